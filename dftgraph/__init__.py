@@ -1,0 +1,28 @@
+"""Build, run, draw and take apart Dynamic Field Theory models."""
+
+from importlib import import_module
+from typing import Any
+
+from dftgraph.errors import DftError, DivergenceError, InputError, ModelError
+from dftgraph.model import Event, Model, check, load, loads, read_events
+from dftgraph.nodes import register
+from dftgraph.simulation import Simulation, run
+from dftgraph.version import VERSION as __version__
+
+# These pull in large libraries, so they are imported when first used.
+_LAZY = {
+    "run_to_file": "dftgraph.simulation.recording",
+    "diagram": "dftgraph.draw",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'dftgraph' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)
+
+
+__all__ = [
+    "DftError", "DivergenceError", "Event", "InputError", "Model", "ModelError", "Simulation",
+    "__version__", "check", "load", "loads", "read_events", "register", "run",
+]  # fmt: skip

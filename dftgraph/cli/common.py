@@ -1,0 +1,90 @@
+"""Options and output that the commands share."""
+
+import runpy
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from dftgraph.documents import parse_yaml
+from dftgraph.errors import InputError, Location
+from dftgraph.model import Model, load
+
+# Without markup, so that names from a user's file are printed as they are.
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A bundled name, a YAML file or a cosivina .json.")
+]
+Sets = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="PATH=VALUE", help="Change a parameter, or a node's NAME.KEY."),
+]
+Removes = Annotated[
+    list[str] | None,
+    typer.Option("--remove", metavar="NAME", help="Remove the nodes that a name or glob matches."),
+]
+Seed = Annotated[int, typer.Option("--seed", help="Seed of the random streams.")]
+EngineName = Annotated[
+    str, typer.Option("--engine", metavar="compiled|numpy", help="numpy is the slow reference.")
+]
+
+
+def _run_plugins(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        runpy.run_path(str(path))
+    return paths
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin",
+        metavar="FILE.py",
+        exists=True,
+        dir_okay=False,
+        callback=_run_plugins,
+        help="Run a Python file that registers node types of your own.",
+    ),
+]
+
+
+def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
+    """`PATH=VALUE` texts as a mapping, with each value read as YAML."""
+    changes = {}
+    for setting in settings or ():
+        path, _, text = setting.rpartition("=")
+        if not path or not text.strip():
+            raise InputError(f"--set takes PATH=VALUE, not {setting!r}")
+        changes[path.strip()] = parse_yaml(text, f"--set {path}")
+    return changes
+
+
+def edited(model: Model, settings: Sequence[str] | None, removals: Sequence[str] | None) -> Model:
+    if settings:
+        model = model.set(parse_settings(settings))
+    return model.remove(*removals) if removals else model
+
+
+def open_model(name: str, settings: Sequence[str] | None, removals: Sequence[str] | None) -> Model:
+    return edited(load(name), settings, removals)
+
+
+def require_new(output: Path, *inputs: str | Path | None) -> None:
+    """Refuse to write a result over one of the files that it was made from."""
+    if output.exists() and any(p and Path(p).exists() and output.samefile(p) for p in inputs):
+        raise InputError("this is also an input. Choose another output.", Location(str(output)))
+
+
+def progress_bar() -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+        console=err,
+    )

@@ -1,0 +1,99 @@
+"""Commands that look at a model or run it once."""
+
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dftgraph.cli.common import (
+    EngineName,
+    ModelName,
+    Plugins,
+    Removes,
+    Seed,
+    Sets,
+    err,
+    open_model,
+    out,
+    progress_bar,
+    require_new,
+)
+from dftgraph.documents import read_yaml
+from dftgraph.model import catalog, checks, read_events
+from dftgraph.nodes.dimensions import describe, shape_of
+from dftgraph.simulation import Simulation
+
+commands = typer.Typer()
+
+
+@commands.command("list")
+def list_bundled() -> None:
+    """List the bundled models and studies."""
+    for heading, files in (("Models", catalog.models()), ("Studies", catalog.studies())):
+        out.print(heading, style="bold")
+        for name, path in sorted(files.items()):
+            out.print(f"  {name:<26}{read_yaml(path).get('title', '')}")
+
+
+@commands.command()
+def check(
+    model: ModelName,
+    nodes: Annotated[bool, typer.Option("--nodes", help="List every node.")] = False,
+    settings: Sets = None,
+    remove: Removes = None,
+    plugin: Plugins = None,
+) -> None:
+    """Check a model, and warn of undriven nodes and coarse time steps."""
+    loaded = open_model(model, settings, remove)
+    warnings = checks.check(loaded)
+    for name, node in loaded.nodes.items() if nodes else ():
+        out.print(f"{node.type_name:<16}{name}  {describe(loaded.dims(name))}")
+    for warning in warnings:
+        out.print(f"warning: {warning}")
+    types = Counter(node.type_name for node in loaded.nodes.values())
+    fields = [name for name, node in loaded.nodes.items() if node.kind == "field"]
+    sites = sum(math.prod(shape_of(loaded.dims(name))) for name in fields)
+    counts = ", ".join(f"{count} {kind}" for kind, count in types.most_common()) or "no nodes"
+    out.print(f"{model} is valid: {counts}; {sites:,} field sites.")
+
+
+@commands.command()
+def run(
+    model: ModelName,
+    steps: Annotated[int, typer.Option(min=1, help="How many updates.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.nc")],
+    events: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="In place of the model's own events.")
+    ] = None,
+    record: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="By default: all fields, traces and read-outs."),
+    ] = None,
+    every: Annotated[int, typer.Option(min=1, help="Keep every K-th step.")] = 1,
+    noise: Annotated[
+        bool, typer.Option(" /--no-noise", help="Switch all noise off.", show_default=False)
+    ] = True,
+    settings: Sets = None,
+    remove: Removes = None,
+    seed: Seed = 0,
+    engine: EngineName = "compiled",
+    plugin: Plugins = None,
+) -> None:
+    """Run a model and write a netCDF recording."""
+    from dftgraph.simulation.recording import run_to_file
+
+    require_new(output, model, events)
+    loaded = open_model(model, settings, remove)
+    shown = loaded.events if events is None else read_events(events, loaded)
+    simulation = Simulation(loaded, seed=seed, engine=engine, noise=noise)
+    simulation.present(shown)
+    if late := [event for event in shown if event.span(loaded.ms_per_step)[0] >= steps]:
+        err.print(
+            f"The run ends at {steps * loaded.ms_per_step:g} ms, before {len(late)} of the events."
+        )
+    with progress_bar() as bar:
+        task = bar.add_task("Steps", total=steps - steps % every)
+        run_to_file(simulation, output, steps, record, every, lambda done: bar.advance(task, done))
+    out.print(f"Wrote {output}")

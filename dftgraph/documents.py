@@ -1,0 +1,213 @@
+"""YAML as plain data that remembers its lines, with YAML 1.2 scalars and bounded size."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from dftgraph.errors import InputError, Location, ModelError, unknown
+from dftgraph.files import read_text
+
+MAX_DEPTH = 32
+MAX_VALUES = 2_000_000  # counted with every alias expanded
+
+INTEGER = re.compile(r"[-+]?\d{1,30}$")
+FLOAT = re.compile(r"[-+]?((\.\d+|\d+\.?\d*)([eE][-+]?\d+)?|\.(inf|Inf|INF))$")
+WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+class Block(dict[str, Any]):
+    """A mapping that knows where it and each of its keys were written."""
+
+    def __init__(self, items: Any = (), at: Location | None = None) -> None:
+        super().__init__(items)
+        self.at: Location | None = at or getattr(items, "at", None)
+        self.places: dict[str, Location | None] = dict(getattr(items, "places", {}))
+
+
+def locate(data: Any, *path: str | int) -> Location | None:
+    """Where the value at `path` was written, or the nearest thing around it."""
+    at = getattr(data, "at", None)
+    for key in path:
+        if isinstance(data, Block) and key in data:
+            at = data.places.get(str(key), at)
+        if _holds(data, key):
+            data = data[key]
+            at = getattr(data, "at", at) if isinstance(key, int) else at
+    return at
+
+
+def read_yaml(path: str | Path) -> Any:
+    return parse_yaml(read_text(path), str(path))
+
+
+def parse_yaml(text: str, file: str) -> Any:
+    try:
+        return _Reader(yaml.parse(text, Loader=yaml.CSafeLoader), file).document()
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        problem = " ".join(filter(None, [error.problem, error.context]))
+        if mark and "\t" in "".join(text.splitlines()[mark.line : mark.line + 1]):
+            problem += ". Indent with spaces, not tabs."
+        raise InputError(
+            f"bad YAML: {problem}", Location(file, mark.line + 1 if mark else 1)
+        ) from None
+    except yaml.YAMLError as error:
+        raise InputError(f"bad YAML: {str(error).splitlines()[0]}", Location(file)) from None
+
+
+class _Reader:
+    """Builds data from parser events, so that limits apply before anything large exists."""
+
+    def __init__(self, events: Iterator[Any], file: str) -> None:
+        self.events = events
+        self.file = file
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
+        self.count = 0
+        self.deepest = 0
+
+    def document(self) -> Any:
+        starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
+        value = self.value(next(self.events), 0) if next(starts, None) else None
+        if second := next(starts, None):
+            raise InputError("a second YAML document starts here; keep one", self.place(second))
+        return value
+
+    def place(self, event: Any) -> Location:
+        return Location(self.file, event.start_mark.line + 1)
+
+    def admit(self, size: int, depth: int, at: Location) -> None:
+        self.count += size
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels", at)
+        if self.count > MAX_VALUES:
+            raise InputError(f"more than the limit of {MAX_VALUES:,} values, aliases expanded", at)
+
+    def value(self, event: Any, depth: int) -> Any:
+        at = self.place(event)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise InputError(f"*{event.anchor} names no anchor. Put a glob in quotes.", at)
+            value, size, height = self.anchors[str(event.anchor)]
+            self.admit(size, depth + height, at)
+            return value
+        if event.tag:
+            raise InputError(f"YAML tags such as {event.tag} are not allowed", at)
+        count, deepest, self.deepest = self.count, self.deepest, 0
+        self.admit(1, depth, at)
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style else _scalar(event.value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self.value(item, depth + 1) for item in self.members()]
+        else:
+            value = self.block(at, depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.count - count, self.deepest - depth
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def block(self, at: Location, depth: int) -> Block:
+        block = Block(at=at)
+        for key in self.members():
+            if not isinstance(key, yaml.ScalarEvent):
+                raise InputError(
+                    "a key must be a plain name. Put a glob in quotes.", self.place(key)
+                )
+            if key.value in block:
+                raise InputError(f"{key.value!r} is given twice", self.place(key))
+            block[key.value] = self.value(next(self.events), depth)
+            block.places[key.value] = self.place(key)
+        if isinstance(block.get("<<"), Block):
+            for name, value in block.pop("<<").items():
+                block.setdefault(name, value)
+        return block
+
+
+def _scalar(text: str) -> Any:
+    if INTEGER.match(text):
+        return int(text)
+    if FLOAT.match(text):
+        return float(text.lower().replace(".inf", "inf"))
+    return WORDS.get(text.lower(), text)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes any text that either YAML version would read as something else."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        plain = _scalar(text) == text and text.isprintable()
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if plain else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(Block, _Dumper.represent_dict)
+_Dumper.add_representer(tuple, _Dumper.represent_list)
+
+
+def dump_yaml(document: Mapping[str, Any]) -> str:
+    """Write sections as blocks and each of their entries on one line."""
+    dumper = _Dumper(None, default_flow_style=True, sort_keys=False)  # type: ignore[arg-type]
+    root = dumper.represent_data(dict(document))
+    for node in [root, *(section for _, section in root.value)]:
+        if isinstance(node, yaml.CollectionNode):
+            node.flow_style = False
+    return str(yaml.serialize(root, Dumper=_Dumper, width=160, allow_unicode=True))
+
+
+def validate(kind: type[Parsed], data: Any, what: str, at: Location | None = None) -> Parsed:
+    """Parse `data` as `kind`, or raise one message that names the key and its line."""
+    try:
+        return kind.model_validate(data, by_name=False)
+    except ValidationError as failure:
+        # A misspelt key also shows as a missing one, and is the more useful of the two.
+        error = max(failure.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
+    path = _written_path(data, error["loc"])
+    if error["type"] == "extra_forbidden":
+        problem = unknown("key", str(path[-1]), _keys(kind, nested=len(path) > 1))
+    elif error["type"] == "missing":
+        problem = f"{error['loc'][-1]!r} is missing"
+    else:
+        reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        reason = re.sub(r"a valid dictionary.*", "a mapping such as {key: value}", reason)
+        reason = reason.replace("a valid tuple", "a list")
+        given = "" if isinstance(error["input"], dict) else f" (found {error['input']!r:.60})"
+        problem = f"{'.'.join(map(str, path))} {reason}{given}".lstrip()
+    raise ModelError(f"{what}: {problem}", locate(data, *path) or at)
+
+
+def _holds(data: Any, key: str | int) -> bool:
+    if isinstance(data, list | tuple):
+        return isinstance(key, int) and key < len(data)
+    return isinstance(data, Mapping) and key in data
+
+
+def _written_path(data: Any, steps: Sequence[str | int]) -> list[str | int]:
+    """Leave out the steps that pydantic adds for the branches of a union."""
+    path = []
+    for key in steps:
+        if _holds(data, key):
+            data = data[key]
+            path.append(key)
+    return path
+
+
+def _keys(annotation: Any, nested: bool, seen: tuple[Any, ...] = ()) -> set[str]:
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return {key for part in get_args(annotation) for key in _keys(part, nested, seen)}
+    fields = {} if annotation in seen else annotation.model_fields
+    keys = {field.alias or name for name, field in fields.items()}
+    inner = [_keys(field.annotation, True, (*seen, annotation)) for field in fields.values()]
+    return keys.union(*inner) if nested else keys

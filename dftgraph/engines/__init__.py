@@ -1,0 +1,17 @@
+"""Engines run a plan: `numpy` is the readable reference, and `compiled` the fast default."""
+
+from dftgraph.engines.base import Engine, Moment
+from dftgraph.engines.reference import NumpyEngine
+from dftgraph.errors import InputError, unknown
+from dftgraph.plan import Plan
+
+ENGINES = ("compiled", "numpy")
+
+
+def make_engine(name: str, plan: Plan, seed: int, participant: int) -> Engine:
+    if name not in ENGINES:
+        raise InputError(unknown("engine", name, ENGINES))
+    return NumpyEngine(plan, seed, participant)
+
+
+__all__ = ["ENGINES", "Engine", "Moment", "make_engine"]

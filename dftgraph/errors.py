@@ -1,0 +1,51 @@
+"""The one family of exceptions that stands for a user's mistake."""
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class DftError(Exception):
+    """A mistake that the user can mend. The command line prints it without a traceback."""
+
+    def __init__(self, message: str, at: Location | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.at = at
+
+    def __str__(self) -> str:
+        return f"{self.at}: {self.message}" if self.at else self.message
+
+
+class ModelError(DftError, ValueError):
+    """A model, or an edit to one, makes no sense."""
+
+
+class InputError(DftError, ValueError):
+    """A file, a table or an argument cannot be used."""
+
+
+class DivergenceError(DftError, ArithmeticError):
+    """A node's state is no longer finite."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` does not exist, and what may have been meant."""
+    names = sorted(known)
+    by_case = {each.casefold(): each for each in names}
+    close = difflib.get_close_matches(name.casefold(), by_case, n=1)
+    if close:
+        hint = f" Did you mean {by_case[close[0]]!r}?"
+    elif names:
+        hint = f" Choose from: {', '.join(names[:30])}{', ...' if names[30:] else '.'}"
+    else:
+        hint = ""
+    return f"no {kind} named {name!r}.{hint}"

@@ -1,0 +1,40 @@
+"""Reading a user's text file, and writing a file so that it is whole or absent."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dftgraph.errors import InputError, Location
+
+MAX_FILE_BYTES = 32_000_000
+
+
+def read_text(path: str | Path) -> str:
+    at = Location(str(path))
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes", at)
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text. Save it again as UTF-8.", at) from None
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", at) from None
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Give a draft path that takes the place of `path` only if the block succeeds."""
+    target = Path(path)
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {str(target.parent)!r}", Location(str(path)))
+    if target.is_dir():
+        raise InputError("this is a folder. Name a file to write.", Location(str(path)))
+    draft = target.with_name(f".draft-{secrets.token_hex(4)}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,49 @@
+"""Models and studies that installed packages offer by name.
+
+A package names itself in the entry point group `dftgraph.packages`. Its models are the YAML files
+in its folder, and its studies those in `studies/`. Importing it may register node types.
+"""
+
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from dftgraph.errors import InputError, Location, unknown
+
+
+@cache
+def packages() -> dict[str, ModuleType]:
+    points = sorted(entry_points(group="dftgraph.packages"), key=lambda point: point.name)
+    return {point.name: point.load() for point in points}
+
+
+def bundled(pattern: str) -> dict[str, Path]:
+    """The files of all packages that match `pattern`, by their names without the suffix."""
+    folders = [Path(str(package.__file__)).parent for package in packages().values()]
+    return {path.stem: path for folder in folders for path in sorted(folder.glob(pattern))}
+
+
+def models() -> dict[str, Path]:
+    return bundled("*.yaml")
+
+
+def studies() -> dict[str, Path]:
+    return bundled("studies/*.yaml")
+
+
+def find(
+    kind: str,
+    name: str | Path,
+    known: dict[str, Path],
+    folder: Path = Path(),
+    at: Location | None = None,
+) -> Path:
+    """The file that a user means: a path relative to `folder`, or else a bundled name."""
+    if (folder / name).is_file():
+        return folder / name
+    if str(name) in known:
+        return known[str(name)]
+    if Path(name).suffix or len(Path(name).parts) > 1:
+        raise InputError(f"there is no {kind} file {str(folder / name)!r}", at)
+    raise InputError(unknown(kind, str(name), known), at)

@@ -1,0 +1,57 @@
+"""Things that are allowed in a model but are rarely meant."""
+
+from collections.abc import Iterator
+
+import networkx as nx
+
+from dftgraph.errors import ModelError
+from dftgraph.model.model import Model
+from dftgraph.model.specs import references
+from dftgraph.nodes import Field, Stage
+
+
+def check(model: Model) -> list[str]:
+    """Warnings about a model. A time step that is sure to diverge is an error."""
+    require_stable(model)
+    warnings = [
+        f"{at}: node {name!r}: {text}" if (at := model.where(name)) else f"node {name!r}: {text}"
+        for name, text in [*_undriven(model), *_coarse(model)]
+    ]
+    unused = model.parameters.keys() - references(model.document())
+    return warnings + [f"nothing uses the parameter {name!r}" for name in sorted(unused)]
+
+
+def require_stable(model: Model) -> None:
+    for name, node in model.nodes.items():
+        for key, tau in node.time_constants.items():
+            if model.dt >= 2 * tau:
+                raise ModelError(
+                    f"node {name!r} is unstable and would diverge: dt is {model.dt:g} and its "
+                    f"{key} is {tau:g}. Lower dt to {tau / 5:g} or less.",
+                    model.where(name, key),
+                )
+
+
+def _coarse(model: Model) -> Iterator[tuple[str, str]]:
+    for name, node in model.nodes.items():
+        for key, tau in node.time_constants.items():
+            if model.dt > tau:
+                yield name, f"dt {model.dt:g} is above {key} {tau:g}: steps overshoot. Lower dt."
+
+
+def _undriven(model: Model) -> Iterator[tuple[str, str]]:
+    """Fields that no stimulus reaches and that cannot start by themselves."""
+    live = model.graph.subgraph(name for name, node in model.nodes.items() if not node.silent)
+    starters = [
+        name
+        for name, node in live.nodes(data="node")
+        if (isinstance(node, Field) and node.h >= 0)
+        or (not node.ports and not node.sums_inputs)
+        or getattr(node, "initial", False)
+    ]
+    driven = {name for layer in nx.bfs_layers(live, starters) for name in layer}
+    for name, node in model.nodes.items():
+        if node.sums_inputs and name not in driven:
+            yield name, "nothing drives it: no stimulus reaches it"
+        if node.stage == Stage.INPUT and not model.graph.out_degree(name):
+            yield name, "it feeds nothing"

@@ -1,0 +1,115 @@
+"""Events: when and where stimuli appear."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ConfigDict
+
+from dftgraph.documents import locate, validate
+from dftgraph.errors import InputError, Location, unknown
+from dftgraph.nodes import Invalid, NonNegative, Number, Positive, Stimulus
+from dftgraph.nodes.base import whole_steps
+from dftgraph.nodes.dimensions import names_of, per_dimension
+from dftgraph.nodes.values import Spec
+from dftgraph.tables import read_table, spelling
+
+if TYPE_CHECKING:
+    from dftgraph.model.model import Model
+
+COLUMNS = ("stimulus", "onset_ms", "duration_ms")
+
+
+class _Row(Spec):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Number]
+
+    stimulus: str
+    onset_ms: NonNegative
+    duration_ms: Positive
+    amplitude: Number | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    """One showing of every stimulus node that has `event: <stimulus>`."""
+
+    stimulus: str
+    onset_ms: float
+    duration_ms: float
+    position: Mapping[str, float] = field(default_factory=dict)  # by dimension
+    amplitude: float | None = None
+    at: Location | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def from_row(cls, row: Any, at: Location | None = None) -> "Event":
+        """From a mapping with the columns of an events table."""
+        at = locate(row) or at
+        parsed = validate(_Row, row, "event", at)
+        place = dict(parsed.model_extra or {})
+        return cls(
+            parsed.stimulus, parsed.onset_ms, parsed.duration_ms, place, parsed.amplitude, at
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        height = {} if self.amplitude is None else {"amplitude": self.amplitude}
+        return {column: getattr(self, column) for column in COLUMNS} | dict(self.position) | height
+
+    def span(self, ms_per_step: float) -> tuple[int, int]:
+        """The number of updates before it is felt, and the last update that feels it."""
+        end = self.onset_ms + self.duration_ms
+        return whole_steps(self.onset_ms, ms_per_step), whole_steps(end, ms_per_step)
+
+
+def read_events(path: str | Path, model: "Model") -> list[Event]:
+    events = []
+    for row in read_table(path, COLUMNS, ["amplitude", *model.dimensions]):
+        filled = [column for column, cell in row.cells.items() if cell]
+        cells = {c: row.cells[c] if c == "stimulus" else row.number(c) for c in filled}
+        events.append(checked(Event.from_row(cells, row.at), model))
+    return events
+
+
+def checked(event: Event, model: "Model") -> Event:
+    """The event with its stimulus spelt as the model does. Refuses one that would not be felt."""
+    event = Event.from_row(event.to_row(), event.at)
+    known = {*model.listeners, *model.removed_stimuli}
+    name = spelling(event.stimulus, known)
+    if name is None:
+        problem = unknown("stimulus", event.stimulus, known)
+        if isinstance(model.nodes.get(event.stimulus), Stimulus):
+            problem = f"events do not drive {event.stimulus!r}. Give it `event: {event.stimulus}`."
+        raise InputError(problem, event.at)
+    before, last = event.span(model.ms_per_step)
+    if before == last:
+        problem = f"no update would feel this event: a step is {model.ms_per_step:g} ms"
+        raise InputError(problem, event.at)
+
+    placing = set(model.removed_stimuli.get(name, ()))
+    for listener in model.listeners.get(name, ()):
+        try:
+            placing |= _check_position(event, listener, model)
+        except Invalid as fault:
+            raise InputError(f"{name!r}: {fault}", event.at) from None
+    if stray := event.position.keys() - placing:
+        raise InputError(f"{name!r} has no position along {min(stray)!r}: leave it empty", event.at)
+    return replace(event, stimulus=name)
+
+
+def _check_position(event: Event, listener: str, model: "Model") -> set[str]:
+    node, dims = model.nodes[listener], model.dims(listener)
+    assert isinstance(node, Stimulus)
+    position = node.own_position(dims) | dict(event.position)
+    for dim in node.placed_along(dims):
+        if dim.name not in position:
+            raise Invalid("position", f"give its position along {dim.name!r}")
+        # A ring would take any number, and turn a mistaken word 21 of 20 into word 1.
+        wide = per_dimension(node.sigma, dims, "sigma")[dims.index(dim)]
+        margin = dim.spacing if wide else dim.spacing / 2
+        centre = event.position.get(dim.name, dim.start)
+        if not dim.start - margin <= centre <= dim.end + margin:
+            raise Invalid(
+                "position", f"{dim.name} runs from {dim.start:g} to {dim.end:g}, not {centre:g}"
+            )
+    return set(names_of(node.placed_along(dims)))

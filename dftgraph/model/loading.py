@@ -1,0 +1,109 @@
+"""Model files: bases, circuits and edits, resolved into one model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from dftgraph.documents import Block, locate, parse_yaml, read_yaml, validate
+from dftgraph.errors import InputError, Location, ModelError
+from dftgraph.model import catalog
+from dftgraph.model.circuits import Body, Circuit, Expansion
+from dftgraph.model.editing import assign
+from dftgraph.model.events import read_events
+from dftgraph.model.model import FORMAT, Header, Model
+from dftgraph.model.specs import substitute
+from dftgraph.nodes import Names
+
+MAX_BASES = 16
+
+
+class ModelFile(Body, Header):
+    """Everything that a model file may hold."""
+
+    format: Annotated[int, Field(ge=1)] = FORMAT
+    """Version of the file format."""
+    base: str | None = None
+    """A bundled model, or a file, of which this one is a variant."""
+    circuits: dict[str, Circuit] = {}  # noqa: RUF012
+    """Reusable sub-circuits."""
+    remove: Names = ()
+    """Nodes of the base to remove, by name or glob."""
+    set: dict[str, Any] = {}  # noqa: RUF012
+    """Values to change, by path."""
+    events: str | list[Any] = ""
+    """The events that a run uses unless it is given others: a table's file name, or its rows."""
+
+
+def load(name: str | Path) -> Model:
+    """Load a bundled model by name, a YAML file, or a cosivina settings file."""
+    return _load(name, Path(), None, ())
+
+
+def loads(text: str, file: str = "<text>") -> Model:
+    """Load a model from YAML text."""
+    return _resolve(parse_yaml(text, file), Path(file), ())
+
+
+def source_files(name: str | Path, folder: Path = Path()) -> list[Path]:
+    """The file of a model that loads, then those of its bases."""
+    path = catalog.find("model", name, catalog.models(), folder)
+    base = None if path.suffix.lower() == ".json" else read_yaml(path).get("base")
+    return [path, *(source_files(base, path.parent) if base else [])]
+
+
+def _load(name: str | Path, folder: Path, at: Location | None, chain: tuple[Path, ...]) -> Model:
+    path = catalog.find("model", name, catalog.models(), folder, at)
+    if path.resolve() in chain or len(chain) > MAX_BASES:
+        raise ModelError(f"the bases lead in a circle, or past the limit of {MAX_BASES} files", at)
+    if path.suffix.lower() == ".json":
+        from dftgraph.cosivina import read_cosivina  # it builds on this layer
+
+        return read_cosivina(path)
+    return _resolve(read_yaml(path), path, (*chain, path.resolve()))
+
+
+def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
+    if not isinstance(data, Block) or not data:
+        problem = "a model file holds sections such as `dimensions:` and `nodes:`; found none"
+        raise InputError(problem, Location(str(path), 1))
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        problem = f"this file has format {data['format']}, which needs a newer dftgraph"
+        raise InputError(problem, locate(data, "format"))
+    for section in [key for key in ModelFile.model_fields if key in data and data[key] is None]:
+        del data[section]
+
+    base = Model()
+    if "base" in data:
+        base = _load(str(data["base"]), path.parent, locate(data, "base"), chain)
+    own = data.get("parameters")
+    parameters = {**base.parameters, **(own if isinstance(own, dict) else {})}
+    file = validate(ModelFile, substitute(data, parameters, partial=True), "model")
+    if file.remove and not file.base:
+        raise ModelError("`remove` acts on a `base`, and there is none", locate(data, "remove"))
+
+    document = base.remove(*file.remove, at=locate(data, "remove")).document()
+    document.at = data.at
+    for section in data.keys() & {*Header.model_fields, "circuits"}:
+        _merge(document, data, section)
+    Expansion(document.get("circuits", {}), document["nodes"]).add(data)
+    for key, value in data.get("set", {}).items():
+        assign(document, key, value, locate(data, "set", key))
+    if "events" in data:
+        document["events"] = data["events"]
+    if isinstance(file.events, str) and file.events:
+        events = read_events(
+            path.parent / file.events, Model.from_document(document | {"events": []})
+        )
+        document["events"] = [Block(event.to_row(), event.at) for event in events]
+    return Model.from_document(document)
+
+
+def _merge(document: Block, data: Block, section: str) -> None:
+    """A variant's named entries join those of its base, and its single values replace them."""
+    if isinstance(data[section], Block) and section in document:
+        document[section].update(data[section])
+        document[section].places.update(data[section].places)
+    else:
+        document[section] = data[section]
+    document.places[section] = data.places[section]

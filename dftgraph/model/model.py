@@ -1,0 +1,217 @@
+"""The model: an immutable, validated graph of nodes."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import networkx as nx
+
+from dftgraph.documents import Block, dump_yaml, locate, validate
+from dftgraph.errors import Location, ModelError, unknown
+from dftgraph.files import replacing
+from dftgraph.model import editing
+from dftgraph.model.events import Event, checked
+from dftgraph.model.specs import build_node, connection_nodes, insert, matching, plain, substitute
+from dftgraph.model.wiring import Miswired, wire
+from dftgraph.nodes import Dimension, Names, Node, Positive, Stimulus
+from dftgraph.nodes.dimensions import Axis, Dims
+from dftgraph.nodes.values import Spec
+
+FORMAT = 1
+MAX_NODES = 50_000
+
+log = logging.getLogger("dftgraph")
+
+
+class Header(Spec):
+    """The sections of a model apart from its nodes."""
+
+    title: str = ""
+    """One line, shown in lists and diagrams."""
+    description: str = ""
+    dt: Positive = 1.0
+    """Model time per step."""
+    ms_per_unit: Positive = 1.0
+    """Milliseconds that one unit of model time stands for."""
+    parameters: dict[str, Any] = {}  # noqa: RUF012
+    """Named values, used as `$name` or `-$name`."""
+    dimensions: dict[str, Axis] = {}  # noqa: RUF012
+    removed_stimuli: dict[str, Names] = {}  # noqa: RUF012
+    """Events, and their dimensions, whose stimuli were removed. Tables may still mention them."""
+
+
+class Model:
+    """A DFT architecture. It holds no arrays and no state, and every edit returns a new model.
+
+    The arguments are the sections of a model file. A node may be a mapping or a `Node`.
+    """
+
+    def __init__(
+        self,
+        dimensions: Mapping[str, Any] | None = None,
+        nodes: Mapping[str, Any] | None = None,
+        connections: Iterable[Mapping[str, Any]] = (),
+        **sections: Any,
+    ) -> None:
+        document = plain({**sections, "dimensions": dimensions or {}, "nodes": nodes or {}})
+        for name, spec in connection_nodes(plain(list(connections)), None):
+            insert(document["nodes"], name, spec, locate(spec))
+        self._build(document)
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> "Model":
+        """The inverse of `document`. For a file with variants and circuits, see `load`."""
+        model = cls.__new__(cls)
+        model._build(plain(document))
+        return model
+
+    def _build(self, document: Block) -> None:
+        document.pop("format", None)
+        self._document = document
+        head = Block(document)
+        specs, rows = head.pop("nodes", Block()), head.pop("events", [])
+        head.pop("circuits", None)
+        if len(specs) > MAX_NODES:
+            raise ModelError(f"more than the limit of {MAX_NODES:,} nodes", locate(document))
+        header = validate(Header, substitute(head, head.get("parameters", {})), "model")
+
+        self.title, self.description = header.title, header.description
+        self.dt, self.ms_per_unit = header.dt, header.ms_per_unit
+        self.parameters = MappingProxyType(header.parameters)
+        self.removed_stimuli = MappingProxyType(header.removed_stimuli)
+        self.dimensions = MappingProxyType(
+            {name: self._dimension(name, axis) for name, axis in header.dimensions.items()}
+        )
+        self.nodes: Mapping[str, Node] = MappingProxyType(
+            {n: build_node(n, specs[n], self.parameters, locate(specs, n)) for n in specs}
+        )
+        try:
+            self.wiring = wire(self.nodes, self.dimensions, self.dt, self.ms_per_unit)
+        except Miswired as fault:
+            at = self.where(fault.node, fault.key)
+            raise ModelError(f"node {fault.node!r}: {fault.message}", at) from None
+        self.events = tuple(checked(Event.from_row(row), self) for row in rows)
+
+    def _dimension(self, name: str, axis: Axis) -> Dimension:
+        reserved = ("time", "stimulus", "onset_ms", "duration_ms", "amplitude")
+        if name in reserved or not re.fullmatch(r"\w[\w.-]*", name):
+            problem = f"{name!r} cannot be the name of a dimension: it is reserved or not one word"
+            raise ModelError(problem, locate(self._document, "dimensions", name))
+        return Dimension(name=name, **dict(axis))
+
+    @property
+    def ms_per_step(self) -> float:
+        return self.dt * self.ms_per_unit
+
+    @cached_property
+    def graph(self) -> nx.MultiDiGraph:
+        """The frozen networkx graph.
+
+        Nodes have the attributes `node` and `dims`. An edge is keyed by the port that it enters
+        (`input` for a summed one), and has the attribute `same_step`.
+        """
+        graph = nx.MultiDiGraph()
+        graph.add_nodes_from((n, {"node": v, "dims": self.dims(n)}) for n, v in self.nodes.items())
+        edges = self.wiring.edges(keys=True, data=True)
+        graph.add_edges_from(edge for edge in edges if edge[0] in graph and edge[1] in graph)
+        return nx.freeze(graph)
+
+    @cached_property
+    def listeners(self) -> Mapping[str, list[str]]:
+        """For each name that an event may carry, the stimulus nodes that show it."""
+        listeners: dict[str, list[str]] = {}
+        for name, node in self.nodes.items():
+            if isinstance(node, Stimulus) and node.event:
+                listeners.setdefault(node.event, []).append(name)
+        return listeners
+
+    def dims(self, name: str) -> Dims:
+        dims: Dims = self.wiring.nodes[name]["dims"]
+        return dims
+
+    def where(self, name: str, key: str = "") -> Location | None:
+        """Where a node, or one of its keys, was written."""
+        return locate(self._document, "nodes", name, key)
+
+    def select(self, *patterns: str, at: Location | None = None) -> list[str]:
+        """The nodes that these names or globs match. One that matches nothing is an error."""
+        selected: list[str] = []
+        for pattern in patterns:
+            if not (names := matching(pattern, self.nodes)):
+                raise ModelError(unknown("node", pattern, self.nodes), at)
+            selected += names
+        return list(dict.fromkeys(selected))
+
+    def add(self, name: str, node: Node | Mapping[str, Any]) -> "Model":
+        document = self.document()
+        insert(document.setdefault("nodes", Block()), name, plain(node), None)
+        return Model.from_document(document)
+
+    def connect(self, source: str, target: str, **parameters: Any) -> "Model":
+        """Add the projection `source->target`."""
+        spec = {"from": source, "to": target} | {k.rstrip("_"): v for k, v in parameters.items()}
+        ((name, node),) = connection_nodes([plain(spec)], None)
+        return self.add(name, node)
+
+    def set(self, changes: Mapping[str, Any] | None = None, /, **named: Any) -> "Model":
+        """Change values by path: `tau_decay`, `dt`, `space.sites`, `*.visual.lateral.0.gain`."""
+        document = self.document()
+        for path, value in {**(changes or {}), **named}.items():
+            editing.assign(document, path, plain(value), locate(changes, path))
+        return Model.from_document(document)
+
+    def remove(self, *patterns: str, at: Location | None = None) -> "Model":
+        """Remove nodes and what depends on them. What goes is logged to `dftgraph` as info."""
+        named, dependants = self.select(*patterns, at=at), self.dependants(*patterns)
+        if named:
+            along = f", and with that: {', '.join(dependants)}" if dependants else ""
+            log.info("Removed %s%s", ", ".join(named), along)
+        return Model.from_document(editing.without(self, {*named, *dependants}))
+
+    def dependants(self, *patterns: str) -> list[str]:
+        """The further nodes that would go if these were removed."""
+        return editing.dependants(self.graph, self.select(*patterns))
+
+    def document(self) -> Block:
+        """A copy of the model as plain data, with every node spelt out and parameters kept."""
+        document: Block = plain(self._document)
+        return document
+
+    def to_yaml(self) -> str:
+        document = self.document()
+        nodes = document.pop("nodes", {})
+        lines = {n: s for n, s in nodes.items() if n == f"{s.get('from')}->{s.get('to')}"}
+        for spec in lines.values():
+            if spec["type"] == "projection":
+                del spec["type"]
+        document["nodes"] = {name: spec for name, spec in nodes.items() if name not in lines}
+        document["connections"] = list(lines.values())
+        order = [*Header.model_fields, "nodes", "connections", "events", "circuits"]
+        return dump_yaml({"format": FORMAT} | {k: document[k] for k in order if document.get(k)})
+
+    def save(self, path: str | Path) -> None:
+        with replacing(path) as draft:
+            draft.write_text(self.to_yaml(), encoding="utf-8")
+
+    def _meaning(self) -> tuple[Any, ...]:
+        nodes = {name: (node.type_name, node.model_dump()) for name, node in self.nodes.items()}
+        return self.dt, self.ms_per_unit, self.parameters, self.dimensions, nodes, self.events
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._meaning() == other._meaning()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.from_document, (self._document,)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.title!r} with {len(self.nodes)} nodes>"
+
+    def _repr_svg_(self) -> str:
+        # The one look upward in the layers: a notebook asks the object itself for its picture.
+        from dftgraph.draw import diagram
+
+        return diagram(self).svg()

@@ -1,0 +1,31 @@
+"""Node types. Each holds its parameters, bounds, equation and NumPy step in one class."""
+
+from dftgraph.nodes.base import (
+    NODE_TYPES,
+    Context,
+    Inputs,
+    Node,
+    OptionalPort,
+    Port,
+    Stage,
+    State,
+    register,
+)
+from dftgraph.nodes.dimensions import Dimension
+from dftgraph.nodes.fields import Field, Integrator
+from dftgraph.nodes.kernels import KernelPart
+from dftgraph.nodes.learning import Hebbian, Trace
+from dftgraph.nodes.operators import Activation, Delay, Nonlinearity, Product, Sum
+from dftgraph.nodes.projections import LinearMap, Projection, Weights
+from dftgraph.nodes.readouts import Peak, ThresholdTime, Total
+from dftgraph.nodes.stimuli import Noise, Stimulus
+from dftgraph.nodes.transforms import DiagonalSpread, DiagonalSum, Resample, Shift, ShiftBy
+from dftgraph.nodes.values import Array, Invalid, Names, NonNegative, Number, Positive
+
+__all__ = [
+    "NODE_TYPES", "Activation", "Array", "Context", "Delay", "DiagonalSpread", "DiagonalSum",
+    "Dimension", "Field", "Hebbian", "Inputs", "Integrator", "Invalid", "KernelPart", "LinearMap",
+    "Names", "Node", "Noise", "NonNegative", "Nonlinearity", "Number", "OptionalPort", "Peak",
+    "Port", "Positive", "Product", "Projection", "Resample", "Shift", "ShiftBy", "Stage", "State",
+    "Stimulus", "Sum", "ThresholdTime", "Total", "Trace", "Weights", "register",
+]  # fmt: skip

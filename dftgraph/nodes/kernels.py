@@ -1,0 +1,165 @@
+"""Gaussian patterns and convolution kernels."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from dftgraph.nodes.dimensions import Dimension, Dims, describe, per_dimension, rings
+from dftgraph.nodes.values import (
+    Array,
+    Borders,
+    Extent,
+    Invalid,
+    Number,
+    Numbers,
+    Positions,
+    Spec,
+    Widths,
+)
+
+
+class Filter(NamedTuple):
+    """Convolution along one dimension: out[i] = sum over d in -r..r of taps[r + d] * in[i - d]."""
+
+    dim: str
+    taps: tuple[float, ...]
+    ring: bool
+
+
+class Separable(NamedTuple):
+    """A gain times filters along different dimensions. Every kernel is a sum of these."""
+
+    gain: float
+    filters: tuple[Filter, ...]
+
+
+class KernelPart(Spec):
+    """One part of a kernel: a Gaussian, or explicit taps."""
+
+    gain: Number = 1.0
+    """Sum of a normalised Gaussian; otherwise its height."""
+    sigma: Widths = 0.0
+    """Width. 0 passes each site on unchanged."""
+    cutoff: Extent = 3.0
+    """Radius in widths. `.inf` reaches the whole dimension."""
+    offset: Positions = 0.0
+    """How far the kernel moves its input."""
+    normalize: bool = True
+    """Scale the Gaussian to sum to 1."""
+    ring: Borders | None = None
+    """Wrap round or not, if otherwise than the dimension says."""
+    taps: Numbers | None = None
+    """Any kernel, in place of the Gaussian: an odd number of taps along each dimension."""
+
+    def reach(self, dims: Dims) -> list[float]:
+        sigmas = per_dimension(self.sigma, dims, "sigma", 0.0)
+        return [sigma * self.cutoff if sigma and self.cutoff else 0.0 for sigma in sigmas]
+
+
+def gaussian(distance: Array, sigma: float) -> Array:
+    if sigma == 0:
+        return (np.abs(distance) < 1e-9).astype(float)
+    with np.errstate(over="ignore"):
+        return np.exp(-0.5 * (distance / sigma) ** 2)
+
+
+def bump(dims: Dims, position: Positions, sigma: Widths, ring: Borders | None = None) -> Array:
+    """A Gaussian of height 1. With sigma 0 it is the one site nearest to the position."""
+    profiles = []
+    for dim, centre, width, wraps in zip(
+        dims,
+        per_dimension(position, dims, "position"),
+        per_dimension(sigma, dims, "sigma"),
+        rings(ring, dims),
+        strict=True,
+    ):
+        distance = dim.distance(centre, wraps)
+        nearest = (np.arange(dim.sites) == distance.argmin()) & (distance <= dim.spacing / 2)
+        profiles.append(gaussian(distance, width) if width else nearest.astype(float))
+    return reduce(np.multiply.outer, profiles, np.ones(()))
+
+
+def separate(kernel: Sequence[KernelPart], dims: Dims) -> list[Separable]:
+    """A kernel over `dims` as separable terms. Filters that change nothing are left out."""
+    terms = []
+    # Along a single dimension all parts share the widest radius, as they do in cosivina.
+    shared = max((part.reach(dims) for part in kernel if part.gain), default=[0.0])
+    for part in kernel:
+        wraps = rings(part.ring, dims)
+        if part.taps is None:
+            reach = shared if len(dims) == 1 else part.reach(dims)
+            factors = [(1.0, _gaussian_taps(part, dims, reach, wraps))]
+        else:
+            factors = list(_factorise(_explicit_taps(part, dims)))
+        for scale, taps in factors:
+            filters = [
+                Filter(dim.name, tuple(along.tolist()), ring)
+                for dim, along, ring in zip(dims, taps, wraps, strict=True)
+            ]
+            terms.append(Separable(part.gain * scale, tuple(f for f in filters if f.taps != (1,))))
+    return [term for term in terms if term.gain]
+
+
+def convolve(array: Array, dims: Dims, kernel: Sequence[Separable]) -> Array:
+    axes = {dim.name: axis for axis, dim in enumerate(dims)}
+    total = np.zeros(array.shape)
+    for gain, filters in kernel:
+        filtered = array
+        for dim, taps, ring in filters:
+            mode = "wrap" if ring else "constant"
+            filtered = ndimage.convolve1d(filtered, taps, axes[dim], mode=mode)
+        total += gain * filtered
+    return total
+
+
+def _gaussian_taps(
+    part: KernelPart, dims: Dims, reach: list[float], wraps: list[bool]
+) -> list[Array]:
+    if not dims and (part.sigma or part.offset):
+        raise Invalid("sigma", "there is no dimension here for a kernel to act on: drop its sigma")
+    sigmas = per_dimension(part.sigma, dims, "sigma", 0.0)
+    offsets = per_dimension(part.offset, dims, "offset", 0.0)
+    all_taps = []
+    for dim, sigma, offset, far, ring in zip(dims, sigmas, offsets, reach, wraps, strict=True):
+        left, right = _tap_range(dim, far, offset, ring)
+        lags = np.arange(-max(left, right), max(left, right) + 1)
+        taps = gaussian(lags * dim.spacing - offset, sigma) * (lags >= -left) * (lags <= right)
+        if not taps.any():
+            raise Invalid("offset", f"the kernel's offset puts it on no site of {dim.name!r}")
+        all_taps.append(taps / taps.sum() if part.normalize else taps)
+    return all_taps
+
+
+def _tap_range(dim: Dimension, reach: float, offset: float, ring: bool) -> tuple[int, int]:
+    """How many taps lie left and right of the centre. On a ring each site counts once."""
+
+    def sites(distance: float, most: int) -> int:
+        return math.ceil(round(min(max(distance / dim.spacing, 0), most), 9))
+
+    if ring:
+        return sites(reach - offset, (dim.sites - 1) // 2), sites(reach + offset, dim.sites // 2)
+    return (sites(reach + abs(offset), dim.sites - 1),) * 2
+
+
+def _explicit_taps(part: KernelPart, dims: Dims) -> Array:
+    taps = np.asarray(part.taps)
+    if clash := sorted(part.model_fields_set & {"sigma", "cutoff", "offset", "normalize"}):
+        raise Invalid("taps", f"a kernel with taps takes no {clash[0]}")
+    if not dims or taps.ndim != len(dims) or any(size % 2 == 0 for size in taps.shape):
+        raise Invalid("taps", f"taps needs an odd number of values along each of {describe(dims)}")
+    return taps
+
+
+def _factorise(taps: Array) -> Iterator[tuple[float, list[Array]]]:
+    """Write an array as a sum of outer products."""
+    if taps.ndim == 1:
+        yield 1.0, [taps]
+        return
+    left, scales, right = np.linalg.svd(taps.reshape(len(taps), -1), full_matrices=False)
+    for index in np.flatnonzero(scales > 1e-14 * scales[0]):
+        for scale, rest in _factorise(right[index].reshape(taps.shape[1:])):
+            yield float(scales[index] * scale), [left[:, index], *rest]

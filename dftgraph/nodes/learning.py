@@ -1,0 +1,110 @@
+"""Nodes that learn. They keep their state through a reset."""
+
+from typing import Literal
+
+import numpy as np
+
+from dftgraph.nodes.base import (
+    Context,
+    Inputs,
+    Node,
+    OptionalPort,
+    Port,
+    Stage,
+    State,
+    fit,
+    register,
+)
+from dftgraph.nodes.dimensions import Dims, align
+from dftgraph.nodes.values import Array, Invalid, NonNegative, Number, Numbers, Positive
+
+
+@register("trace")
+class Trace(Node):
+    """A memory trace m of an output g. It stands still while no site is active.
+
+    dm/dt = (g - m) / tau_build    where g > threshold
+    dm/dt = -m / tau_decay         elsewhere
+    """
+
+    kind = "trace"
+    stage = Stage.LEARNING
+
+    source: Port
+    """The field that leaves the trace."""
+    tau_build: Positive = 100.0
+    """Time constant of growth, in model time."""
+    tau_decay: Positive = 1000.0
+    """Time constant of forgetting, in model time."""
+    threshold: Number = 0.5
+    """Output above which a site is active."""
+
+    @property
+    def time_constants(self) -> dict[str, float]:
+        return {"tau_build": self.tau_build, "tau_decay": self.tau_decay}
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        g, m = inputs["source"], state["output"]
+        active = g > self.threshold
+        if not active.any():
+            return m
+        return m + context.dt * np.where(active, (g - m) / self.tau_build, -m / self.tau_decay)
+
+
+@register("hebbian")
+class Hebbian(Node):
+    """Weights w between the sites of a source x and those of a node y, learned while gated.
+
+        outstar: dw/dt = gate * r * x * (y - w)
+        instar:  dw/dt = gate * r * y * (x - w),    r = rate * y + silent_rate * (1 - y)
+
+    The output is w itself. A `product` node sends activation through it, either way.
+    """
+
+    kind = "trace"
+    stage = Stage.LEARNING
+
+    source: Port
+    """The sending side, x."""
+    post: Port
+    """The receiving side, y."""
+    gate: OptionalPort = None
+    """A node that scales learning. Without it, learning is always on."""
+    rule: Literal["outstar", "instar"] = "outstar"
+    """Whether an active x learns the pattern of y, or an active y that of x."""
+    rate: NonNegative = 0.01
+    """Learning rate per unit of model time."""
+    silent_rate: NonNegative | None = None
+    """The rate where y is silent, if it differs."""
+    initial: Numbers = 0.0
+    """The weights at the start: one number, or one for each pair of sites."""
+
+    @property
+    def time_constants(self) -> dict[str, float]:
+        return {"1 / rate": 1 / self.rate} if self.rate else {}
+
+    def dimensions(self, context: Context) -> Dims:
+        if shared := [dim for dim in context.ports["source"] if dim in context.ports["post"]]:
+            raise Invalid(
+                "post",
+                f"both sides are over {shared[0].name!r}. "
+                "Put one on a dimension of its own with a `resample` node.",
+            )
+        return context.ports["source"] + context.ports["post"]
+
+    def check(self, context: Context) -> None:
+        if not set(context.ports.get("gate", ())) <= set(context.dims):
+            raise Invalid("gate", "the gate has a dimension that the weights lack")
+        if isinstance(self.initial, list):
+            fit(self.initial, context.shape, "initial")
+
+    def start(self, context: Context) -> State:
+        return {"output": np.zeros(context.shape) + self.initial}
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        spread = {port: align(inputs[port], context.ports[port], context.dims) for port in inputs}
+        x, y, w = spread["source"], spread["post"], state["output"]
+        silent_rate = self.rate if self.silent_rate is None else self.silent_rate
+        rate = self.rate * y + silent_rate * (1 - y)
+        change = x * (y - w) if self.rule == "outstar" else y * (x - w)
+        return w + context.dt * spread.get("gate", 1.0) * rate * change

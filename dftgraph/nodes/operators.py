@@ -1,0 +1,137 @@
+"""Small operations on outputs: add, multiply, squash, delay."""
+
+import math
+
+import numpy as np
+
+from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register, whole_steps
+from dftgraph.nodes.dimensions import Dims, pick
+from dftgraph.nodes.fields import Function, fire
+from dftgraph.nodes.values import Array, Invalid, Names, Number, Positive
+
+
+@register("sum")
+class Sum(Node):
+    """Adds up what is sent to it, at once and without memory.
+
+    output = input
+    """
+
+    stateless = True
+    linear = True
+    sums_inputs = True
+
+    over: Names = ()
+    """Its dimensions."""
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        return inputs["input"]
+
+
+@register("product")
+class Product(Node):
+    """Multiplies two outputs: a gate, or a passage through learned weights.
+
+    output = gain * source * by, summed over the dimensions that `over` leaves out
+    """
+
+    stateless = True
+
+    source: Port
+    """The first factor."""
+    by: Port
+    """The second factor."""
+    over: Names | None = None
+    """Dimensions to keep. By default, all of both factors."""
+    gain: Number = 1.0
+
+    @property
+    def silent(self) -> bool:
+        return not self.gain
+
+    def joint(self, context: Context) -> Dims:
+        return tuple(dict.fromkeys(context.ports["source"] + context.ports["by"]))
+
+    def dimensions(self, context: Context) -> Dims:
+        joint = self.joint(context)
+        return joint if self.over is None else pick(self.over, joint, "over")
+
+    def sites(self, context: Context) -> int:
+        return math.prod(dim.sites for dim in self.joint(context))
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        joint = context.once(self.joint)
+        first, second, kept = (
+            [joint.index(dim) for dim in dims]
+            for dims in (context.ports["source"], context.ports["by"], context.dims)
+        )
+        return self.gain * np.einsum(inputs["source"], first, inputs["by"], second, kept)
+
+
+@register("activation")
+class Activation(Node):
+    """Passes on a field's activation, where every other node would get its output.
+
+    output = u
+    """
+
+    stateless = True
+    reads_recorded = True
+
+    source: Port
+    """The field."""
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        return inputs["source"]
+
+
+@register("nonlinearity")
+class Nonlinearity(Node):
+    """An output function on its own.
+
+    output = 1 / (1 + exp(-beta (source - threshold))), or max(source - threshold, 0)
+    """
+
+    stateless = True
+
+    source: Port
+    """The node whose output it transforms."""
+    function: Function = "logistic"
+    beta: Positive = 4.0
+    """Steepness of the logistic function."""
+    threshold: Number = 0.0
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        return fire(self.function, self.beta, inputs["source"] - self.threshold)
+
+
+@register("delay")
+class Delay(Node):
+    """Repeats its source later. Until then it gives zero.
+
+    output(t) = source(t - duration)
+    """
+
+    lags = True
+
+    source: Port
+    """The node to repeat."""
+    duration: Positive
+    """In model time: a whole number of steps."""
+
+    def sites(self, context: Context) -> int:
+        return whole_steps(self.duration, context.dt) * math.prod(context.shape)
+
+    def check(self, context: Context) -> None:
+        if not math.isclose(whole_steps(self.duration, context.dt) * context.dt, self.duration):
+            raise Invalid("duration", f"duration must be a multiple of dt, which is {context.dt:g}")
+
+    def start(self, context: Context) -> State:
+        queue = np.zeros((whole_steps(self.duration, context.dt), *context.shape))
+        return {"output": np.zeros(context.shape), "queue": queue}
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        # The source is read one step late already, so the queue adds one step less than its length.
+        queue = state["queue"]
+        queue[context.clock % len(queue)] = inputs["source"] if context.clock > 1 else 0
+        return queue[(context.clock + 1) % len(queue)].copy()

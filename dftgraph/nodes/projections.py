@@ -1,0 +1,154 @@
+"""Projections: how one node's output becomes another's input."""
+
+from typing import Annotated
+
+import numpy as np
+from scipy import sparse
+
+from dftgraph.nodes.base import Context, Inputs, Node, Port, State, fit, register
+from dftgraph.nodes.dimensions import Dims, align, describe, pick, shape_of
+from dftgraph.nodes.kernels import KernelPart, Separable, bump, convolve, separate
+from dftgraph.nodes.values import (
+    Array,
+    Borders,
+    Invalid,
+    Names,
+    Number,
+    Numbers,
+    Positions,
+    Spec,
+    Widths,
+    one_or_more,
+)
+
+Kernel = Annotated[tuple[KernelPart, ...], one_or_more]
+
+
+class Window(Spec):
+    """A Gaussian of height 1 that weights a source before it is summed."""
+
+    position: Positions
+    sigma: Widths
+    ring: Borders | None = None
+    """Wrap round or not, if otherwise than the dimension says."""
+
+
+@register("projection")
+class Projection(Node, KernelPart):
+    """Sum over the dimensions that the target lacks, convolve, and scale.
+
+        s = sum(window * source),    output = gain * (kernel conv s) + global * sum(s)
+
+    The target repeats the output along the dimensions that it lacks, which makes a ridge.
+    """
+
+    kind = "projection"
+    stateless = True
+    linear = True
+
+    source: Port
+    """The node whose output is projected."""
+    over: Names | None = None
+    """Dimensions to keep. By default, those that source and target share."""
+    kernel: Kernel = ()
+    """A kernel of several parts, such as a Mexican hat, in place of `sigma`."""
+    global_: Number = 0.0
+    """Gain of the source's total output, which reaches every site alike."""
+    window: Window | None = None
+    """Read the source only near one position."""
+
+    @property
+    def silent(self) -> bool:
+        local = self.gain and any(part.gain for part in self.kernel or [self])
+        return not (local or self.global_)
+
+    def dimensions(self, context: Context) -> Dims:
+        source = context.ports["source"]
+        if self.over is not None:
+            return pick(self.over, source, "over")
+        shared = {tuple(dim for dim in source if dim in dims) for dims in context.targets.values()}
+        if len(shared) > 1:
+            raise Invalid(
+                "to", "its targets share different dimensions with the source: give `over`"
+            )
+        for target, dims in context.targets.items():
+            if source and dims and shared == {()}:
+                raise Invalid(
+                    "to",
+                    f"{self.source!r} is over {describe(source)} but {target!r} is over "
+                    f"{describe(dims)}. Put a `resample` node between them, "
+                    "or say `over: []` to send the total output to every site.",
+                )
+        return shared.pop() if shared else source
+
+    def check(self, context: Context) -> None:
+        own = self.model_fields_set & set(KernelPart.model_fields) - {"gain"}
+        if self.kernel and own:
+            raise Invalid("kernel", f"with a `kernel`, give {min(own)} inside each of its parts")
+        self.terms(context)
+        self.weighting(context)
+
+    def terms(self, context: Context) -> list[Separable]:
+        if not self.kernel:
+            return separate([self], context.dims)
+        parts = separate(self.kernel, context.dims) if self.gain else []
+        return [Separable(self.gain * gain, filters) for gain, filters in parts]
+
+    def weighting(self, context: Context) -> Array:
+        if self.window is None:
+            return np.ones(())
+        window = self.window
+        return bump(context.ports["source"], window.position, window.sigma, window.ring)
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        weighted = context.once(self.weighting) * inputs["source"]
+        summed = align(weighted, context.ports["source"], context.dims)
+        return (
+            convolve(summed, context.dims, context.once(self.terms)) + self.global_ * summed.sum()
+        )
+
+
+class LinearMap(Node):
+    """A node whose output is a fixed matrix times its source, both flattened."""
+
+    stateless = True
+    linear = True
+
+    source: Port
+    """The node whose output is mapped."""
+
+    def matrix(self, context: Context) -> sparse.csr_array:
+        raise NotImplementedError
+
+    def check(self, context: Context) -> None:
+        self.matrix(context)
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        return np.reshape(context.once(self.matrix) @ inputs["source"].ravel(), context.shape)
+
+
+@register("weights")
+class Weights(LinearMap):
+    """A projection through a fixed weight for each pair of sites.
+
+    output[j] = gain * sum over i of source[i] * weights[i][j]
+    """
+
+    kind = "projection"
+
+    weights: Numbers
+    """Nested lists: the source's dimensions first, then those of the output."""
+    over: Names | None = None
+    """Dimensions of the output. By default, those of the target."""
+    gain: Number = 1.0
+
+    @property
+    def silent(self) -> bool:
+        return not self.gain
+
+    def dimensions(self, context: Context) -> Dims:
+        return context.target_dims() if self.over is None else context.lookup(self.over)
+
+    def matrix(self, context: Context) -> sparse.csr_array:
+        weights = fit(self.weights, shape_of(context.ports["source"]) + context.shape, "weights")
+        return sparse.csr_array(self.gain * weights.reshape(-1, self.sites(context)).T)

@@ -1,0 +1,211 @@
+"""Coordinate transforms. Between sites they interpolate; past an open border they give zero."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
+from dftgraph.nodes.dimensions import (
+    Dimension,
+    Dims,
+    describe,
+    names_of,
+    per_dimension,
+    pick,
+    rings,
+    shape_of,
+)
+from dftgraph.nodes.projections import LinearMap
+from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions
+
+
+def sampling(dim: Dimension, positions: Array, ring: bool | None = None) -> sparse.csr_array:
+    """The matrix that reads a pattern over `dim` at `positions`."""
+    index = np.round((positions - dim.start) / dim.spacing, 9)
+    below = np.floor(index)
+    rows = np.tile(np.arange(len(index)), 2)
+    columns = np.concatenate([below, below + 1])
+    weights = np.concatenate([1 - (index - below), index - below])
+    if dim.ring if ring is None else ring:
+        columns %= dim.sites
+    used = (weights > 0) & (columns >= 0) & (columns < dim.sites)
+    entries = weights[used], (rows[used], columns[used].astype(int))
+    return sparse.csr_array(entries, shape=(len(index), dim.sites))
+
+
+def _each_axis(matrices: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    return sparse.csr_array(reduce(lambda a, b: sparse.kron(a, b, "csr"), matrices, np.eye(1)))
+
+
+def _renamed(dims: Dims, onto: Mapping[str, str], context: Context) -> Dims:
+    pick(list(onto), dims, "onto")
+    return context.lookup(tuple(onto.get(name, name) for name in names_of(dims)), "onto")
+
+
+class Remap(LinearMap):
+    """A transform in which each site of the output reads one position of the source."""
+
+    kind = "transform"
+
+    onto: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """Dimensions to replace, such as {retinal: body}."""
+
+    def dimensions(self, context: Context) -> Dims:
+        return _renamed(context.ports["source"], self.onto, context)
+
+    def pairs(self, context: Context) -> list[tuple[Dimension, Dimension]]:
+        return list(zip(context.ports["source"], context.dims, strict=True))
+
+
+@register("shift")
+class Shift(Remap):
+    """Moves a pattern by a fixed offset.
+
+    output(x) = source(x - offset)
+    """
+
+    offset: Positions = 0.0
+    """How far, in the dimension's units."""
+    ring: Borders | None = None
+    """Wrap round or not, if otherwise than the dimension says."""
+
+    def matrix(self, context: Context) -> sparse.csr_array:
+        source = context.ports["source"]
+        offsets = per_dimension(self.offset, source, "offset", 0.0)
+        axes = zip(self.pairs(context), offsets, rings(self.ring, source), strict=True)
+        return _each_axis(
+            [sampling(old, new.coordinates - by, ring) for (old, new), by, ring in axes]
+        )
+
+
+@register("resample")
+class Resample(Remap):
+    """Stretches dimensions over others, end to end, and can mirror them.
+
+    With equal numbers of sites it only renames, site for site.
+    """
+
+    flip: Names = ()
+    """Dimensions of the source to mirror about their middle."""
+
+    def matrix(self, context: Context) -> sparse.csr_array:
+        flipped = pick(self.flip, context.ports["source"], "flip")
+        matrices = []
+        for old, new in self.pairs(context):
+            whole_turn = old.ring and new.ring
+            end = old.end + old.spacing if whole_turn else old.end
+            positions = np.linspace(old.start, end, new.sites, endpoint=not whole_turn)
+            mirrored = old.start + old.end - positions
+            matrices.append(sampling(old, mirrored if old in flipped else positions))
+        return _each_axis(matrices)
+
+
+class Diagonal(LinearMap):
+    """Relates a transformation field over (x, y) to the dimension z = x + sign * y + offset."""
+
+    kind = "transform"
+
+    over: Names
+    """Dimensions of the output."""
+    sign: Literal[1, -1] = 1
+    """Whether the second dimension is added to the first or subtracted."""
+    offset: Number = 0.0
+
+    def spreading(self, plane: Dims, line: Dims) -> sparse.csr_array:
+        if (len(plane), len(line)) != (2, 1):
+            raise Invalid("over", "a diagonal links two dimensions on one side to one on the other")
+        x, y = np.meshgrid(plane[0].coordinates, plane[1].coordinates, indexing="ij")
+        return sampling(line[0], (x + self.sign * y + self.offset).ravel())
+
+
+@register("diagonal_sum")
+class DiagonalSum(Diagonal):
+    """Reads a transformation field out along its diagonals.
+
+    output(z) = sum of source(x, y) over all x + sign * y + offset = z
+    """
+
+    def matrix(self, context: Context) -> sparse.csr_array:
+        return self.spreading(context.ports["source"], context.dims).T.tocsr()
+
+
+@register("diagonal_spread")
+class DiagonalSpread(Diagonal):
+    """Feeds a transformation field with a diagonal ridge.
+
+    output(x, y) = source(x + sign * y + offset)
+    """
+
+    def matrix(self, context: Context) -> sparse.csr_array:
+        return self.spreading(context.dims, context.ports["source"])
+
+
+@register("shift_by")
+class ShiftBy(Node):
+    """Moves a pattern by the position of another field's peak: retinal plus gaze is body-centred.
+
+        output(z) = sum over g of by(g) * source(z - sign * g - offset) / max(sum of by, 1)
+
+    Without a peak in `by`, nothing passes.
+    """
+
+    kind = "transform"
+    stateless = True
+
+    source: Port
+    """The pattern to move."""
+    by: Port
+    """The field whose peak says how far."""
+    along: Names | None = None
+    """The source's dimensions that move, one for each of `by`. By default, all."""
+    onto: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """Dimensions to replace, such as {retinal: body}."""
+    sign: Literal[1, -1] = 1
+    """1 adds the position of the peak, and -1 takes it away again."""
+    offset: Positions = 0.0
+    """A further, fixed shift."""
+    normalize: bool = True
+    """Divide by the size of the peak, so that the pattern keeps its height."""
+
+    def dimensions(self, context: Context) -> Dims:
+        return _renamed(context.ports["source"], self.onto, context)
+
+    def moved(self, context: Context) -> list[int]:
+        source, by = context.ports["source"], context.ports["by"]
+        along = source if self.along is None else pick(self.along, source, "along")
+        if len(along) != len(by) or not by:
+            raise Invalid("along", f"cannot move {describe(along)} by a field over {describe(by)}")
+        for dim, step in zip(along, by, strict=True):
+            if not math.isclose(dim.spacing, step.spacing):
+                raise Invalid("by", f"{dim.name!r} and {step.name!r} need the same spacing")
+        return [source.index(dim) for dim in along]
+
+    def placing(self, context: Context) -> sparse.csr_array:
+        """The matrix that lays the full convolution of source and `by` onto the output."""
+        source = context.ports["source"]
+        steps = dict(zip(self.moved(context), context.ports["by"], strict=True))
+        offsets = per_dimension(self.offset, source, "offset", 0.0)
+        matrices = []
+        for axis, (old, new) in enumerate(zip(source, context.dims, strict=True)):
+            shifts = self.sign * steps[axis].coordinates if axis in steps else np.zeros(1)
+            sites = np.arange(old.sites + len(shifts) - 1)
+            positions = old.start + shifts.min() + offsets[axis] + old.spacing * sites
+            matrices.append(sampling(new, positions).T * (old.spacing / new.spacing))
+        return _each_axis(matrices)
+
+    def check(self, context: Context) -> None:
+        self.placing(context)
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        from scipy.signal import convolve  # takes half a second to import
+
+        source, moved = inputs["source"], context.once(self.moved)
+        by = inputs["by"] if self.sign > 0 else np.flip(inputs["by"])
+        padded = by.reshape(shape_of(context.ports["by"]) + (1,) * (source.ndim - by.ndim))
+        full = convolve(source, np.moveaxis(padded, range(by.ndim), moved))
+        size = max(by.sum(), 1.0) if self.normalize else 1.0
+        return np.reshape(context.once(self.placing) @ full.ravel(), context.shape) / size

@@ -1,0 +1,69 @@
+"""The kinds of value that node parameters take, each with its bounds."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+Array = NDArray[Any]
+
+_YAML_KEYS = {"source": "from", "global_": "global"}  # reserved words in Python
+
+
+class Spec(BaseModel):
+    """Immutable, validated parameters."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=lambda name: _YAML_KEYS.get(name, name),
+        validate_by_name=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+
+class Invalid(ValueError):
+    """A parameter does not suit the place of its node in the model."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def _no_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _numbers(value: Any) -> Any:
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("should be numbers, in rows of equal length") from None
+    if not np.isfinite(array).all():
+        raise ValueError("should be finite numbers")
+    return array.tolist()
+
+
+_numeric = BeforeValidator(_no_truth_value)
+one_or_more = BeforeValidator(_listed)
+
+Number = Annotated[float, Field(allow_inf_nan=False), _numeric]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), _numeric]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False), _numeric]
+Extent = Annotated[float, Field(ge=0), _numeric]  # may be infinite
+Names = Annotated[tuple[str, ...], one_or_more]
+Numbers = Annotated[list[Any] | float, BeforeValidator(_numbers)]  # an array as nested lists
+
+# One value for every dimension, or a mapping from dimension names to values.
+Widths = Extent | dict[str, Extent]
+Positions = Number | dict[str, Number]
+Borders = bool | dict[str, bool]

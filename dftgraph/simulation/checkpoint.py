@@ -1,0 +1,83 @@
+"""Checkpoints: a NumPy archive of each node's arrays, with the rest as JSON text. No pickle."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from dftgraph.engines import Moment
+from dftgraph.errors import DftError, InputError, Location
+from dftgraph.files import replacing
+from dftgraph.model import Event, Model, loads
+from dftgraph.nodes import Array, State
+from dftgraph.simulation.presenter import Cue
+from dftgraph.version import VERSION
+
+FORMAT = 1
+SETTINGS = ("seed", "participant", "engine", "noise")
+
+
+class Checkpoint(NamedTuple):
+    model: Model
+    seed: int
+    participant: int
+    engine: str
+    noise: bool
+    now: Moment  # with seed and participant, this is the whole random state
+    cues: list[Cue]
+    fed: dict[str, Array]
+    states: dict[str, State]
+
+
+def write_checkpoint(path: str | Path, checkpoint: Checkpoint) -> None:
+    arrays: list[Array] = []
+
+    def stored(named: dict[str, Array]) -> dict[str, str]:
+        keys = {name: f"arr_{len(arrays) + index}" for index, name in enumerate(named)}
+        arrays.extend(named.values())
+        return keys
+
+    index = {
+        "format": FORMAT,
+        "version": VERSION,
+        "model": checkpoint.model.to_yaml(),
+        **{setting: getattr(checkpoint, setting) for setting in SETTINGS},
+        "now": checkpoint.now,
+        "cues": [(before, last, event.to_row()) for before, last, event in checkpoint.cues],
+        "fed": stored(checkpoint.fed),
+        "states": {name: stored(state) for name, state in checkpoint.states.items()},
+    }
+    text = np.frombuffer(json.dumps(index, default=int).encode(), np.uint8)
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, *arrays, index=text)
+
+
+def read_checkpoint(path: str | Path) -> Checkpoint:
+    at = Location(str(path))
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            index = json.loads(archive["index"].tobytes())
+            if index["format"] > FORMAT:
+                raise InputError(f"checkpoint format {index['format']} needs a newer dftgraph", at)
+
+            def fetched(keys: dict[str, str]) -> dict[str, Array]:
+                return {name: archive[key] for name, key in keys.items()}
+
+            return Checkpoint(
+                model=loads(index["model"], str(path)),
+                **{setting: index[setting] for setting in SETTINGS},
+                now=Moment(*index["now"]),
+                cues=[
+                    Cue(before, last, Event.from_row(row)) for before, last, row in index["cues"]
+                ],
+                fed=fetched(index["fed"]),
+                states={name: fetched(keys) for name, keys in index["states"].items()},
+            )
+    except DftError:
+        raise
+    except FileNotFoundError:
+        raise InputError("there is no such checkpoint", at) from None
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise InputError("this is not a whole dftgraph checkpoint", at) from None

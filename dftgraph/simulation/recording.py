@@ -1,0 +1,132 @@
+"""Recordings as xarray datasets and as netCDF files."""
+
+import json
+import logging
+import math
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import netCDF4
+import numpy as np
+import xarray as xr
+
+from dftgraph.errors import InputError, Location
+from dftgraph.files import replacing
+from dftgraph.model import Model
+from dftgraph.nodes import Array
+from dftgraph.nodes.dimensions import names_of, shape_of
+from dftgraph.version import VERSION
+
+if TYPE_CHECKING:
+    from dftgraph.simulation.simulation import Simulation
+
+FORMAT = 1
+VALUES_PER_WRITE = 4_000_000
+
+log = logging.getLogger("dftgraph")
+
+
+def recordable(model: Model, record: str | Sequence[str] | None) -> list[str]:
+    """The nodes that names or globs mean. None means all fields, traces and read-outs."""
+    if record is None:
+        return [n for n, node in model.nodes.items() if node.kind in ("field", "trace", "readout")]
+    patterns = [record] if isinstance(record, str) else record
+    taken = {"time", *model.dimensions}
+    if clash := taken.intersection(patterns, model.nodes):
+        raise InputError(f"{min(clash)!r} cannot be recorded: a dimension has the same name")
+    return [name for name in model.select(*patterns) if name not in taken]
+
+
+def as_dataset(
+    simulation: "Simulation", samples: Mapping[str, Array], first_step: int, every: int
+) -> xr.Dataset:
+    model = simulation.model
+    count = (simulation.step - first_step) // every
+    times = (first_step + every * np.arange(1, count + 1)) * model.ms_per_step
+    coordinates: dict[str, Any] = {"time": ("time", times, {"units": "ms"})}
+    variables = {}
+    for name, values in samples.items():
+        node, dims = model.nodes[name], model.dims(name)
+        about = {"node": name, "type": node.type_name, "quantity": node.recorded}
+        variables[name] = ("time", *names_of(dims)), values, about
+        for dim in dims:
+            coordinates[dim.name] = (
+                dim.name,
+                dim.coordinates,
+                {"unit": dim.unit} if dim.unit else {},
+            )
+    provenance = {
+        "dftgraph_format": FORMAT,
+        "dftgraph_version": VERSION,
+        "model": model.to_yaml(),
+        "seed": str(simulation.seed),
+        "participant": simulation.participant,
+        "engine": simulation.engine_name,
+        "noise": int(simulation.noise),
+        "events": json.dumps([event.to_row() for event in simulation.events_after(first_step)]),
+    }
+    return xr.Dataset(variables, coordinates, provenance)
+
+
+def run_to_file(
+    simulation: "Simulation",
+    path: str | Path,
+    steps: int,
+    record: str | Sequence[str] | None = None,
+    every: int = 1,
+    progress: Callable[[int], None] = lambda steps: None,
+) -> None:
+    """Run, and stream the recording to a netCDF file, which appears only when it is whole."""
+    model = simulation.model
+    names, count = recordable(model, record), steps // max(every, 1)
+    if count < 1 or not names:
+        raise InputError("nothing would be recorded: name a node, and run at least `every` steps")
+    sites = sum(math.prod(shape_of(model.dims(name))) for name in names)
+    batch = max(1, min(VALUES_PER_WRITE // sites, count // 100))
+    empty = as_dataset(simulation, simulation.advance(0, names, every), simulation.step, every)
+    with replacing(path) as draft:
+        _require_room(draft.parent, count * sites * empty[names[0]].dtype.itemsize, path)
+        with netCDF4.Dataset(draft, "w") as file:
+            variables = _declare(file, empty, count)
+            for done in range(0, count, batch):
+                size, first = min(batch, count - done), simulation.step
+                samples = simulation.advance(size * every, names, every)
+                samples["time"] = (first + every * np.arange(1, size + 1)) * model.ms_per_step
+                for name, values in samples.items():
+                    variables[name][done : done + size] = values
+                progress(size * every)
+        simulation.advance(steps % every)
+
+
+def _require_room(folder: Path, size: int, path: str | Path) -> None:
+    free = shutil.disk_usage(folder).free
+    if size > free:
+        raise InputError(
+            f"the recording would take {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free. "
+            "Record fewer nodes, or less often.",
+            Location(str(path)),
+        )
+    if size > 1e8:
+        log.warning("The recording will take %.1f GB on disk.", size / 1e9)
+
+
+def _declare(file: netCDF4.Dataset, empty: xr.Dataset, count: int) -> dict[str, Any]:
+    file.setncatts(empty.attrs)
+    for dim, size in empty.sizes.items():
+        file.createDimension(str(dim), count if dim == "time" else size)
+    variables = {}
+    for name in map(str, [*empty.coords, *empty.data_vars]):
+        # netCDF forbids a slash, and most marks at the start. The `node` attribute keeps the name.
+        legal = re.sub(r"/|^\W|\s$", "_", name)
+        while legal != name and (legal in empty.variables or legal in file.variables):
+            legal += "_"
+        source = empty[name]
+        dims = tuple(map(str, source.dims))
+        variables[name] = file.createVariable(legal, source.dtype, dims, fill_value=False)
+        variables[name].setncatts(source.attrs)
+        if "time" not in dims:
+            variables[name][:] = source.values
+    return variables

@@ -1,0 +1,1 @@
+"""WOLVES: word-object learning via visual exploration in space."""

@@ -1,0 +1,186 @@
+# WOLVES, by Bhat, Spencer and Samuelson (CogSci 2018; Psychological Review 129(4), 2022), with
+# their released parameters. A label is the field's letter in Figure 1 of the 2018 paper.
+#
+# Attention selects one object, and contrast holds it there while its features are new. Scene
+# attention binds the features to a place; then satisfaction fires and inhibition of return frees
+# the gaze. A word heard meanwhile leaves a trace in word binding, through which it later holds the
+# gaze on its referent.
+title: "WOLVES: word-object learning via visual exploration in space"
+ms_per_unit: 8
+
+parameters:
+  tau_build: 1200   # of all traces, in steps
+  tau_decay: 5500   # stands for age; each study sets its own
+  gaze_offset: 0    # from retinal to allocentric space
+
+dimensions:
+  space: {sites: 100, ring: true}
+  color: {sites: 306, ring: true}
+  shape: {sites: 306, ring: true}
+  word:  {sites: 20, ring: true}
+
+nodes:
+  # Where the eyes are
+  retinal_attention:
+    {type: field, label: C, group: retinal, over: [space], tau: 5, h: -5, beta: 2,
+     lateral: [{gain: 11, sigma: 4}], global: -0.5, noise: {strength: 2, sigma: 1}}
+  inhibition_of_return:
+    {type: field, label: R, group: retinal, over: [space], tau: 5, h: -5, beta: 4,
+     lateral: [{gain: 16, sigma: 4}, {gain: -15, sigma: 8}], noise: {strength: 1, sigma: 1}}
+  satisfaction: {type: field, group: retinal, tau: 5, h: -5, beta: 4, lateral: [{gain: 4}], noise: 1}
+
+  # Between the retinal and the allocentric frame
+  transform.attention:  {type: shift, from: retinal_attention, offset: $gaze_offset}
+  transform.inhibition: {type: shift, from: inhibition_of_return, offset: $gaze_offset}
+  transform.back:       {type: shift, from: spatial_attention, offset: -$gaze_offset}
+
+  # Where things are
+  spatial_attention:
+    {type: field, label: J, group: spatial, over: [space], tau: 5, h: -5, beta: 4,
+     lateral: [{gain: 6, sigma: 4}], global: -0.5, noise: {strength: 1, sigma: 1}}
+  spatial_contrast:
+    {type: field, label: K, group: spatial, over: [space], tau: 5, h: -5, beta: 4,
+     lateral: [{gain: 20, sigma: 4}, {gain: -20, sigma: 8}], noise: {strength: 1, sigma: 1}}
+  spatial_memory:
+    {type: field, label: L, group: spatial, over: [space], tau: 5, h: -5, beta: 4,
+     lateral: [{gain: 20, sigma: 4}, {gain: -8, sigma: 4}], global: -0.5, noise: {strength: 1, sigma: 1}}
+  spatial_contrast_trace: {type: trace, group: spatial, from: spatial_contrast, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+  spatial_memory_trace:   {type: trace, group: spatial, from: spatial_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+
+  # What is heard
+  word: {type: stimulus, group: words, event: word, to: word_field, amplitude: 8, sigma: 0}
+  word_field:
+    {type: field, label: M, group: words, over: [word], tau: 5, h: -7, beta: 4,
+     lateral: [{gain: 7}], global: -3, noise: 0.5}
+  word_field_trace: {type: trace, group: words, from: word_field, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+
+  # Read-outs of looking. They feed nothing back. The unequal betas are as released.
+  look.left:      {type: field, group: looks, tau: 5, h: -5, beta: 2, lateral: [{gain: 3}]}
+  look.mid_left:  {type: field, group: looks, tau: 5, h: -5, beta: 4, lateral: [{gain: 3}]}
+  look.center:    {type: field, group: looks, tau: 5, h: -5, beta: 2, lateral: [{gain: 3}]}
+  look.mid_right: {type: field, group: looks, tau: 5, h: -5, beta: 4, lateral: [{gain: 3}]}
+  look.right:     {type: field, group: looks, tau: 5, h: -5, beta: 4, lateral: [{gain: 3}]}
+
+connections:
+  - {from: retinal_attention,      to: inhibition_of_return, gain: 1.3, sigma: 4}
+  - {from: inhibition_of_return,   to: retinal_attention,    gain: -16, sigma: 4}
+  - {from: satisfaction,           to: inhibition_of_return, gain: 3}
+  - {from: transform.attention,    to: spatial_attention,    gain: 11,  sigma: 4}
+  - {from: transform.inhibition,   to: spatial_attention,    gain: -14, sigma: 4}
+  - {from: transform.back,         to: retinal_attention,    gain: 4,   sigma: 4}
+  - {from: spatial_attention,      to: spatial_contrast,     gain: 2.5, sigma: 4}
+  - {from: spatial_attention,      to: spatial_memory,       gain: 3.5, sigma: 4}
+  - {from: spatial_contrast,       to: spatial_attention,    gain: 3,   sigma: 5}
+  - {from: spatial_memory,         to: spatial_contrast,     gain: -10, sigma: 4}
+  - {from: spatial_contrast_trace, to: spatial_contrast,     gain: 0.1, sigma: 5}
+  - {from: spatial_memory_trace,   to: spatial_memory,       gain: 0.1, sigma: 5}
+  - {from: word_field_trace,       to: word_field,           gain: 0.1}
+  - {from: retinal_attention, to: look.left,      window: {position: 10, sigma: 10, ring: false}}
+  - {from: retinal_attention, to: look.mid_left,  window: {position: 30, sigma: 10, ring: false}}
+  - {from: retinal_attention, to: look.center,    window: {position: 50, sigma: 4,  ring: false}}
+  - {from: retinal_attention, to: look.mid_right, window: {position: 70, sigma: 10, ring: false}}
+  - {from: retinal_attention, to: look.right,     window: {position: 90, sigma: 10, ring: false}}
+
+circuits:
+  # What things are: everything that exists once for each feature dimension.
+  feature_pathway:
+    arguments: [feature]
+    nodes:
+      object: {type: stimulus, event: object, to: visual, amplitude: 5.25, sigma: 5}
+      visual:
+        {type: field, over: [$feature, space], tau: 5, h: -5, beta: 2,
+         lateral: [{gain: 6, sigma: 4}, {gain: -7.5, sigma: 8}], global: -0.00025, noise: {strength: 1, sigma: 1}}
+      working_memory:
+        {type: field, over: [$feature], tau: 5, h: -4, beta: 4,
+         lateral: [{gain: 24, sigma: 2}, {gain: -23, sigma: 4}], global: -0.125, noise: {strength: 1, sigma: 1}}
+      contrast:
+        {type: field, over: [$feature], tau: 5, h: -5, beta: 4,
+         lateral: [{gain: 8, sigma: 4}], noise: {strength: 1, sigma: 1}}
+      attention:
+        {type: field, over: [$feature], tau: 5, h: -5, beta: 4,
+         lateral: [{gain: 8, sigma: 4}], global: -1, noise: {strength: 1, sigma: 1}}
+      word_binding:
+        {type: field, over: [$feature, word], tau: 5, h: -4, beta: 4,
+         lateral: [{gain: 33, sigma: {$feature: 10, word: 0}}], global: -1.3, noise: 0.5}
+      scene_attention:
+        {type: field, over: [$feature, space], tau: 5, h: -5, beta: 4,
+         lateral: [{gain: 2.5, sigma: 4}], global: -0.0265, noise: {strength: 1, sigma: 1}}
+      scene_memory:
+        {type: field, over: [$feature, space], tau: 5, h: -5, beta: 4,
+         lateral: [{gain: 14.5, sigma: 4}, {gain: -16.5, sigma: 8}], noise: {strength: 1, sigma: 1}}
+      peak_detector: {type: field, tau: 5, h: -5, beta: 4, lateral: [{gain: 2}], noise: 1}
+
+      attention_boost: {type: stimulus, over: [], to: attention, amplitude: 0.03401}
+      contrast_boost:  {type: stimulus, over: [], to: contrast, amplitude: 0.04218}
+
+      working_memory_trace: {type: trace, from: working_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+      contrast_trace:       {type: trace, from: contrast, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+      word_binding_trace:   {type: trace, from: word_binding, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+      scene_memory_trace:   {type: trace, from: scene_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+
+    connections:
+      # Seeing
+      - {from: visual, to: retinal_attention,    gain: 0.55,  sigma: 4}
+      - {from: visual, to: inhibition_of_return, gain: 0.125, sigma: 4}
+      - {from: visual, to: spatial_contrast,     gain: 0.625, sigma: 4}
+      - {from: visual, to: spatial_memory,       gain: 0.2,   sigma: 4}
+      - {from: visual, to: attention,            gain: 0.8,   sigma: 4}
+      - {from: visual, to: contrast,             gain: 2.5,   sigma: 4}
+      - {from: visual, to: working_memory,       gain: 0.3,   sigma: 4}
+
+      # Attending to a place
+      - {from: retinal_attention, to: visual,          gain: 2.25, sigma: 4}
+      - {from: spatial_attention, to: scene_attention, gain: 4.8,  sigma: 4}
+      - {from: spatial_attention, to: scene_memory,    gain: 1,    sigma: 4}
+      - {from: spatial_memory,    to: scene_memory,    gain: 1.85, sigma: 4}
+
+      # Attending to a feature, while it is new
+      - {from: attention,      to: visual,          gain: 1.25, sigma: 4}
+      - {from: attention,      to: contrast,        gain: 4.7,  sigma: 4}
+      - {from: attention,      to: working_memory,  gain: 3.5,  sigma: 4}
+      - {from: attention,      to: scene_attention, gain: 1,    sigma: 4}
+      - {from: attention,      to: scene_memory,    gain: 1.2,  sigma: 4}
+      - {from: attention,      to: word_binding,    gain: 1,    sigma: 4}
+      - {from: contrast,       to: attention,       gain: 4,    sigma: 4}
+      - {from: working_memory, to: contrast,        gain: -25,  sigma: 4}
+      - {from: working_memory, to: scene_memory,    gain: 1.75, sigma: 4}
+
+      # Binding the feature to the place
+      - {from: scene_attention, to: spatial_attention, gain: 0.75,   sigma: 4}
+      - {from: scene_attention, to: spatial_contrast,  gain: -0.375, sigma: 4}
+      - {from: scene_attention, to: spatial_memory,    gain: 0.2,    sigma: 4}
+      - {from: scene_attention, to: contrast,          gain: -0.75,  sigma: 4}
+      - {from: scene_attention, to: working_memory,    gain: 0.4,    sigma: 4}
+      - {from: scene_attention, to: word_binding,      gain: 0.25,   sigma: 5}
+      - {from: scene_memory,    to: spatial_memory,    gain: 0.3,    sigma: 4}
+      - {from: scene_memory,    to: working_memory,    gain: 0.3,    sigma: 4}
+      - {from: scene_memory,    to: scene_attention,   gain: 5.5,    sigma: 4}
+
+      # Letting go
+      - {from: scene_attention, to: peak_detector,   gain: 0.035}
+      - {from: peak_detector,   to: satisfaction,    gain: 3}
+      - {from: satisfaction,    to: scene_attention, gain: -2}
+      - {from: satisfaction,    to: attention,       gain: -7}
+
+      # Binding the feature to a word. The path back to the word does smooth across words.
+      - {from: word_field,   to: word_binding, gain: 4.25}
+      - {from: word_binding, to: word_field,   gain: 0.05, sigma: 4}
+      - {from: word_binding, to: contrast,     gain: 15,   sigma: 5}
+
+      # Remembering
+      - {from: working_memory_trace, to: working_memory, gain: 0.1, sigma: 5}
+      - {from: contrast_trace,       to: contrast,       gain: 0.1, sigma: 5}
+      - {from: word_binding_trace,   to: word_binding,   gain: 4}
+      - {from: scene_memory_trace,   to: scene_memory,   gain: 1,   sigma: 5}
+
+use:
+  color: {circuit: feature_pathway, feature: color}
+  shape: {circuit: feature_pathway, feature: shape}
+
+set:
+  {color.visual.label: A,          shape.visual.label: B,
+   color.working_memory.label: D,  shape.working_memory.label: E,
+   color.contrast.label: F,        shape.contrast.label: G,
+   color.attention.label: H,       shape.attention.label: I,
+   color.word_binding.label: N,    shape.word_binding.label: O,
+   color.scene_attention.label: P, shape.scene_attention.label: Q}
