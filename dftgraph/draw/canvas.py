@@ -1,0 +1,124 @@
+"""Writes a placed sketch as DOT in which every position is given."""
+
+from collections.abc import Sequence
+
+import graphviz
+
+from dftgraph.draw import style
+from dftgraph.draw.layout import Layout, Rectangle
+from dftgraph.draw.sketch import Arrow, Box, Sketch
+
+FRAME_FILLS = ("#f1f5f9", "#f8f4ec", "#eff6f0", "#f7f1f5", "#eef5f6", "#f4f2f9")
+LEGEND_SIZE = 11
+LEGEND_LEAST_WIDTH = 330
+MAX_TOOLTIP_NAMES = 12
+
+
+class Canvas:
+    def __init__(self, sketch: Sketch, layout: Layout) -> None:
+        self.elements: dict[str, list[str]] = {}
+        self.graph = graphviz.Digraph(
+            "model",
+            graph_attr={"layout": "nop2", "outputorder": "nodesfirst", "pad": "0.12"},
+            node_attr={"fontname": style.FONT, "label": ""},
+            edge_attr={"fontname": style.FONT},
+        )
+        self._count = 0
+        for index, (group, place) in enumerate(layout.frames.items()):
+            self._frame(group, place, FRAME_FILLS[index % len(FRAME_FILLS)])
+        ids = {key: self._box(box, layout.boxes[key]) for key, box in sketch.boxes.items()}
+        for arrow, route in zip(sketch.arrows, layout.routes, strict=True):
+            look = style.arrow_attributes(arrow) | route | self._element("arrow", arrow.names)
+            self.graph.edge(ids[arrow.source], ids[arrow.target], **look)
+        self._legend(sketch, layout.bounds)
+
+    def _element(self, kind: str, names: Sequence[str]) -> style.Attributes:
+        """The attributes through which a part of the picture is traced to the model's nodes."""
+        key = f"{kind}{len(self.elements)}"
+        self.elements[key] = list(names)
+        tip = ", ".join(names[:MAX_TOOLTIP_NAMES]) + (", …" if names[MAX_TOOLTIP_NAMES:] else "")
+        return {"id": key, "tooltip": graphviz.escape(tip.replace("&", "&amp;"))}
+
+    def _put(self, place: Rectangle, look: style.Attributes) -> str:
+        self._count += 1
+        name = look.get("id", f"part{self._count}")
+        geometry = {
+            "id": name,
+            "pos": f"{place.x:.1f},{place.y:.1f}",
+            "width": f"{place.width / 72:.3f}",
+            "height": f"{place.height / 72:.3f}",
+            "fixedsize": "shape",
+        }
+        self.graph.node(name, **{"tooltip": " "} | look | geometry)
+        return name
+
+    def _write(self, words: str, left: float, y: float, size: float, bold: bool = False) -> float:
+        """Write a line of text, and return about how wide it is."""
+        width = size * (0.62 if bold else 0.56) * len(words) + 4
+        cell = f'<TD WIDTH="{width:.0f}" ALIGN="LEFT">{style.text(words, size, style.FAINT, bold)}'
+        label = f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0"><TR>{cell}</TD></TR></TABLE>>'
+        self._put(Rectangle(left + width / 2, y, width, size), {"shape": "plain", "label": label})
+        return width
+
+    def _frame(self, group: str, place: Rectangle, fill: str) -> None:
+        look = {"shape": "box", "style": "filled,rounded", "fillcolor": fill, "color": "#d9dee4"}
+        self._put(place, look)
+        left, _, _, top = place.sides
+        self._write(group, left + 9, top - 12, 12, bold=True)
+
+    def _box(self, box: Box, place: Rectangle) -> str:
+        names = box.names + box.folded
+        if box.stacked:
+            behind = place._replace(x=place.x - 4, y=place.y + 4)
+            self._put(behind, style.outline(box.form, box.removed) | self._element("box", names))
+        name = self._put(place, style.box_attributes(box) | self._element("box", names))
+        if box.badge:
+            _, _, right, top = place.sides
+            self._badge(right - 3, top - 3, box.badge_removed, self._element("box", box.badge))
+        return name
+
+    def _badge(self, x: float, y: float, removed: bool, element: style.Attributes) -> None:
+        letter = style.text("m", 10, style.GREY if removed else style.INK)
+        look = style.outline("trace", removed) | {"shape": "circle", "label": f"<{letter}>"}
+        self._put(Rectangle(x, y, 16, 16), look | element)
+
+    def _legend(self, sketch: Sketch, bounds: Rectangle) -> None:
+        """Rows of samples under the picture, for just what it holds."""
+        boxes = sketch.boxes.values()
+        signs = {sign for arrow in sketch.arrows for sign in (arrow.sign, arrow.back)}
+        forms = {box.form for box in boxes}
+        entries: list[tuple[str, str]] = [
+            *((name, form.meaning) for name, form in style.FORMS.items() if name in forms),
+            *[("badge", "with memory trace")] * any(box.badge for box in boxes),
+            *[("stack", "several alike")] * any(box.stacked for box in boxes),
+            *((sign, line.meaning) for sign, line in style.LINES.items() if sign in signs),
+        ]
+        parts: list[Box | Arrow] = [*boxes, *sketch.arrows]
+        if any(part.removed for part in parts) or any(box.badge_removed for box in boxes):
+            entries.append(("removed", "removed"))
+        left, bottom, _, _ = bounds.sides
+        x, y = left, bottom - 26
+        for sample, meaning in entries:
+            if x - left + 34 + 6 * len(meaning) > max(bounds.width, LEGEND_LEAST_WIDTH):
+                x, y = left, y - 24
+            self._sample(sample, x + 13, y)
+            x += 42 + self._write(meaning, x + 32, y, LEGEND_SIZE)
+
+    def _sample(self, sample: str, x: float, y: float) -> None:
+        flat = Rectangle(x, y, 24, 10)
+        if sample in style.FORMS:
+            sample_size = flat if sample in ("line", "trace") else Rectangle(x, y, 18, 18)
+            self._put(sample_size, style.outline(sample))
+        elif sample == "badge":
+            self._badge(x + 4, y, False, {})
+        elif sample == "stack":
+            self._put(flat._replace(x=x - 3, y=y + 3), style.outline("line"))
+            self._put(flat, style.outline("line"))
+        elif sample == "removed":
+            self._put(flat, style.outline("line", removed=True))
+        else:
+            (sign,) = (sign for sign in style.LINES if sign == sample)
+            end = self._put(Rectangle(x, y, 1, 1), {"style": "invis"})
+            path = f"e,{x + 14},{y} {x - 13},{y} {x - 7},{y} {x},{y} {x + 6},{y}"
+            look = style.arrow_attributes(Arrow(end, end, sign, ()))
+            self.graph.edge(end, end, pos=path, id=f"{end}-line", tooltip=" ", **look)

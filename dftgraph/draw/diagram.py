@@ -1,0 +1,90 @@
+"""From a model to a picture: sketch it, fold it, place it, render it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pygraphviz
+
+from dftgraph.draw import folding
+from dftgraph.draw.canvas import Canvas
+from dftgraph.draw.layout import lay_out
+from dftgraph.draw.sketch import neighbourhood, sketch
+from dftgraph.errors import InputError
+from dftgraph.files import replacing
+from dftgraph.model import Model
+
+FORMATS = ("svg", "png", "pdf", "dot")
+MAX_BOXES, MAX_ARROWS = 600, 1500
+PNG_DPI, MAX_PNG_SIDE = 144, 6000
+
+
+@dataclass(frozen=True, repr=False)
+class Diagram:
+    dot: str
+    """Graphviz source, with every position given."""
+    elements: dict[str, list[str]]
+    """For each `id` of a box or arrow in the SVG, the nodes that it stands for."""
+
+    def svg(self) -> str:
+        """An `<svg>` element, which is both a whole file and fit to be put in a page."""
+        text = self._render("svg").decode()
+        return text[text.index("<svg") :]
+
+    def save(self, path: str | Path) -> None:
+        """Write the format that the file's ending names."""
+        kind = file_format(path, FORMATS)
+        with replacing(path) as draft:
+            draft.write_bytes(self.dot.encode() if kind == "dot" else self._render(kind))
+
+    def _render(self, kind: str) -> bytes:
+        graph = pygraphviz.AGraph(string=self.dot)
+        if kind == "png":
+            graph.graph_attr.update(dpi=PNG_DPI, size=MAX_PNG_SIDE / PNG_DPI)
+        picture: bytes = graph.draw(format=kind, prog="nop2")
+        return picture
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+
+def diagram(
+    model: Model,
+    *,
+    detail: bool = False,
+    focus: str | Sequence[str] | None = None,
+    remove: str | Sequence[str] = (),
+) -> Diagram:
+    """Draw a model: an overview, or with `detail` every node, gain and width.
+
+    `focus` keeps only some nodes and their neighbours. `remove` greys out nodes and what depends
+    on them. Both take names or globs.
+    """
+    lesion = _patterns(remove)
+    drawn = sketch(model, detail, {*model.select(*lesion), *model.dependants(*lesion)})
+    if focus:
+        drawn = neighbourhood(drawn, set(model.select(*_patterns(focus))))
+    if not (detail or focus):
+        drawn = folding.stack_siblings(
+            folding.join_transforms(folding.fold_satellites(drawn, model))
+        )
+    drawn = folding.merge_arrows(folding.stack_copies(drawn), reciprocal=not detail)
+    if len(drawn.boxes) > MAX_BOXES or len(drawn.arrows) > MAX_ARROWS:
+        raise InputError(
+            f"the diagram would have {len(drawn.boxes):,} boxes and {len(drawn.arrows):,} arrows, "
+            f"and the limits are {MAX_BOXES:,} and {MAX_ARROWS:,}. Draw a part with --focus NAME."
+        )
+    canvas = Canvas(drawn, lay_out(drawn))
+    return Diagram(canvas.graph.source, canvas.elements)
+
+
+def file_format(path: str | Path, formats: Sequence[str]) -> str:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in formats:
+        endings = ", ".join(f".{each}" for each in formats)
+        raise InputError(f"{path}: the name of the output must end in one of {endings}")
+    return kind
+
+
+def _patterns(given: str | Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given

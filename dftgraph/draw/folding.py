@@ -1,0 +1,177 @@
+"""Rules that make a sketch smaller. Each follows from the graph, and none loses a node's name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
+
+from dftgraph.draw.sketch import Arrow, Box, Sketch
+from dftgraph.model import Model
+from dftgraph.nodes import Stimulus
+from dftgraph.nodes.stimuli import Noise
+
+T = TypeVar("T")
+
+
+def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
+    """A trace that serves only its own field becomes a badge. Boosts and noise are left out."""
+    boxes, arrows = dict(sketch.boxes), list(sketch.arrows)
+    for key, box in sketch.boxes.items():
+        node = model.nodes[key]
+        if box.form not in ("trace", "stimulus"):
+            continue
+        links = sketch.links(key)
+        others = {end for arrow in links for end in (arrow.source, arrow.target)} - {key}
+        if len(others) != 1 or model.nodes[owner := min(others)].kind != "field":
+            continue
+        host, names = boxes[owner], _unique([key], *(arrow.names for arrow in links))
+        usual = all(a.sign in ("reads", "excites") and a.removed == box.removed for a in links)
+        feeds_back = {arrow.source for arrow in links} == {key, owner}
+        steady = (
+            isinstance(node, Stimulus) and (node.sigma, node.pattern, node.during) == (None,) * 3
+        )
+        background = isinstance(node, Noise) or (steady and not getattr(node, "event", None))
+        if box.form == "trace" and usual and feeds_back and not (host.badge or box.marks):
+            boxes[owner] = replace(host, badge=names, badge_removed=box.removed)
+        elif background and not box.marks and all(a.removed == host.removed for a in links):
+            boxes[owner] = replace(host, folded=host.folded + names)
+        else:
+            continue
+        del boxes[key]
+        arrows = [arrow for arrow in arrows if key not in (arrow.source, arrow.target)]
+    return Sketch(boxes, arrows)
+
+
+def join_transforms(sketch: Sketch) -> Sketch:
+    """Transforms named `prefix.*` become one diamond. Each path through it keeps one colour."""
+    keys = [key for key, box in sketch.boxes.items() if box.form == "transform" and "." in key]
+    families = _classes(keys, lambda k: (k.rpartition(".")[0], _look(sketch.boxes[k])))
+    colours = {}
+    for key in chain(*families):
+        signs = {arrow.sign for arrow in sketch.arrows if arrow.source == key}
+        colours[key] = signs.pop() if len(signs) == 1 else "reads"
+    arrows = [
+        replace(a, sign=colours[a.target]) if a.target in colours and a.sign == "reads" else a
+        for a in sketch.arrows
+    ]
+    titles = {family[0]: family[0].rpartition(".")[0] for family in families}
+    return _merged(Sketch(sketch.boxes, arrows), families, titles, stacked=False)
+
+
+def stack_copies(sketch: Sketch) -> Sketch:
+    """Circuits `a.*` and `b.*` that would be drawn alike, links included, are drawn as one."""
+    circuits = _classes((key for key in sketch.boxes if "." in key), _prefix, least=1)
+
+    def structure(keys: list[str]) -> Hashable:
+        local = {key: (_local(key),) for key in keys}
+        links = frozenset(
+            (local.get(a.source, a.source), local.get(a.target, a.target), *_style(a))
+            for a in sketch.arrows
+            if a.source in local or a.target in local
+        )
+        return links, frozenset((local[key], _look(sketch.boxes[key])) for key in keys)
+
+    stacks = [
+        s for copies in _classes(circuits, structure) for s in _classes(chain(*copies), _local)
+    ]
+    return _merged(sketch, stacks, {stack[0]: _local(stack[0]) for stack in stacks})
+
+
+def stack_siblings(sketch: Sketch) -> Sketch:
+    """Nodes named `prefix.*`, or stimuli, that have the very same links are drawn as one."""
+
+    def role(key: str) -> Hashable:
+        box = sketch.boxes[key]
+        links = frozenset(
+            (a.source != key and a.source, a.target != key and a.target, *_style(a))
+            for a in sketch.links(key)
+        )
+        return key.rpartition(".")[0], box.group, box.dims, _look(box), links
+
+    keys = [
+        k for k, b in sketch.boxes.items() if not b.stacked and ("." in k or b.form == "stimulus")
+    ]
+    stacks = _classes(keys, role, least=3)
+    titles = {s[0]: f"{s[0].rpartition('.')[0] or 'stimuli'} ({len(s)})" for s in stacks}
+    return _merged(sketch, stacks, titles)
+
+
+def merge_arrows(sketch: Sketch, reciprocal: bool) -> Sketch:
+    """Arrows that look the same become one, and so may two that run against each other."""
+    merged: dict[tuple[str, str], list[Arrow]] = defaultdict(list)
+    arrows = [
+        replace(same[0], names=_unique(*(arrow.names for arrow in same)))
+        for same in _classes(sketch.arrows, lambda a: (a.source, a.target, *_style(a)), least=1)
+    ]
+    for arrow in sorted(arrows, key=lambda a: a.sign != "excites"):
+        opposite = merged[arrow.target, arrow.source] if arrow.source != arrow.target else []
+        for index, other in enumerate(opposite):
+            plain = not (other.back or other.note or arrow.note)
+            if reciprocal and plain and other.removed == arrow.removed:
+                names = _unique(other.names, arrow.names)
+                opposite[index] = replace(other, back=arrow.sign, names=names)
+                break
+        else:
+            merged[arrow.source, arrow.target].append(arrow)
+    return Sketch(sketch.boxes, list(chain(*merged.values())))
+
+
+def _merged(
+    sketch: Sketch, families: Sequence[list[str]], titles: Mapping[str, str], stacked: bool = True
+) -> Sketch:
+    """Draw each family of boxes as its first."""
+    first = {key: family[0] for family in families for key in family}
+    boxes = {key: box for key, box in sketch.boxes.items() if first.get(key, key) == key}
+    for family in families:
+        members = [sketch.boxes[key] for key in family]
+        axes = zip(*(box.dims for box in members), strict=True)
+        boxes[family[0]] = replace(
+            members[0],
+            title=titles[family[0]],
+            stacked=stacked,
+            group=_listed((box.group for box in members), ", "),
+            dims=tuple(_listed(axis, "/") for axis in axes),
+            names=_unique(*(box.names for box in members)),
+            marks=_unique(*(box.marks for box in members)),
+            folded=_unique(*(box.folded for box in members)),
+            badge=_unique(*(box.badge for box in members)),
+        )
+    arrows = [
+        replace(a, source=first.get(a.source, a.source), target=first.get(a.target, a.target))
+        for a in sketch.arrows
+    ]
+    return Sketch(boxes, arrows)
+
+
+def _classes(items: Iterable[T], key: Callable[[T], Hashable], least: int = 2) -> list[list[T]]:
+    classes = defaultdict(list)
+    for item in items:
+        classes[key(item)].append(item)
+    return [members for members in classes.values() if len(members) >= least]
+
+
+def _look(box: Box) -> Hashable:
+    state = box.removed, box.focused, bool(box.badge), box.badge_removed
+    return box.form, len(box.dims), box.notes, state
+
+
+def _style(arrow: Arrow) -> tuple[Hashable, ...]:
+    return arrow.sign, arrow.note, arrow.removed
+
+
+def _prefix(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _local(name: str) -> str:
+    return name.partition(".")[2]
+
+
+def _unique(*lists: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(chain(*lists)))
+
+
+def _listed(names: Iterable[str], separator: str) -> str:
+    unique = [name for name in _unique(names) if name]
+    return separator.join(unique if len(unique) < 4 else [unique[0], "…", unique[-1]])

@@ -1,0 +1,111 @@
+"""A model as boxes and arrows, before anything is folded or placed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from dftgraph.draw.notes import Sign, link_note, node_notes, sign_of, times
+from dftgraph.model import Model
+from dftgraph.nodes import Node
+from dftgraph.nodes.dimensions import names_of
+
+
+@dataclass(frozen=True)
+class Box:
+    """One node, or several that are drawn as one."""
+
+    names: tuple[str, ...]
+    form: str  # a key of style.FORMS
+    title: str
+    group: str = ""
+    marks: tuple[str, ...] = ()
+    dims: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    removed: bool = False
+    focused: bool = False
+    stacked: bool = False
+    folded: tuple[str, ...] = ()  # further nodes that it stands for, such as constant boosts
+    badge: tuple[str, ...] = ()  # its trace, with the projections from that
+    badge_removed: bool = False
+
+
+@dataclass(frozen=True)
+class Arrow:
+    source: str  # keys of `Sketch.boxes`
+    target: str
+    sign: Sign
+    names: tuple[str, ...]
+    note: str = ""
+    removed: bool = False
+    back: Sign | None = None  # the sign of a reciprocal link that is merged into this one
+
+
+@dataclass(frozen=True)
+class Sketch:
+    boxes: dict[str, Box]  # by the name of the first node in each
+    arrows: list[Arrow]
+
+    def links(self, key: str) -> list[Arrow]:
+        return [arrow for arrow in self.arrows if key in (arrow.source, arrow.target)]
+
+
+def sketch(model: Model, detail: bool, removed: Collection[str]) -> Sketch:
+    """Projections become arrows, and every other node a box."""
+    boxes = {
+        name: Box(
+            names=(name,),
+            form=_form(node, len(model.dims(name))),
+            title=name,
+            group=node.group,
+            marks=(node.label,) if node.label else (),
+            dims=names_of(model.dims(name)),
+            notes=node_notes(node) if detail else (),
+            removed=name in removed,
+        )
+        for name, node in model.nodes.items()
+        if not _is_arrow(model, name)
+    }
+    arrows = [
+        _arrow(model, source, target, port, detail, removed)
+        for source, target, port in model.graph.edges(keys=True)
+        if target in boxes
+    ]
+    return Sketch(boxes, arrows)
+
+
+def neighbourhood(whole: Sketch, focus: Collection[str]) -> Sketch:
+    """The arrows that are in focus or touch a box that is, with the boxes at their ends."""
+    arrows = [a for a in whole.arrows if not {a.source, a.target, *a.names}.isdisjoint(focus)]
+    kept = {*focus, *(end for arrow in arrows for end in (arrow.source, arrow.target))}
+    boxes = {k: replace(box, focused=k in focus) for k, box in whole.boxes.items() if k in kept}
+    return Sketch(boxes, arrows)
+
+
+def _form(node: Node, rank: int) -> str:
+    if node.kind == "field":
+        return ("node", "line", "plane", "volume")[min(rank, 3)]
+    return "operator" if node.kind == "projection" else node.kind
+
+
+def _is_arrow(model: Model, name: str) -> bool:
+    node = model.nodes[name]
+    one_input = len(node.ports) == 1 and model.graph.in_degree(name) == 1
+    return node.kind == "projection" and one_input and model.graph.out_degree(name) > 0
+
+
+def _arrow(
+    model: Model, source: str, target: str, port: str, detail: bool, removed: Collection[str]
+) -> Arrow:
+    """The arrow that ends with this edge, traced back through any projections."""
+    chain: list[str] = []
+    while _is_arrow(model, source):
+        chain.insert(0, source)
+        (source,) = model.graph.predecessors(source)
+    signs = [sign_of(model.nodes[name]) for name in chain]
+    notes = [link_note(model.nodes[name]) for name in chain] if detail else []
+    if port not in ("input", "source"):
+        notes.append(model.nodes[target].port_keys()[port])
+    sign = times(sign_of(model.nodes[source]), *signs) if chain or port == "input" else "reads"
+    # Without a projection, the arrow belongs to the node whose `to` or `from` made it.
+    names = tuple(chain) or (source if port == "input" else target,)
+    gone = any(name in removed for name in (source, target, *chain))
+    return Arrow(source, target, sign, names, ", ".join(notes), gone)

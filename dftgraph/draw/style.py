@@ -1,0 +1,111 @@
+"""How boxes and arrows look, as Graphviz attributes."""
+
+import html
+import textwrap
+from typing import NamedTuple
+
+from dftgraph.draw.notes import Sign
+from dftgraph.draw.sketch import Arrow, Box
+
+Attributes = dict[str, str]
+
+FONT = "Helvetica,Arial,sans-serif"
+INK, FAINT = "#1f2933", "#5b6673"
+GREY, PALE = "#b9bdc3", "#f4f4f5"  # of what is removed
+TITLE_LENGTH = 13
+
+
+class Form(NamedTuple):
+    meaning: str
+    shape: str
+    fill: str
+    outline: str
+    width: float  # the least, in points
+    height: float
+    style: str = "filled"
+
+
+FORMS = {
+    "node": Form("node", "ellipse", "#ffffff", "#35618f", 44, 44),
+    "line": Form("1-D field", "box", "#e3eefa", "#35618f", 104, 36),
+    "plane": Form("2-D field", "box", "#b5d0ee", "#35618f", 104, 74),
+    "volume": Form("3-D or higher", "box3d", "#8fb6e2", "#35618f", 104, 80),
+    "trace": Form("memory trace", "box", "#ffd98a", "#a97413", 64, 30, "filled,rounded"),
+    "stimulus": Form("stimulus", "house", "#ece3f6", "#74549c", 64, 40),
+    "transform": Form("transform", "diamond", "#d5d9de", "#555e69", 72, 56),
+    "operator": Form("operator", "hexagon", "#ffffff", "#555e69", 56, 30),
+    "readout": Form("read-out", "note", "#ffffff", "#555e69", 64, 30),
+}
+
+
+class Line(NamedTuple):
+    meaning: str
+    colour: str
+    head: str
+    style: str = "solid"
+
+
+LINES: dict[Sign, Line] = {
+    "excites": Line("excitatory", "#1a8a4a", "normal"),
+    "inhibits": Line("inhibitory", "#d12f2f", "dot"),
+    "mixed": Line("both signs", "#8a4fb0", "diamond"),
+    "reads": Line("is read by", FAINT, "vee"),
+    "silent": Line("gain 0", FAINT, "onormal", "dotted"),
+}
+
+
+def text(words: str, size: float, colour: str = INK, bold: bool = False) -> str:
+    """Any text as part of an HTML-like label, in which a backslash would start an escape."""
+    printable = "".join(char if char.isprintable() else " " for char in words)
+    safe = html.escape(printable).replace("\\", "\\\\") or " "
+    inner = f"<B>{safe}</B>" if bold else safe
+    return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{inner}</FONT>'
+
+
+def outline(form_name: str, removed: bool = False) -> Attributes:
+    form = FORMS[form_name]
+    return {
+        "shape": form.shape,
+        "style": form.style + (",dashed" if removed else ""),
+        "fillcolor": PALE if removed else form.fill,
+        "color": GREY if removed else form.outline,
+    }
+
+
+def box_attributes(box: Box) -> Attributes:
+    form = FORMS[box.form]
+    ink, faint = (GREY, GREY) if box.removed else (INK, FAINT)
+    spaced = box.title.replace("_", " ").replace(".", ". ")
+    length = TITLE_LENGTH + (5 if form.shape == "box" else 0)
+    title = textwrap.wrap(spaced, length, break_long_words=False, break_on_hyphens=False)
+    rows = [text(", ".join(box.marks), 14, ink, bold=True)] if box.marks else []
+    rows += [text(line.replace(". ", "."), 12, ink) for line in title]
+    if box.dims and box.form in ("line", "plane", "volume"):
+        rows.append(text(" \N{MULTIPLICATION SIGN} ".join(box.dims), 9.5, faint))
+    rows += [text(note, 9.5, ink) for note in box.notes]
+    cells = "".join(f"<TR><TD>{row}</TD></TR>" for row in rows or [" "])
+    return outline(box.form, box.removed) | {
+        "label": f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">{cells}</TABLE>>',
+        "width": f"{form.width / 72:.3f}",
+        "height": f"{form.height / 72:.3f}",
+        "margin": "0.07,0.04" if form.shape.startswith(("box", "note")) else "0",
+        "penwidth": "2.6" if box.focused else "1.1",
+    }
+
+
+def arrow_attributes(arrow: Arrow) -> Attributes:
+    line, back = LINES[arrow.sign], LINES[arrow.back or arrow.sign]
+    # Each half of a reciprocal link has the colour of the head that it ends in.
+    colour = line.colour if back == line else f"{back.colour};0.5:{line.colour}"
+    attributes = {
+        "color": GREY if arrow.removed else colour,
+        "style": "dashed" if arrow.removed else line.style,
+        "dir": "both" if arrow.back else "forward",
+        "arrowhead": line.head,
+        "arrowtail": back.head,
+        "arrowsize": "0.8",
+        "penwidth": "1.0" if arrow.removed else "1.4",
+    }
+    if arrow.note:
+        attributes["label"] = f"<{text(arrow.note, 10, GREY if arrow.removed else line.colour)}>"
+    return attributes
