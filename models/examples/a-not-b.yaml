@@ -1,7 +1,8 @@
-# The A-not-B error, after Thelen, Schöner, Scheier and Smith (2001). A toy is hidden four times
-# at A (30), then at B (70); 2 s later the box comes within reach. A young infant's peak dies in
-# the delay, and the trace of earlier reaches pre-shapes the field, so the reach goes to A again.
-# Try `--set resting_level=-3.5`: an older infant's peak outlasts the delay, and the reach goes to B.
+# The A-not-B error, after Thelen, Schöner, Scheier and Smith (2001). A toy is left in view at A
+# (30), hidden there three times, then hidden at B (70). Each time, the box comes within reach 2 s
+# later. A young infant's peak dies in the delay, and the trace of earlier reaches pre-shapes the
+# field, so the reach goes to A again.
+# Try `--set resting_level=-3.5`: an older infant's peak outlasts the delay, and it reaches to B.
 title: "A-not-B: a memory trace pre-shapes the next reach"
 dt: 10   # model time is in ms
 events: a-not-b.csv
