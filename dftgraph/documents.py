@@ -42,6 +42,14 @@ def locate(data: Any, *path: str | int) -> Location | None:
     return at
 
 
+def require_small(values: int, depth: int, at: Location | None) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels", at)
+    if values > MAX_VALUES:
+        counted = "counting every use of an alias, parameter or circuit"
+        raise InputError(f"more than the limit of {MAX_VALUES:,} values, {counted}", at)
+
+
 def read_yaml(path: str | Path) -> Any:
     return parse_yaml(read_text(path), str(path))
 
@@ -50,13 +58,18 @@ def parse_yaml(text: str, file: str) -> Any:
     try:
         return _Reader(yaml.parse(text, Loader=yaml.CSafeLoader), file).document()
     except yaml.MarkedYAMLError as error:
-        mark = error.context_mark or error.problem_mark
+        # A bracket or quote left open is noticed lines later; a bad indent is noticed at once.
+        left_open = re.search("flow (map|seq)|quoted|simple key", error.context or "")
+        mark = error.context_mark if left_open else error.problem_mark
+        line = mark.line if mark else 0
         problem = " ".join(filter(None, [error.problem, error.context]))
-        if mark and "\t" in "".join(text.splitlines()[mark.line : mark.line + 1]):
+        if "alias" in problem:
+            problem += ". Put a glob in quotes."
+        elif re.match(r" *\t", "".join(text.split("\n")[line : line + 1])):
             problem += ". Indent with spaces, not tabs."
-        raise InputError(
-            f"bad YAML: {problem}", Location(file, mark.line + 1 if mark else 1)
-        ) from None
+        elif "block" in problem:
+            problem += ". Check the indent."
+        raise InputError(f"bad YAML: {problem}", Location(file, line + 1)) from None
     except yaml.YAMLError as error:
         raise InputError(f"bad YAML: {str(error).splitlines()[0]}", Location(file)) from None
 
@@ -84,10 +97,7 @@ class _Reader:
     def admit(self, size: int, depth: int, at: Location) -> None:
         self.count += size
         self.deepest = max(self.deepest, depth)
-        if depth > MAX_DEPTH:
-            raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels", at)
-        if self.count > MAX_VALUES:
-            raise InputError(f"more than the limit of {MAX_VALUES:,} values, aliases expanded", at)
+        require_small(self.count, depth, at)
 
     def value(self, event: Any, depth: int) -> Any:
         at = self.place(event)
@@ -127,10 +137,24 @@ class _Reader:
                 raise InputError(f"{key.value!r} is given twice", self.place(key))
             block[key.value] = self.value(next(self.events), depth)
             block.places[key.value] = self.place(key)
-        if isinstance(block.get("<<"), Block):
-            for name, value in block.pop("<<").items():
-                block.setdefault(name, value)
+            if block[key.value] is None and not key.style:
+                _refuse_slip(key.value, self.place(key))
+        merged = block.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, Block):
+                raise InputError("`<<` merges mappings only", block.places["<<"])
+            for name in [name for name in other if name not in block]:
+                block[name], block.places[name] = other[name], other.places[name]
         return block
+
+
+def _refuse_slip(key: str, at: Location) -> None:
+    """Within braces, YAML reads these slips as a key without a value."""
+    if FLOAT.match(key):
+        problem = "Write numbers with a decimal point and no commas, and a list in [brackets]."
+        raise InputError(f"{key!r} stands alone after a comma. {problem}", at)
+    if re.search("[:=]", key):
+        raise InputError(f"write {key!r} as `key: value`, with a space after the colon", at)
 
 
 def _scalar(text: str) -> Any:
@@ -153,7 +177,8 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
-_Dumper.add_representer(Block, _Dumper.represent_dict)
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
+_Dumper.add_multi_representer(list, _Dumper.represent_list)
 _Dumper.add_representer(tuple, _Dumper.represent_list)
 
 
@@ -176,15 +201,18 @@ def validate(kind: type[Parsed], data: Any, what: str, at: Location | None = Non
         error = max(failure.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
     path = _written_path(data, error["loc"])
     if error["type"] == "extra_forbidden":
-        problem = unknown("key", str(path[-1]), _keys(kind, nested=len(path) > 1))
+        problem = unknown("key", str(error["loc"][-1]), _keys(kind, error["loc"][:-1]))
     elif error["type"] == "missing":
         problem = f"{error['loc'][-1]!r} is missing"
     else:
         reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reason = re.sub(r"a valid dictionary.*", "a mapping such as {key: value}", reason)
-        reason = reason.replace("a valid tuple", "a list")
+        reason = reason.replace("a valid tuple", "a list").replace("a valid string", "one name")
+        reason = re.sub(", unable to (parse|interpret).*", "", reason)
         given = "" if isinstance(error["input"], dict) else f" (found {error['input']!r:.60})"
         problem = f"{'.'.join(map(str, path))} {reason}{given}".lstrip()
+        if isinstance(error["input"], str) and "$" in error["input"]:
+            problem += ". A parameter stands alone, as $name or -$name: there is no arithmetic."
     raise ModelError(f"{what}: {problem}", locate(data, *path) or at)
 
 
@@ -204,10 +232,12 @@ def _written_path(data: Any, steps: Sequence[str | int]) -> list[str | int]:
     return path
 
 
-def _keys(annotation: Any, nested: bool, seen: tuple[Any, ...] = ()) -> set[str]:
+def _keys(annotation: Any, steps: Sequence[str | int]) -> set[str]:
+    """The keys that are allowed where `steps` lead."""
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
-        return {key for part in get_args(annotation) for key in _keys(part, nested, seen)}
-    fields = {} if annotation in seen else annotation.model_fields
-    keys = {field.alias or name for name, field in fields.items()}
-    inner = [_keys(field.annotation, True, (*seen, annotation)) for field in fields.values()]
-    return keys.union(*inner) if nested else keys
+        return {key for part in get_args(annotation) for key in _keys(part, steps)}
+    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+    for index, step in enumerate(steps):
+        if step in fields and (inner := _keys(fields[str(step)].annotation, steps[index + 1 :])):
+            return inner
+    return set(fields)

@@ -1,5 +1,6 @@
 """Reading a user's text file, and writing a file so that it is whole or absent."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,12 +28,12 @@ def read_text(path: str | Path) -> str:
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Give a draft path that takes the place of `path` only if the block succeeds."""
-    target = Path(path)
+    target = Path(os.path.realpath(path))  # so that a link stays a link
     if not target.parent.is_dir():
-        raise InputError(f"there is no folder {str(target.parent)!r}", Location(str(path)))
-    if target.is_dir():
-        raise InputError("this is a folder. Name a file to write.", Location(str(path)))
-    draft = target.with_name(f".draft-{secrets.token_hex(4)}{target.suffix}")
+        raise InputError(f"there is no folder {str(Path(path).parent)!r}", Location(str(path)))
+    if target.exists() and not target.is_file():
+        raise InputError("this is a folder or a device. Name a file to write.", Location(str(path)))
+    draft = target.with_name(f".draft-{secrets.token_hex(4)}{Path(path).suffix}")
     try:
         yield draft
         draft.replace(target)

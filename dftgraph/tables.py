@@ -4,8 +4,9 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from dftgraph.errors import InputError, Location, unknown
@@ -68,8 +69,16 @@ def read_table(
     if missing := [column for column in required if column not in columns]:
         raise InputError(f"the header lacks the column {missing[0]!r}", at)
 
-    body = [(n, cells) for n, cells in _records(text, separator, str(path)) if n > line]
-    marks = "." if separator == "," else _decimal_marks(c for _, cells in body for c in cells)
+    records = list(_records(text, separator, str(path)))
+    for number, cells in records:
+        like_data = sum(map(bool, cells)) >= max(len(required), 2) and any(
+            map(NUMBER.fullmatch, cells)
+        )
+        if number < line and like_data:
+            problem = f"this row stands above the header on line {line}. Move it below."
+            raise InputError(problem, Location(str(path), number))
+    body = [(number, cells) for number, cells in records if number > line]
+    marks = _decimal_mark((cell for _, cells in body for cell in cells), separator)
     rows = []
     for number, cells in body:
         at = Location(str(path), number)
@@ -82,15 +91,16 @@ def read_table(
     return rows
 
 
-def _records(text: str, separator: str, file: str) -> list[tuple[int, list[str]]]:
+def _records(text: str, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        records = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield reader.line_num, stripped
     except csv.Error as error:
         raise InputError(
             f"cannot read the table: {error}", Location(file, reader.line_num)
         ) from None
-    return [(line, cells) for line, cells in records if any(cells)]
 
 
 def _find_header(
@@ -100,7 +110,7 @@ def _find_header(
     candidates = [
         (sum(spelling(cell, known) is not None for cell in cells), separator, line, cells)
         for separator in SEPARATORS
-        for line, cells in _records(text, separator, file)[:50]
+        for line, cells in islice(_records(text, separator, file), 50)
     ]
     best = max(candidates, key=lambda candidate: candidate[0], default=None)
     if best is None or best[0] < min(2, max(len(required), 1)):
@@ -112,6 +122,8 @@ def _find_header(
     return best[1:]
 
 
-def _decimal_marks(cells: Iterable[str]) -> str:
+def _decimal_mark(cells: Iterable[str], separator: str) -> str:
+    """The one mark that the cells show, or else the one that goes with the separator."""
     clear = [c for c in cells if NUMBER.fullmatch(c) and not MAYBE_THOUSANDS.fullmatch(c)]
-    return "".join(mark for mark in ".," if any(mark in cell for cell in clear))
+    shown = "".join(mark for mark in ".," if any(mark in cell for cell in clear))
+    return "" if shown == ".," else shown or {",": ".", ";": ","}.get(separator, "")

@@ -35,3 +35,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (DftError, OSError) as error:
         err.print(f"error: {error}")
         sys.exit(1)
+    except MemoryError:
+        err.print("error: this machine has too little memory for that. Use fewer sites.")
+        sys.exit(1)

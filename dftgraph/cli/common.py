@@ -55,11 +55,12 @@ Plugins = Annotated[
 
 def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
     """`PATH=VALUE` texts as a mapping, with each value read as YAML."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for setting in settings or ():
-        path, _, text = setting.rpartition("=")
+        path, _, text = setting.partition("=")
         if not path or not text.strip():
             raise InputError(f"--set takes PATH=VALUE, not {setting!r}")
+        changes.pop(path.strip(), None)  # the later one must also act later
         changes[path.strip()] = parse_yaml(text, f"--set {path}")
     return changes
 

@@ -1,5 +1,6 @@
 """Commands that look at a model or run it once."""
 
+import json
 import math
 from collections import Counter
 from pathlib import Path
@@ -21,6 +22,8 @@ from dftgraph.cli.common import (
     require_new,
 )
 from dftgraph.documents import read_yaml
+from dftgraph.errors import InputError, Location
+from dftgraph.files import replacing
 from dftgraph.model import catalog, checks, read_events
 from dftgraph.nodes.dimensions import describe, shape_of
 from dftgraph.simulation import Simulation
@@ -60,6 +63,24 @@ def check(
 
 
 @commands.command()
+def schema(
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE.json")] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Write the JSON Schema of model files, which gives completion in editors."""
+    from dftgraph.model.schema import json_schema
+
+    text = json.dumps(json_schema(), indent=1)
+    if output is None:
+        return typer.echo(text)
+    if output.suffix.lower() != ".json":
+        raise InputError("a schema is a JSON file: end its name in .json", Location(str(output)))
+    with replacing(output) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+    return out.print(f"Wrote {output}")
+
+
+@commands.command()
 def run(
     model: ModelName,
     steps: Annotated[int, typer.Option(min=1, help="How many updates.")],
@@ -85,6 +106,8 @@ def run(
     from dftgraph.simulation.recording import run_to_file
 
     require_new(output, model, events)
+    if output.suffix.lower() not in (".nc", ".nc4"):
+        raise InputError("a recording is a netCDF file: end its name in .nc", Location(str(output)))
     loaded = open_model(model, settings, remove)
     shown = loaded.events if events is None else read_events(events, loaded)
     simulation = Simulation(loaded, seed=seed, engine=engine, noise=noise)

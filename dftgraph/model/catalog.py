@@ -44,6 +44,9 @@ def find(
         return folder / name
     if str(name) in known:
         return known[str(name)]
+    if (folder / f"{name}.yaml").is_file():
+        raise InputError(unknown(kind, str(name), [f"{name}.yaml"]), at)
     if Path(name).suffix or len(Path(name).parts) > 1:
-        raise InputError(f"there is no {kind} file {str(folder / name)!r}", at)
+        hint = f" Did you mean {Path(name).stem!r}?" if Path(name).stem in known else ""
+        raise InputError(f"there is no {kind} file {str(folder / name)!r}.{hint}", at)
     raise InputError(unknown(kind, str(name), known), at)

@@ -6,7 +6,7 @@ import networkx as nx
 
 from dftgraph.errors import ModelError
 from dftgraph.model.model import Model
-from dftgraph.model.specs import references
+from dftgraph.model.parameters import references
 from dftgraph.nodes import Field, Stage
 
 

@@ -22,55 +22,67 @@ def assign(document: Block, path: str, value: Any, at: Location | None) -> None:
     """Put `value` wherever `path` leads. Errors in the value are reported at `at`."""
     at = at or Location(f"set {path}")
     parameters, nodes = document.get("parameters", {}), document.get("nodes", {})
-    dimension, _, attribute = path.rpartition(".")
+    dimensions, (owner, _, key) = document.get("dimensions", {}), path.rpartition(".")
     if path in parameters:
-        return _put(parameters, [path], value, at)
-    if path in SETTINGS:
-        return _put(document, [path], value, at)
-    if dimension in document.get("dimensions", {}) and attribute in Axis.model_fields:
-        return _put(document["dimensions"][dimension], [attribute], value, at)
+        parameters[path], parameters.places[path] = value, at
+    elif path in SETTINGS:
+        document[path], document.places[path] = value, at
+    elif owner in dimensions and (key in Axis.model_fields or owner not in nodes):
+        dimensions[owner] = _with(dimensions[owner], [key], value, at)
+    else:
+        names, steps = _addressed(path, document, at)
+        for name in names:
+            nodes[name] = _with(nodes[name], steps, value, at)
 
+
+def _addressed(path: str, document: Block, at: Location) -> tuple[list[str], list[str]]:
+    """The nodes that a path leads to, and its steps within them."""
+    nodes, steps = document.get("nodes", {}), path.split(".")
     # Node names hold dots too, so the longest beginning that names a node is the node.
-    steps = path.split(".")
     for cut in range(len(steps) - 1, 0, -1):
-        if names := matching(".".join(steps[:cut]), nodes):
-            # A glob such as `*.tau` passes over the nodes that have no such key.
-            having = [name for name in names if steps[cut] in _keys(name, nodes[name])]
-            for name in having or names[:1]:
-                _put(nodes[name], steps[cut:], value, at)
-            return None
-    if dimension and not matching(path, nodes):
-        raise ModelError(unknown("node", dimension, [*nodes, *document.get("dimensions", {})]), at)
-    hint = " To change a node, add the key, as in NODE.gain." if matching(path, nodes) else ""
-    raise ModelError(unknown("parameter", path, [*parameters, *SETTINGS]) + hint, at)
+        pattern, (key, *rest) = ".".join(steps[:cut]), steps[cut:]
+        if pattern in nodes:
+            return [pattern], steps[cut:]
+        if names := matching(pattern, nodes):
+            # `*.tau` passes over nodes without a tau, and `*.noise.sigma` over those without noise.
+            keys = {name: set(nodes[name]) if rest else _keys(name, nodes[name]) for name in names}
+            if having := [name for name in names if key in keys[name]]:
+                return having, steps[cut:]
+            problem = unknown("key", key, set().union(*keys.values()))
+            raise ModelError(f"the nodes that {pattern!r} matches have {problem}", at)
+    if matching(path, nodes):
+        raise ModelError(f"{path!r} is a node. Add the key to change, as in {path}.gain", at)
+    if len(steps) > 1:
+        owners = [*nodes, *document.get("dimensions", {})]
+        raise ModelError(unknown("node", ".".join(steps[:-1]), owners), at)
+    problem = unknown("parameter", path, [*document.get("parameters", {}), *SETTINGS])
+    raise ModelError(f"{problem} To change a node, write NODE.KEY.", at)
 
 
 def _keys(name: str, spec: Any) -> set[str]:
     return {info.alias or key for key, info in node_type(name, spec).model_fields.items()}
 
 
-def _put(container: Any, steps: list[str], value: Any, at: Location) -> None:
+def _with(old: Any, steps: list[str], value: Any, at: Location) -> Any:
+    """A changed copy. Aliases and globs share values, so nothing is changed in place."""
+    if not steps:
+        return value
     step, *rest = steps
-    key: Any = step
-    if isinstance(container, list):
-        if not step.isdecimal() or int(step) >= len(container):
-            raise ModelError(
-                f"expected a list index from 0 to {len(container) - 1}, not {step!r}", at
-            )
-        key = int(step)
-    elif not isinstance(container, Block):
-        raise ModelError(f"{container!r} has no part {step!r}. Set the whole value instead.", at)
-    elif step == "0":  # a list of one may be written without its brackets
-        if rest:
-            return _put(container, rest, value, at)
-        raise ModelError("this is not a list. Leave out the index.", at)
-    else:
-        container.places[key] = at
-        container.setdefault(key, Block())
-    if rest:
-        return _put(container[key], rest, value, at)
-    container[key] = value
-    return None
+    if isinstance(old, list):
+        if not step.isdecimal() or int(step) >= len(old):
+            raise ModelError(f"expected a list index from 0 to {len(old) - 1}, not {step!r}", at)
+        return [
+            _with(item, rest, value, at) if i == int(step) else item for i, item in enumerate(old)
+        ]
+    if not isinstance(old, Block):
+        raise ModelError(f"{old!r} has no part {step!r}. Set the whole value instead.", at)
+    if step == "0":  # a list of one may be written without its brackets
+        return _with(old, rest, value, at)
+    new, inner = Block(old), old.get(step, Block())
+    if step == "noise" and rest and not isinstance(inner, Block):  # short for its strength
+        inner = Block({"strength": inner})
+    new[step], new.places[step] = _with(inner, rest, value, at), at
+    return new
 
 
 def dependants(graph: nx.MultiDiGraph, named: Collection[str]) -> list[str]:
@@ -84,7 +96,8 @@ def dependants(graph: nx.MultiDiGraph, named: Collection[str]) -> list[str]:
         if name not in gone and courier and all(reader in gone for reader in graph[name]):
             gone.add(name)
             suspects += graph.predecessors(name)
-    return [name for name in graph if name in gone and name not in named]
+    gone.difference_update(named)
+    return [name for name in graph if name in gone]
 
 
 def without(model: "Model", gone: Collection[str]) -> Block:

@@ -12,6 +12,7 @@ from dftgraph.errors import InputError, Location, unknown
 from dftgraph.nodes import Invalid, NonNegative, Number, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import names_of, per_dimension
+from dftgraph.nodes.frozen import FrozenDict
 from dftgraph.nodes.values import Spec
 from dftgraph.tables import read_table, spelling
 
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 COLUMNS = ("stimulus", "onset_ms", "duration_ms")
 
 
-class _Row(Spec):
+class EventRow(Spec):
+    """A row of an events table. Further keys are positions, by dimension."""
+
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Number]
 
@@ -42,11 +45,16 @@ class Event:
     amplitude: float | None = None
     at: Location | None = field(default=None, compare=False, repr=False)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.position, Mapping):
+            raise InputError("an event's position names its dimensions, as in {'space': 10}")
+        object.__setattr__(self, "position", FrozenDict(self.position))
+
     @classmethod
     def from_row(cls, row: Any, at: Location | None = None) -> "Event":
         """From a mapping with the columns of an events table."""
         at = locate(row) or at
-        parsed = validate(_Row, row, "event", at)
+        parsed = validate(EventRow, row, "event", at)
         place = dict(parsed.model_extra or {})
         return cls(
             parsed.stimulus, parsed.onset_ms, parsed.duration_ms, place, parsed.amplitude, at
@@ -78,9 +86,16 @@ def checked(event: Event, model: "Model") -> Event:
     name = spelling(event.stimulus, known)
     if name is None:
         problem = unknown("stimulus", event.stimulus, known)
-        if isinstance(model.nodes.get(event.stimulus), Stimulus):
-            problem = f"events do not drive {event.stimulus!r}. Give it `event: {event.stimulus}`."
+        if isinstance(node := model.nodes.get(event.stimulus), Stimulus):
+            remedy = (
+                f"Write {node.event!r}." if node.event else f"Give it `event: {event.stimulus}`."
+            )
+            problem = f"events do not drive {event.stimulus!r} by that name. {remedy}"
         raise InputError(problem, event.at)
+    if strange := event.position.keys() - model.dimensions.keys():
+        raise InputError(
+            unknown("column", min(strange), ["amplitude", *model.dimensions]), event.at
+        )
     before, last = event.span(model.ms_per_step)
     if before == last:
         problem = f"no update would feel this event: a step is {model.ms_per_step:g} ms"

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from dftgraph.documents import Block, locate, parse_yaml, read_yaml, validate
-from dftgraph.errors import InputError, Location, ModelError
+from dftgraph.errors import InputError, Location, ModelError, unknown
 from dftgraph.model import catalog
 from dftgraph.model.circuits import Body, Circuit, Expansion
 from dftgraph.model.editing import assign
 from dftgraph.model.events import read_events
 from dftgraph.model.model import FORMAT, Header, Model
-from dftgraph.model.specs import substitute
+from dftgraph.model.parameters import Tally, references, resolve_parameters, substitute
 from dftgraph.nodes import Names
 
 MAX_BASES = 16
@@ -76,11 +76,17 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
     base = Model()
     if "base" in data:
         base = _load(str(data["base"]), path.parent, locate(data, "base"), chain)
-    own = data.get("parameters")
-    parameters = {**base.parameters, **(own if isinstance(own, dict) else {})}
+    inherited = base.document()
+    for section in data.keys() & {"parameters", "dimensions"}:
+        _merge(inherited, data, section)
+    parameters = resolve_parameters(inherited.get("parameters", {}), locate(data, "parameters"))
+    data["dimensions"] = inherited["dimensions"]
+    Tally(parameters).add(data, data.at)
     file = validate(ModelFile, substitute(data, parameters, partial=True), "model")
     if file.remove and not file.base:
         raise ModelError("`remove` acts on a `base`, and there is none", locate(data, "remove"))
+    if file.base:
+        _refuse_idle_changes(data, base)
 
     document = base.remove(*file.remove, at=locate(data, "remove")).document()
     document.at = data.at
@@ -90,20 +96,38 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
     for key, value in data.get("set", {}).items():
         assign(document, key, value, locate(data, "set", key))
     if "events" in data:
-        document["events"] = data["events"]
+        document["events"] = data["events"] or []
+        document.places["events"] = locate(data, "events")
     if isinstance(file.events, str) and file.events:
-        events = read_events(
-            path.parent / file.events, Model.from_document(document | {"events": []})
-        )
+        document["events"] = []
+        table = catalog.find("events", file.events, {}, path.parent, locate(data, "events"))
+        events = read_events(table, Model.from_document(document))
         document["events"] = [Block(event.to_row(), event.at) for event in events]
     return Model.from_document(document)
 
 
-def _merge(document: Block, data: Block, section: str) -> None:
+def _refuse_idle_changes(data: Block, base: Model) -> None:
+    """What looks like a change to the base but would change nothing."""
+    used = references(data) | base.parameters.keys()
+    for name in data.get("parameters", {}):
+        if name not in used:
+            problem = (
+                f"nothing uses it, and the base has {unknown('parameter', name, base.parameters)}"
+            )
+            raise ModelError(f"parameter {name!r}: {problem}", locate(data, "parameters", name))
+    for name in data.get("circuits", {}).keys() & base.document().get("circuits", {}).keys():
+        problem = f"the base has built its circuit {name!r} already. Change its nodes with `set`."
+        raise ModelError(problem, locate(data, "circuits", name))
+
+
+def _merge(document: Block, data: Block, key: str, levels: int = 0) -> None:
     """A variant's named entries join those of its base, and its single values replace them."""
-    if isinstance(data[section], Block) and section in document:
-        document[section].update(data[section])
-        document[section].places.update(data[section].places)
+    old, new = document.get(key), data[key]
+    levels = levels or (3 if key == "dimensions" else 2)  # a dimension keeps its other keys
+    if levels > 1 and isinstance(old, Block) and isinstance(new, Block):
+        document[key] = Block(old, new.at)
+        for name in new:
+            _merge(document[key], new, name, levels - 1)
     else:
-        document[section] = data[section]
-    document.places[section] = data.places[section]
+        document[key] = new
+    document.places[key] = data.places.get(key)

@@ -11,18 +11,20 @@ from typing import Any
 import networkx as nx
 
 from dftgraph.documents import Block, dump_yaml, locate, validate
-from dftgraph.errors import Location, ModelError, unknown
-from dftgraph.files import replacing
+from dftgraph.errors import DftError, Location, ModelError, unknown
+from dftgraph.files import MAX_FILE_BYTES, replacing
 from dftgraph.model import editing
 from dftgraph.model.events import Event, checked
-from dftgraph.model.specs import build_node, connection_nodes, insert, matching, plain, substitute
+from dftgraph.model.parameters import Tally, resolve_parameters, substitute
+from dftgraph.model.specs import MAX_NODES, build_node, connection_nodes, insert, matching, plain
 from dftgraph.model.wiring import Miswired, wire
 from dftgraph.nodes import Dimension, Names, Node, Positive, Stimulus
+from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import Axis, Dims
+from dftgraph.nodes.frozen import freeze
 from dftgraph.nodes.values import Spec
 
 FORMAT = 1
-MAX_NODES = 50_000
 
 log = logging.getLogger("dftgraph")
 
@@ -33,6 +35,7 @@ class Header(Spec):
     title: str = ""
     """One line, shown in lists and diagrams."""
     description: str = ""
+    """Any longer text."""
     dt: Positive = 1.0
     """Model time per step."""
     ms_per_unit: Positive = 1.0
@@ -40,6 +43,7 @@ class Header(Spec):
     parameters: dict[str, Any] = {}  # noqa: RUF012
     """Named values, used as `$name` or `-$name`."""
     dimensions: dict[str, Axis] = {}  # noqa: RUF012
+    """Feature and spatial dimensions by name."""
     removed_stimuli: dict[str, Names] = {}  # noqa: RUF012
     """Events, and their dimensions, whose stimuli were removed. Tables may still mention them."""
 
@@ -66,6 +70,7 @@ class Model:
     def from_document(cls, document: Mapping[str, Any]) -> "Model":
         """The inverse of `document`. For a file with variants and circuits, see `load`."""
         model = cls.__new__(cls)
+        Tally().add(document, locate(document))
         model._build(plain(document))
         return model
 
@@ -77,24 +82,36 @@ class Model:
         head.pop("circuits", None)
         if len(specs) > MAX_NODES:
             raise ModelError(f"more than the limit of {MAX_NODES:,} nodes", locate(document))
-        header = validate(Header, substitute(head, head.get("parameters", {})), "model")
+        parameters = resolve_parameters(head.pop("parameters", {}), locate(document, "parameters"))
+        Tally(parameters).add(document, locate(document))
+        header = validate(Header, substitute(head, parameters), "model")
 
         self.title, self.description = header.title, header.description
         self.dt, self.ms_per_unit = header.dt, header.ms_per_unit
-        self.parameters = MappingProxyType(header.parameters)
+        self.parameters = MappingProxyType(freeze(parameters))
         self.removed_stimuli = MappingProxyType(header.removed_stimuli)
         self.dimensions = MappingProxyType(
             {name: self._dimension(name, axis) for name, axis in header.dimensions.items()}
         )
         self.nodes: Mapping[str, Node] = MappingProxyType(
-            {n: build_node(n, specs[n], self.parameters, locate(specs, n)) for n in specs}
+            {n: build_node(n, specs[n], parameters, locate(specs, n)) for n in specs}
         )
         try:
             self.wiring = wire(self.nodes, self.dimensions, self.dt, self.ms_per_unit)
         except Miswired as fault:
             at = self.where(fault.node, fault.key)
             raise ModelError(f"node {fault.node!r}: {fault.message}", at) from None
-        self.events = tuple(checked(Event.from_row(row), self) for row in rows)
+        if not isinstance(rows, list):
+            raise ModelError("events should be a list of events", locate(document, "events"))
+        at = locate(document, "events")
+        rows = substitute(rows, parameters, at)
+        self.events = tuple(checked(Event.from_row(row, at), self) for row in rows)
+        self._built = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_built" in vars(self):
+            raise AttributeError("a model cannot be changed in place: `set` returns a changed copy")
+        super().__setattr__(name, value)
 
     def _dimension(self, name: str, axis: Axis) -> Dimension:
         reserved = ("time", "stimulus", "onset_ms", "duration_ms", "amplitude")
@@ -106,6 +123,10 @@ class Model:
     @property
     def ms_per_step(self) -> float:
         return self.dt * self.ms_per_unit
+
+    def steps_in(self, ms: float) -> int:
+        """How many whole steps fit into this time."""
+        return whole_steps(ms, self.ms_per_step)
 
     @cached_property
     def graph(self) -> nx.MultiDiGraph:
@@ -127,9 +148,11 @@ class Model:
         for name, node in self.nodes.items():
             if isinstance(node, Stimulus) and node.event:
                 listeners.setdefault(node.event, []).append(name)
-        return listeners
+        return MappingProxyType(freeze(listeners))
 
     def dims(self, name: str) -> Dims:
+        if name not in self.wiring:
+            raise ModelError(unknown("node", name, self.nodes))
         dims: Dims = self.wiring.nodes[name]["dims"]
         return dims
 
@@ -151,25 +174,34 @@ class Model:
         insert(document.setdefault("nodes", Block()), name, plain(node), None)
         return Model.from_document(document)
 
-    def connect(self, source: str, target: str, **parameters: Any) -> "Model":
-        """Add the projection `source->target`."""
+    def connect(self, source: str, target: str | list[str], **parameters: Any) -> "Model":
+        """Add the projection `source->target`, or one for each of several targets."""
         spec = {"from": source, "to": target} | {k.rstrip("_"): v for k, v in parameters.items()}
-        ((name, node),) = connection_nodes([plain(spec)], None)
-        return self.add(name, node)
+        document = self.document()
+        for name, node in connection_nodes([plain(spec)], None):
+            insert(document.setdefault("nodes", Block()), name, node, None)
+        return Model.from_document(document)
 
     def set(self, changes: Mapping[str, Any] | None = None, /, **named: Any) -> "Model":
         """Change values by path: `tau_decay`, `dt`, `space.sites`, `*.visual.lateral.0.gain`."""
         document = self.document()
-        for path, value in {**(changes or {}), **named}.items():
+        wanted = [*(changes or {}).items(), *named.items()]
+        for path, value in wanted:
             editing.assign(document, path, plain(value), locate(changes, path))
-        return Model.from_document(document)
+        try:
+            return Model.from_document(document)
+        except DftError as error:
+            if error.at and error.at.line:  # it points at a line that was right before
+                error.message += f" (after setting {', '.join(path for path, _ in wanted):.200})"
+            raise
 
     def remove(self, *patterns: str, at: Location | None = None) -> "Model":
         """Remove nodes and what depends on them. What goes is logged to `dftgraph` as info."""
         named, dependants = self.select(*patterns, at=at), self.dependants(*patterns)
-        if named:
-            along = f", and with that: {', '.join(dependants)}" if dependants else ""
-            log.info("Removed %s%s", ", ".join(named), along)
+        if not named:
+            return self
+        along = f", and with that: {', '.join(dependants)}" if dependants else ""
+        log.info("Removed %s%s", ", ".join(named), along)
         return Model.from_document(editing.without(self, {*named, *dependants}))
 
     def dependants(self, *patterns: str) -> list[str]:
@@ -194,8 +226,12 @@ class Model:
         return dump_yaml({"format": FORMAT} | {k: document[k] for k in order if document.get(k)})
 
     def save(self, path: str | Path) -> None:
+        content = self.to_yaml().encode()
+        if len(content) > MAX_FILE_BYTES:
+            problem = f"the file would be larger than the limit of {MAX_FILE_BYTES:,} bytes"
+            raise ModelError(problem, Location(str(path)))
         with replacing(path) as draft:
-            draft.write_text(self.to_yaml(), encoding="utf-8")
+            draft.write_bytes(content)
 
     def _meaning(self) -> tuple[Any, ...]:
         nodes = {name: (node.type_name, node.model_dump()) for name, node in self.nodes.items()}

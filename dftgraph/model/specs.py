@@ -1,8 +1,8 @@
 """Nodes as written: plain data in which `$name` stands for a parameter."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -11,65 +11,43 @@ from pydantic import BaseModel
 from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import Location, ModelError, unknown
 from dftgraph.model.catalog import packages
-from dftgraph.nodes import NODE_TYPES, Node
+from dftgraph.model.events import Event
+from dftgraph.model.parameters import REFERENCE, substitute
+from dftgraph.nodes import NODE_TYPES, Dimension, Node
 
-REFERENCE = re.compile(r"(-?)\$([A-Za-z_]\w*)")
+MAX_NODES = 50_000
 
 
 def plain(value: Any) -> Any:
     """A copy of `value` made of blocks, lists and Python scalars."""
-    if isinstance(value, BaseModel):
-        head = {"type": value.type_name} if isinstance(value, Node) else {}
-        fields = type(value).model_fields.items()
-        stated = [(info.alias or key, key) for key, info in fields if key in value.model_fields_set]
-        return plain(head | {alias: getattr(value, key) for alias, key in stated})
+    if value is None or type(value) in (float, str, int, bool):
+        return value
     if isinstance(value, Mapping):
-        block = Block(value)
-        block.update((key, plain(item)) for key, item in value.items())
+        block = Block(((str(key), plain(item)) for key, item in value.items()), locate(value))
+        block.places.update(getattr(value, "places", {}))
         return block
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, BaseModel):
+        return plain(_stated(value))
+    if isinstance(value, Event):
+        return plain(Block(value.to_row(), value.at))
+    if isinstance(value, str | PurePath):
+        return str(value)
+    if hasattr(value, "__array__"):
+        return plain(np.asarray(value).tolist())
+    raise ModelError(f"a model holds only numbers, text, lists and mappings, not {value!r:.60}")
 
 
-def substitute(
-    data: Any, values: Mapping[str, Any], at: Location | None = None, partial: bool = False
-) -> Any:
-    """Fill in `$name` and `-$name`. If `partial`, names that `values` lacks stay as they are."""
-    if isinstance(data, Mapping):
-        block = Block(at=locate(data))
-        for key, item in data.items():
-            place = locate(data, key) or at
-            name = str(substitute(key, values, place, partial))
-            block[name], block.places[name] = substitute(item, values, place, partial), place
-        return block
-    if isinstance(data, list):
-        return [substitute(item, values, at, partial) for item in data]
-    if not (isinstance(data, str) and (reference := REFERENCE.fullmatch(data))):
-        return data
-    minus, name = reference.groups()
-    if name in values:
-        return _negated(values[name], name, at) if minus else values[name]
-    if partial:
-        return data
-    raise ModelError(unknown("parameter", name, values), at)
-
-
-def _negated(value: Any, name: str, at: Location | None) -> Any:
-    if isinstance(value, str) and REFERENCE.fullmatch(value):
-        return value[1:] if value[0] == "-" else f"-{value}"
-    if not isinstance(value, int | float):
-        raise ModelError(f"-${name} needs a number, but {name} is {value!r}", at)
-    return -value
-
-
-def references(data: Any) -> set[str]:
-    """The parameters that `data` mentions."""
-    if isinstance(data, Mapping | list):
-        items = [*data, *data.values()] if isinstance(data, Mapping) else data
-        return {name for item in items for name in references(item)}
-    reference = isinstance(data, str) and REFERENCE.fullmatch(data)
-    return {reference[2]} if reference else set()
+def _stated(spec: BaseModel) -> dict[str, Any]:
+    kind = type(spec)
+    if isinstance(spec, Node) and "type_name" not in vars(kind):  # it would pass for its parent
+        raise ModelError(f"the node type {kind.__name__} lacks the decorator @register(NAME)")
+    keys = spec.model_fields_set - ({"name"} if isinstance(spec, Dimension) else set())
+    stated = {
+        i.alias or key: getattr(spec, key) for key, i in kind.model_fields.items() if key in keys
+    }
+    return {"type": spec.type_name, **stated} if isinstance(spec, Node) else stated
 
 
 def node_type(name: str, spec: Any, at: Location | None = None) -> type[Node]:
@@ -83,7 +61,8 @@ def node_type(name: str, spec: Any, at: Location | None = None) -> type[Node]:
         packages()  # importing them registers their types
     if str(spec["type"]) not in NODE_TYPES:
         problem = unknown("node type", str(spec["type"]), NODE_TYPES)
-        raise ModelError(f"node {name!r}: {problem}", locate(spec, "type") or at)
+        hint = "" if "Did you" in problem else " A type of your own needs its --plugin."
+        raise ModelError(f"node {name!r}: {problem}{hint}", locate(spec, "type") or at)
     return NODE_TYPES[spec["type"]]
 
 
@@ -108,9 +87,12 @@ def connection_nodes(
         spec.update({"type": "projection"}, **connection)
         spec = rename(spec)
         for key in ("from", "to"):
-            if not spec.get(key):
+            if spec.get(key) in (None, "", []):
                 problem = f"a connection needs {key!r}; this one has {', '.join(connection)}"
                 raise ModelError(problem, locate(spec) or at)
+        if isinstance(spec["from"], list):
+            problem = "a connection has one `from`. Write a line for each source."
+            raise ModelError(problem, locate(spec, "from") or at)
         name = spec.pop("name", None)
         for target in spec["to"] if isinstance(spec["to"], list) else [spec["to"]]:
             single = Block(spec)
@@ -126,13 +108,16 @@ def insert(nodes: Block, name: str, spec: Any, at: Location | None) -> None:
             + ("Give this connection a `name`." if "->" in name else "Change it with `set`."),
             at,
         )
+    if len(nodes) >= MAX_NODES:
+        raise ModelError(f"more than the limit of {MAX_NODES:,} nodes", at)
     nodes[name], nodes.places[name] = spec, at
 
 
-def matching(pattern: str, names: Iterable[str]) -> list[str]:
+def matching(pattern: str, names: Collection[str]) -> list[str]:
     """The names that a glob matches. Only a glob with an arrow in it matches connections."""
-    names = list(names)
     if pattern in names:
         return [pattern]
+    if not set(pattern) & set("*?["):
+        return []
     arrow = "->" in pattern
     return [name for name in names if fnmatchcase(name, pattern) and (arrow or "->" not in name)]

@@ -88,9 +88,7 @@ def _add_edges(graph: nx.MultiDiGraph, nodes: Mapping[str, Node]) -> None:
                 raise Miswired(name, "to", unknown("node", target, nodes))
             if not nodes[target].sums_inputs:
                 kind = nodes[target].type_name
-                message = (
-                    f"{target!r} is a {kind}, which reads its `from`. Send to a field or a sum."
-                )
+                message = f"{target!r} is a {kind} and sums no input. Send to a field or a sum."
                 raise Miswired(name, "to", message)
             if graph.has_edge(name, target, "input"):
                 raise Miswired(name, "to", f"{target!r} is given twice")
@@ -147,7 +145,7 @@ def _check_size(graph: nx.MultiDiGraph) -> None:
         largest = max(sizes, key=sizes.__getitem__)
         message = (
             f"it has {sizes[largest]:,} sites. The model has {total:,} "
-            f"({total * 4 / 1e9:,.1f} GB at the least), and the limit is {MAX_SITES:,}."
+            f"({total * 4 // 10**9:,} GB at the least), and the limit is {MAX_SITES:,}."
         )
         raise Miswired(largest, "over", message)
 
@@ -156,6 +154,8 @@ def _check_place(graph: nx.MultiDiGraph, name: str, dimensions: Mapping[str, Dim
     node, context = graph.nodes[name]["node"], graph.nodes[name]["context"]
     if (name in dimensions or name == "time") and not isinstance(node, Stimulus):
         raise Invalid("", "a node may not share its name with a dimension, or with `time`")
+    if node.may_be_nan and (node.to or any(graph.nodes[n]["node"].linear for n in graph[name])):
+        raise Invalid("to", "this read-out can be NaN, so it cannot feed another node")
     for target, dims in context.targets.items():
         if not set(context.dims) <= set(dims):
             raise Invalid(

@@ -55,14 +55,15 @@ class Context:
         return self.clock * self.dt
 
     def lookup(self, names: Names, key: str = "over") -> Dims:
-        return pick(names, list(self.dimensions.values()), key)
+        found = [self.dimensions[name] for name in names if name in self.dimensions]
+        return pick(names, found if len(found) == len(names) else [*self.dimensions.values()], key)
 
     def target_dims(self) -> Dims:
         """The dimensions of the targets, for a node that does not state its own."""
-        if len(set(self.targets.values())) != 1:
-            raise Invalid(
-                "over", "give its dimensions with `over`, or one kind of target with `to`"
-            )
+        if not self.targets:
+            raise Invalid("over", "name its target with `to`, or give its dimensions with `over`")
+        if len(set(self.targets.values())) > 1:
+            raise Invalid("to", "its targets differ in their dimensions: give its own with `over`")
         return next(iter(self.targets.values()))
 
     def random(self) -> np.random.Generator:
@@ -86,6 +87,7 @@ class Node(Spec):
     stage: ClassVar[Stage] = Stage.DERIVED
     stateless: ClassVar[bool] = False  # its output follows from its inputs alone
     linear: ClassVar[bool] = False  # so a silent source makes it silent too
+    may_be_nan: ClassVar[bool] = False  # so no field may be fed from it
     sums_inputs: ClassVar[bool] = False  # other nodes may name it in `to`
     lags: ClassVar[bool] = False  # it reads the previous step, so it may close a loop
     recorded: ClassVar[str] = "output"  # the part of its state that a recording holds
@@ -152,7 +154,9 @@ class Node(Spec):
 
 def whole_steps(time: float, step: float) -> int:
     """floor(time / step), without taking 0.3 / 0.1 for 2.99."""
-    return math.floor(round(time / step, 6))
+    steps = min(time / step, 2.0**62)
+    whole = math.isclose(steps, round(steps), rel_tol=1e-14, abs_tol=5e-7)
+    return round(steps) if whole else math.floor(steps)
 
 
 def fit(values: Any, shape: tuple[int, ...], key: str) -> Array:

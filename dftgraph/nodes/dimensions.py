@@ -1,13 +1,12 @@
 """Named dimensions, and moving arrays between them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import Field
 
 from dftgraph.errors import unknown
-from dftgraph.nodes.values import Array, Borders, Invalid, Number, Positive, Spec
+from dftgraph.nodes.values import Array, Borders, Count, Invalid, Number, Positive, Spec
 
 T = TypeVar("T")
 
@@ -15,7 +14,7 @@ T = TypeVar("T")
 class Axis(Spec):
     """A dimension as a model file states it."""
 
-    sites: Annotated[int, Field(ge=1, strict=True)]
+    sites: Count
     """How many sites sample the dimension."""
     ring: bool = False
     """Whether the last site neighbours the first."""

@@ -9,7 +9,7 @@ from scipy.special import expit
 from dftgraph.nodes.base import Context, Inputs, Node, Stage, State, fit, register
 from dftgraph.nodes.projections import Kernel, Projection
 from dftgraph.nodes.stimuli import Noise, NoiseLevel
-from dftgraph.nodes.values import Array, Names, Number, Numbers, Positive
+from dftgraph.nodes.values import Array, Names, NonNegative, Number, Numbers, Positive
 
 Function = Literal["logistic", "rectified"]
 
@@ -20,6 +20,9 @@ def fire(function: Function, beta: float, activation: Array) -> Array:
 
 def _noise_level(value: Any) -> Any:
     return value if isinstance(value, dict | NoiseLevel) else {"strength": value}
+
+
+_or_strength = BeforeValidator(_noise_level, json_schema_input_type=NoiseLevel | NonNegative)
 
 
 @register("field")
@@ -49,7 +52,7 @@ class Field(Node):
     """Kernel through which the field excites and inhibits itself."""
     global_: Number = 0.0
     """Gain of the field's own total output. Negative values make peaks compete."""
-    noise: Annotated[NoiseLevel, BeforeValidator(_noise_level)] = NoiseLevel(strength=0)
+    noise: Annotated[NoiseLevel, _or_strength] = NoiseLevel(strength=0)
     """Strength of white noise, or {strength, sigma} for smoothed noise."""
 
     @property

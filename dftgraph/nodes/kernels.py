@@ -125,24 +125,24 @@ def _gaussian_taps(
     offsets = per_dimension(part.offset, dims, "offset", 0.0)
     all_taps = []
     for dim, sigma, offset, far, ring in zip(dims, sigmas, offsets, reach, wraps, strict=True):
-        left, right = _tap_range(dim, far, offset, ring)
-        lags = np.arange(-max(left, right), max(left, right) + 1)
-        taps = gaussian(lags * dim.spacing - offset, sigma) * (lags >= -left) * (lags <= right)
+        taps = _gaussian_along(dim, sigma, offset, far, ring)
         if not taps.any():
             raise Invalid("offset", f"the kernel's offset puts it on no site of {dim.name!r}")
         all_taps.append(taps / taps.sum() if part.normalize else taps)
     return all_taps
 
 
-def _tap_range(dim: Dimension, reach: float, offset: float, ring: bool) -> tuple[int, int]:
-    """How many taps lie left and right of the centre. On a ring each site counts once."""
-
-    def sites(distance: float, most: int) -> int:
-        return math.ceil(round(min(max(distance / dim.spacing, 0), most), 9))
-
+def _gaussian_along(dim: Dimension, sigma: float, offset: float, reach: float, ring: bool) -> Array:
+    """Taps within `reach` of the offset, rounded up to whole sites. On a ring each counts once."""
+    centre, most = offset / dim.spacing, dim.sites // 2 if ring else dim.sites - 1
+    radius = np.ceil(round(reach / dim.spacing, 9))
+    half = math.ceil(round(min(radius + abs(centre), most), 9))
+    lags = np.arange(-half, half + 1)
+    distance = np.abs(lags - centre)
     if ring:
-        return sites(reach - offset, (dim.sites - 1) // 2), sites(reach + offset, dim.sites // 2)
-    return (sites(reach + abs(offset), dim.sites - 1),) * 2
+        distance = np.minimum(distance % dim.sites, -distance % dim.sites)
+    counted = (distance < radius + 1 - 1e-9) & (lags >= (most + 1 - dim.sites if ring else -most))
+    return gaussian(distance * dim.spacing, sigma) * counted
 
 
 def _explicit_taps(part: KernelPart, dims: Dims) -> Array:

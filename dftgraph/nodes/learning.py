@@ -81,7 +81,8 @@ class Hebbian(Node):
 
     @property
     def time_constants(self) -> dict[str, float]:
-        return {"1 / rate": 1 / self.rate} if self.rate else {}
+        rates = {"rate": self.rate, "silent_rate": self.silent_rate}
+        return {f"1 / {key}": 1 / rate for key, rate in rates.items() if rate}
 
     def dimensions(self, context: Context) -> Dims:
         if shared := [dim for dim in context.ports["source"] if dim in context.ports["post"]]:

@@ -44,6 +44,7 @@ class Product(Node):
     over: Names | None = None
     """Dimensions to keep. By default, all of both factors."""
     gain: Number = 1.0
+    """Scales the output."""
 
     @property
     def silent(self) -> bool:
@@ -97,9 +98,11 @@ class Nonlinearity(Node):
     source: Port
     """The node whose output it transforms."""
     function: Function = "logistic"
+    """Which of the two."""
     beta: Positive = 4.0
     """Steepness of the logistic function."""
     threshold: Number = 0.0
+    """The input at which the logistic function is 1/2, or the rectified one starts to rise."""
 
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
         return fire(self.function, self.beta, inputs["source"] - self.threshold)

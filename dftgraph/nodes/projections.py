@@ -28,7 +28,9 @@ class Window(Spec):
     """A Gaussian of height 1 that weights a source before it is summed."""
 
     position: Positions
+    """Its centre."""
     sigma: Widths
+    """Its width. `.inf` weights all sites of a dimension alike."""
     ring: Borders | None = None
     """Wrap round or not, if otherwise than the dimension says."""
 
@@ -86,7 +88,8 @@ class Projection(Node, KernelPart):
         if self.kernel and own:
             raise Invalid("kernel", f"with a `kernel`, give {min(own)} inside each of its parts")
         self.terms(context)
-        self.weighting(context)
+        if not self.weighting(context).max() > 1e-6:
+            raise Invalid("window", f"the window lies on no site of {self.source!r}")
 
     def terms(self, context: Context) -> list[Separable]:
         if not self.kernel:
@@ -97,6 +100,8 @@ class Projection(Node, KernelPart):
     def weighting(self, context: Context) -> Array:
         if self.window is None:
             return np.ones(())
+        if not context.ports["source"]:
+            raise Invalid("window", f"{self.source!r} has no dimension for a window to lie on")
         window = self.window
         return bump(context.ports["source"], window.position, window.sigma, window.ring)
 
@@ -141,6 +146,7 @@ class Weights(LinearMap):
     over: Names | None = None
     """Dimensions of the output. By default, those of the target."""
     gain: Number = 1.0
+    """Scales every weight."""
 
     @property
     def silent(self) -> bool:

@@ -34,13 +34,10 @@ class Detector(Readout):
     """A read-out of activation, which is NaN while there is nothing to report."""
 
     reads_recorded = True
+    may_be_nan = True
 
     threshold: Number = 0.0
     """The activation that counts as a peak."""
-
-    def check(self, context: Context) -> None:
-        if self.to:
-            raise Invalid("to", "this read-out can be NaN, so it cannot feed another node")
 
     def start(self, context: Context) -> State:
         return {"output": np.array(np.nan)}
@@ -48,19 +45,23 @@ class Detector(Readout):
 
 @register("peak")
 class Peak(Detector):
-    """The position of the most active site, or NaN while none is above threshold."""
+    """The position of the most active site.
+
+    output = argmax(u), or NaN while max(u) <= threshold
+    """
 
     along: str | None = None
     """The dimension to report, if the source has several."""
 
     def axis(self, context: Context) -> int:
         dims = context.ports["source"]
-        if self.along is None and len(dims) != 1:
+        if not dims:
+            raise Invalid("from", f"{self.source!r} has no dimension along which to find a peak")
+        if not self.along and len(dims) > 1:
             raise Invalid("along", f"say `along` which of {describe(dims)} to find the peak")
         return dims.index(pick([self.along], dims, "along")[0]) if self.along else 0
 
     def check(self, context: Context) -> None:
-        super().check(context)
         self.axis(context)
 
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
@@ -73,7 +74,10 @@ class Peak(Detector):
 
 @register("threshold_time")
 class ThresholdTime(Detector):
-    """The time in ms from the last reset until a site first passed the threshold; NaN before."""
+    """A reaction time, in ms since the last reset.
+
+    output = the first t at which max(u) > threshold, and NaN until then
+    """
 
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
         if np.isnan(state["output"]) and inputs["source"].max() > self.threshold:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from dftgraph.nodes.base import Context, Inputs, Node, Stage, State, fit, register, whole_steps
-from dftgraph.nodes.dimensions import Dims, describe, names_of, per_dimension, pick
+from dftgraph.nodes.dimensions import Dims, names_of, per_dimension, pick, rings
 from dftgraph.nodes.kernels import KernelPart, Separable, bump, convolve, separate
 from dftgraph.nodes.values import (
     Array,
@@ -80,12 +80,12 @@ class Stimulus(Source):
         times = [time for span in sorted(self.during or ()) for time in span]
         if times != sorted(times):
             raise Invalid("during", "each span must end after it starts, and none may overlap")
+        if any(before == last for before, last in self.spans(context.dt)):
+            raise Invalid("during", f"no update would feel one of its spans: dt is {context.dt:g}")
         if self.sigma is None and (self.position is not None or self.velocity or self.ring):
             raise Invalid("sigma", "a stimulus with a position needs a `sigma`")
         if self.sigma is not None and (self.pattern is not None or not context.dims):
-            raise Invalid(
-                "sigma", f"a pattern, or a stimulus over {describe(())}, takes no `sigma`"
-            )
+            raise Invalid("sigma", "a pattern, or a stimulus without dimensions, takes no `sigma`")
         placed = {dim.name: dim.start for dim in context.dims} if self.event else {}
         self.render(context, position=placed)
         self.check_position(context.dims, self.own_position(context.dims))
@@ -109,7 +109,8 @@ class Stimulus(Source):
             sigma = per_dimension(self.sigma, dims, "sigma")[dims.index(dim)] or 0.0
             margin = max(5 * sigma, dim.spacing / 2)
             centre = position.get(dim.name, dim.start)
-            if not dim.ring and not self.velocity and dim.distance(centre, False).min() > margin:
+            ring = rings(self.ring, dims)[dims.index(dim)]
+            if not ring and not self.velocity and dim.distance(centre, False).min() > margin:
                 raise Invalid(
                     "position", f"{dim.name} runs from {dim.start:g} to {dim.end:g}, not {centre:g}"
                 )

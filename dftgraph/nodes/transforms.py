@@ -20,7 +20,7 @@ from dftgraph.nodes.dimensions import (
     shape_of,
 )
 from dftgraph.nodes.projections import LinearMap
-from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions
+from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions, Renaming
 
 
 def sampling(dim: Dimension, positions: Array, ring: bool | None = None) -> sparse.csr_array:
@@ -51,7 +51,7 @@ class Remap(LinearMap):
 
     kind = "transform"
 
-    onto: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    onto: Renaming = {}  # noqa: RUF012
     """Dimensions to replace, such as {retinal: body}."""
 
     def dimensions(self, context: Context) -> Dims:
@@ -114,6 +114,7 @@ class Diagonal(LinearMap):
     sign: Literal[1, -1] = 1
     """Whether the second dimension is added to the first or subtracted."""
     offset: Number = 0.0
+    """A further, fixed shift."""
 
     def spreading(self, plane: Dims, line: Dims) -> sparse.csr_array:
         if (len(plane), len(line)) != (2, 1):
@@ -162,7 +163,7 @@ class ShiftBy(Node):
     """The field whose peak says how far."""
     along: Names | None = None
     """The source's dimensions that move, one for each of `by`. By default, all."""
-    onto: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    onto: Renaming = {}  # noqa: RUF012
     """Dimensions to replace, such as {retinal: body}."""
     sign: Literal[1, -1] = 1
     """1 adds the position of the peak, and -1 takes it away again."""
@@ -191,6 +192,8 @@ class ShiftBy(Node):
         offsets = per_dimension(self.offset, source, "offset", 0.0)
         matrices = []
         for axis, (old, new) in enumerate(zip(source, context.dims, strict=True)):
+            if new.spacing < old.spacing * (1 - 1e-9):  # some sites would get nothing
+                raise Invalid("onto", f"{new.name!r} is finer than {old.name!r}: resample after")
             shifts = self.sign * steps[axis].coordinates if axis in steps else np.zeros(1)
             sites = np.arange(old.sites + len(shifts) - 1)
             positions = old.start + shifts.min() + offsets[axis] + old.spacing * sites

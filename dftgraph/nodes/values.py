@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from dftgraph.nodes.frozen import freeze
 
 Array = NDArray[Any]
 
@@ -46,7 +48,7 @@ def _listed(value: Any) -> Any:
 def _numbers(value: Any) -> Any:
     try:
         array = np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ValueError("should be numbers, in rows of equal length") from None
     if not np.isfinite(array).all():
         raise ValueError("should be finite numbers")
@@ -54,16 +56,19 @@ def _numbers(value: Any) -> Any:
 
 
 _numeric = BeforeValidator(_no_truth_value)
+_frozen = AfterValidator(freeze)
 one_or_more = BeforeValidator(_listed)
 
 Number = Annotated[float, Field(allow_inf_nan=False), _numeric]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), _numeric]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False), _numeric]
 Extent = Annotated[float, Field(ge=0), _numeric]  # may be infinite
+Count = Annotated[int, Field(ge=1), _numeric]
 Names = Annotated[tuple[str, ...], one_or_more]
-Numbers = Annotated[list[Any] | float, BeforeValidator(_numbers)]  # an array as nested lists
+Numbers = Annotated[list[Any] | float, BeforeValidator(_numbers), _frozen]  # as nested lists
+Renaming = Annotated[dict[str, str], Field(validate_default=True), _frozen]
 
 # One value for every dimension, or a mapping from dimension names to values.
-Widths = Extent | dict[str, Extent]
-Positions = Number | dict[str, Number]
-Borders = bool | dict[str, bool]
+Widths = Annotated[Extent | dict[str, Extent], _frozen]
+Positions = Annotated[Number | dict[str, Number], _frozen]
+Borders = Annotated[bool | dict[str, bool], _frozen]

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,5 +80,5 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         raise
     except FileNotFoundError:
         raise InputError("there is no such checkpoint", at) from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError("this is not a whole dftgraph checkpoint", at) from None

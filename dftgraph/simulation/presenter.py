@@ -3,12 +3,15 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dftgraph.errors import InputError
 from dftgraph.model import Event, Model
 from dftgraph.nodes import Array, Stimulus
+from dftgraph.nodes.dimensions import names_of, shape_of
 
 
 class Cue(NamedTuple):
@@ -52,20 +55,32 @@ class Presenter:
             self.stale.add(self.active[-1].stimulus)
         self.stale |= {showing.stimulus for showing in self.active if showing.last <= done}
         self.active = [showing for showing in self.active if showing.last > done]
-        patterns = {n: fed[n] if n in fed else self.render(n, done) for n in self.stale}
+        shown: dict[str, list[Showing]] = {name: [] for name in self.stale}
+        for showing in self.active:
+            shown.get(showing.stimulus, []).append(showing)
+        patterns = {n: fed[n] if n in fed else self.render(n, shown[n], done) for n in shown}
 
         self.stale = {s.stimulus for s in self.active if self.stimuli[s.stimulus].velocity}
         edges = [showing.last for showing in self.active]
         edges.append(self.waiting[0].before if self.waiting else math.inf)
         return patterns, 1 if self.stale else min(edges) - done
 
-    def render(self, name: str, done: int) -> Array:
+    def render(self, name: str, showings: list[Showing], done: int) -> Array:
         context = self.model.wiring.nodes[name]["context"]
-        pattern = np.zeros(context.shape)
-        for before, _, stimulus, position, amplitude in self.active:
-            if stimulus == name:
-                own = {dim.name for dim in context.dims}
-                place = {dim: centre for dim, centre in position if dim in own}
-                elapsed = (done - before) * context.dt
-                pattern += self.stimuli[name].render(context, amplitude, place, elapsed)
+        own, pattern = names_of(context.dims), np.zeros(context.shape)
+        for before, _, _, position, amplitude in showings:
+            place = {dim: centre for dim, centre in position if dim in own}
+            elapsed = (done - before) * context.dt
+            pattern += self.stimuli[name].render(context, amplitude, place, elapsed)
         return pattern
+
+    def fitted(self, name: str, pattern: Any) -> Array:
+        """A copy of a pattern from Python, with a value for each site of the stimulus."""
+        dims = self.model.dims(name)
+        if sorted(getattr(pattern, "dims", ())) == sorted(names_of(dims)) and len(dims) > 1:
+            pattern = pattern.transpose(*names_of(dims))  # xarray knows its own order
+        with suppress(TypeError, ValueError):
+            array = np.asarray(pattern, float)
+            if array.shape in (shape_of(dims), ()) and np.isfinite(array).all():
+                return np.broadcast_to(array, shape_of(dims)).copy()
+        raise InputError(f"{name!r} takes one finite number, or an array of shape {shape_of(dims)}")

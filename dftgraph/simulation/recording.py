@@ -44,7 +44,7 @@ def as_dataset(
     simulation: "Simulation", samples: Mapping[str, Array], first_step: int, every: int
 ) -> xr.Dataset:
     model = simulation.model
-    count = (simulation.step - first_step) // every
+    count = int((simulation.step - first_step) // every)
     times = (first_step + every * np.arange(1, count + 1)) * model.ms_per_step
     coordinates: dict[str, Any] = {"time": ("time", times, {"units": "ms"})}
     variables = {}
@@ -81,7 +81,7 @@ def run_to_file(
 ) -> None:
     """Run, and stream the recording to a netCDF file, which appears only when it is whole."""
     model = simulation.model
-    names, count = recordable(model, record), steps // max(every, 1)
+    names, count = recordable(model, record), int(steps // max(every, 1))
     if count < 1 or not names:
         raise InputError("nothing would be recorded: name a node, and run at least `every` steps")
     sites = sum(math.prod(shape_of(model.dims(name))) for name in names)
@@ -119,8 +119,8 @@ def _declare(file: netCDF4.Dataset, empty: xr.Dataset, count: int) -> dict[str, 
         file.createDimension(str(dim), count if dim == "time" else size)
     variables = {}
     for name in map(str, [*empty.coords, *empty.data_vars]):
-        # netCDF forbids a slash, and most marks at the start. The `node` attribute keeps the name.
-        legal = re.sub(r"/|^\W|\s$", "_", name)
+        # netCDF forbids a slash, most leading marks and long names. `node` keeps the true name.
+        legal = re.sub(r"/|^\W|\s$", "_", name.encode()[:240].decode(errors="ignore"))
         while legal != name and (legal in empty.variables or legal in file.variables):
             legal += "_"
         source = empty[name]

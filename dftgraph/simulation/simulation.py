@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dftgraph.engines import Moment, make_engine
-from dftgraph.errors import DivergenceError, InputError, unknown
+from dftgraph.errors import DivergenceError, InputError, Location, unknown
 from dftgraph.model import Event, Model, read_events
 from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_RECORDING_BYTES = 2_000_000_000
 SITE_UPDATES_PER_CALL = 200_000_000  # an engine returns this often, so that Ctrl-C is heard
 
-Events = str | Path | Iterable[Event]
+Events = str | Path | Event | Iterable[Event]
 Feed = Array | Callable[["Simulation"], Any]  # a pattern for each step, or a function giving one
 
 
@@ -40,11 +40,14 @@ class Simulation:
         engine: str = "compiled",
         noise: bool = True,
     ) -> None:
-        self.seed, self.participant = seed, participant
+        if not isinstance(model, Model):
+            raise InputError(f"a simulation takes a Model, not {model!r:.60}: `load` it first")
+        self.seed, self.participant = _whole("seed", seed), _whole("participant", participant)
         self.engine_name, self.noise = engine, noise
         self._now = Moment(0, 0)
         self._cues: list[Cue] = []
         self._fed: dict[str, Array] = {}
+        self._call_began = 0  # events since then belong to the recording that is being made
         self._build(model, (), {})
 
     @property
@@ -68,8 +71,11 @@ class Simulation:
         """Add events, or a table of them, with onsets counted from now."""
         if isinstance(events, str | Path):
             events = read_events(events, self.model)
-        cues = [cue for cue in self._cues if cue.last > self.step]
-        for event in [checked(event, self.model) for event in events]:
+        cues = [cue for cue in self._cues if cue.last > self._call_began]
+        for given in [events] if isinstance(events, Event) else events:
+            event = checked(
+                given if isinstance(given, Event) else Event.from_row(given), self.model
+            )
             before, last = event.span(self.model.ms_per_step)
             cues.append(Cue(self.step + before, self.step + last, event))
         self._cue(cues)
@@ -98,10 +104,7 @@ class Simulation:
         if pattern is None:
             self._fed.pop(stimulus, None)
         else:
-            array, shape = np.asarray(pattern, float), self.plan.tasks[stimulus].context.shape
-            if array.shape not in (shape, ()) or not np.isfinite(array).all():
-                raise InputError(f"{stimulus!r} takes finite values of shape {shape}")
-            self._fed[stimulus] = np.broadcast_to(array, shape).copy()
+            self._fed[stimulus] = self._presenter.fitted(stimulus, pattern)
         self._presenter.stale.add(stimulus)
 
     def run(
@@ -130,29 +133,37 @@ class Simulation:
         inputs: Mapping[str, Feed] | None = None,
     ) -> dict[str, Array]:
         """As `run`, but with exact names, and plain arrays as the result."""
-        if steps < 0 or every < 1:
-            raise InputError("steps must be 0 or more, and every 1 or more")
-        for name, feed in (inputs or {}).items():
-            if not callable(feed) and len(feed) != steps:
-                raise InputError(f"the input {name!r} has {len(feed)} patterns for {steps} steps")
+        steps, every, inputs = _whole("steps", steps, 0), _whole("every", every, 1), inputs or {}
+        for name, feed in inputs.items():
+            if not callable(feed) and np.shape(feed)[:1] != (steps,):
+                raise InputError(f"the input {name!r} needs a pattern for each of {steps} steps")
+        record = [record] if isinstance(record, str) else record
         self.watch(*record)
         samples = self._allocate(record, steps // every)
-        done = 0
-        while done < steps:
-            for name, feed in (inputs or {}).items():
-                self.feed(name, feed(self) if callable(feed) else feed[done])
-            patterns, steady = self._presenter.changes(self.step, self._fed)
-            for name, pattern in patterns.items():
-                self._engine.show(name, pattern)
-            count = 1 if inputs else int(min(steps - done, steady, self._steps_per_call))
-            due = range(every - done % every, count + 1, every)
-            for name, values in self._engine.advance(self._now, count, record, due).items():
-                samples[name][done // every :][: len(due)] = values
-            self._now, done = self._now.after(count), done + count
-            self._require_finite()
-        for name in inputs or {}:
-            self.feed(name, None)
+        held = {name: self._fed.get(name) for name in inputs if name in self._presenter.stimuli}
+        self._call_began, done = self.step, 0
+        try:
+            while done < steps:
+                for name, feed in inputs.items():
+                    self.feed(name, feed(self) if callable(feed) else feed[done])
+                done += self._stretch(1 if inputs else steps - done, samples, every, done)
+        finally:
+            for name, pattern in held.items():
+                self.feed(name, pattern)
         return samples
+
+    def _stretch(self, most: int, samples: dict[str, Array], every: int, done: int) -> int:
+        """Run for as long as no stimulus changes, and say how many steps that was."""
+        patterns, steady = self._presenter.changes(self.step, self._fed)
+        for name, pattern in patterns.items():
+            self._engine.show(name, pattern)
+        count = int(min(most, steady, self._steps_per_call))
+        due = range(every - done % every, count + 1, every)
+        for name, values in self._engine.advance(self._now, count, list(samples), due).items():
+            samples[name][done // every :][: len(due)] = values
+        self._now = self._now.after(count)
+        self._require_finite()
+        return count
 
     def watch(self, *names: str) -> None:
         """Keep these nodes readable. Reading does so too; naming several at once is quicker."""
@@ -170,14 +181,19 @@ class Simulation:
 
     def edit(self, model: Model) -> None:
         """Go on with another model. Nodes that keep their name and shape keep their state."""
-        states = self._states() if self._now.clock else self._states(Stage.LEARNING)
+        for cue in self._cues:
+            if cue.last > self.step and cue.event.stimulus in model.listeners:
+                checked(cue.event, model)
+        old, new = self.model.wiring.nodes, model.wiring.nodes
         same = {
-            name: state
-            for name, state in states.items()
-            if type(model.nodes.get(name)) is type(self.model.nodes.get(name))
-            and model.dims(name) == self.model.dims(name)
+            name
+            for name in old.keys() & new.keys()
+            if type(old[name]["node"]) is type(new[name]["node"])
+            and old[name]["dims"] == new[name]["dims"]
         }
-        self._build(model, self.plan.watched & set(model.wiring), same)
+        states = self._states() if self._now.clock else self._states(Stage.LEARNING)
+        kept = {name: state for name, state in states.items() if name in same}
+        self._build(model, self.plan.watched & new.keys(), kept)
         self._fed = {name: fed for name, fed in self._fed.items() if name in same}
 
     def save(self, path: str | Path) -> None:
@@ -192,6 +208,10 @@ class Simulation:
         model, seed, participant, engine, noise, now, cues, fed, states = read_checkpoint(path)
         simulation = cls(model, seed=seed, participant=participant, engine=engine, noise=noise)
         simulation._now, simulation._cues, simulation._fed = now, cues, fed
+        for name, fresh in simulation._states().items():
+            if not _fits(states.get(name, {}), fresh):
+                problem = f"the state of {name!r} does not suit its node type as it is now"
+                raise InputError(problem, Location(str(path)))
         simulation._restore(states)
         return simulation
 
@@ -210,10 +230,7 @@ class Simulation:
         for name, task in self.plan.tasks.items():
             if not task.derived:
                 fresh, old = task.node.start(task.own_context()), states.get(name, {})
-                fits = all(
-                    part in old and old[part].shape == np.shape(fresh[part]) for part in fresh
-                )
-                complete[name] = old if fits else fresh
+                complete[name] = old if _fits(old, fresh) else fresh
         self._engine.restore(complete, self._now)
         self._cue(self._cues)
 
@@ -249,3 +266,14 @@ class Simulation:
                 "Lower dt, or weaken the excitation that feeds it.",
                 self.model.where(names[0]),
             )
+
+
+def _fits(old: State, fresh: State) -> bool:
+    return all(part in old and old[part].shape == np.shape(fresh[part]) for part in fresh)
+
+
+def _whole(name: str, value: Any, least: float = -math.inf) -> int:
+    if not isinstance(value, int | float | np.integer | np.floating) or value % 1 or value < least:
+        bound = f", {least} or more" if least >= 0 else ""
+        raise InputError(f"{name} must be a whole number{bound}, not {value!r}")
+    return int(value)

@@ -1,0 +1,108 @@
+"""Parameters: `$name` stands for a value that is stated once."""
+
+import re
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from dftgraph.documents import Block, locate, require_small
+from dftgraph.errors import Location, ModelError, unknown
+
+REFERENCE = re.compile(r"(-?)\$([A-Za-z_]\w*)")
+
+
+def substitute(
+    data: Any, values: Mapping[str, Any], at: Location | None = None, partial: bool = False
+) -> Any:
+    """Fill in `$name` and `-$name`. If `partial`, names that `values` lacks stay as they are."""
+    if isinstance(data, Mapping):
+        block = Block(at=locate(data))
+        for key, item in data.items():
+            place = locate(data, key) or at
+            name = str(substitute(key, values, place, partial))
+            if name in block:
+                raise ModelError(f"{name!r} is given twice, once through a parameter", place)
+            block[name], block.places[name] = substitute(item, values, place, partial), place
+        return block
+    if isinstance(data, list):
+        return [substitute(item, values, at, partial) for item in data]
+    if not (isinstance(data, str) and (reference := REFERENCE.fullmatch(data))):
+        return data
+    minus, name = reference.groups()
+    if name in values:
+        return _negated(values[name], name, at) if minus else values[name]
+    if partial:
+        return data
+    raise ModelError(unknown("parameter", name, values), at)
+
+
+def _negated(value: Any, name: str, at: Location | None) -> Any:
+    if isinstance(value, str) and REFERENCE.fullmatch(value):
+        return value[1:] if value[0] == "-" else f"-{value}"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ModelError(f"-${name} needs a number, but {name} is {value!r}", at)
+    return -value
+
+
+def references(data: Any) -> set[str]:
+    """The parameters that `data` mentions."""
+    if isinstance(data, Mapping | list):
+        items = [*data, *data.values()] if isinstance(data, Mapping) else data
+        return {name for item in items for name in references(item)}
+    reference = isinstance(data, str) and REFERENCE.fullmatch(data)
+    return {reference[2]} if reference else set()
+
+
+def resolve_parameters(stated: Any, at: Location | None = None) -> dict[str, Any]:
+    """The value of each parameter, where one may be stated through others."""
+    if not isinstance(stated, Mapping):
+        raise ModelError("parameters should be a mapping such as {name: value}", at)
+    for name in stated:
+        if not REFERENCE.fullmatch(f"${name}"):
+            problem = "use letters, digits and _, starting with a letter, and no $"
+            raise ModelError(f"{name!r} cannot name a parameter: {problem}", locate(stated, name))
+    needs = {name: sorted(references(value) & stated.keys()) for name, value in stated.items()}
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        circle = error.args[1]
+        problem = f"these parameters are stated through each other: {' -> '.join(circle)}"
+        raise ModelError(problem, locate(stated, circle[0])) from None
+    values: dict[str, Any] = {}
+    tally = Tally()
+    for name in order:
+        place = locate(stated, name)
+        if missing := references(stated[name]) - stated.keys():
+            raise ModelError(unknown("parameter", min(missing), stated), place)
+        values[name] = substitute(stated[name], values, place)
+        tally.add(values[name], place)
+    return {name: values[name] for name in stated}
+
+
+class Tally:
+    """Counts values as if nothing were shared, and refuses too many before any is copied."""
+
+    def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
+        self.parameters = parameters or {}
+        self.total = 0
+        self.known: dict[int, tuple[int, int, Any]] = {}  # holds each object, so ids stay unique
+
+    def add(self, data: Any, at: Location | None) -> None:
+        size, height = self.measure(data, at)
+        self.total += size
+        require_small(self.total, height - 1, at)
+
+    def measure(self, data: Any, at: Location | None) -> tuple[int, int]:
+        if isinstance(data, str) and data[:1] == "$":
+            data = self.parameters.get(data[1:])
+        if not isinstance(data, dict | list):
+            return 1, 1
+        if id(data) not in self.known:
+            at = locate(data) or at
+            items = data.values() if isinstance(data, dict) else data
+            parts = [self.measure(item, at) for item in items]
+            size = 1 + sum(size for size, _ in parts)
+            height = 1 + max((height for _, height in parts), default=0)
+            require_small(size, height - 1, at)
+            self.known[id(data)] = size, height, data
+        return self.known[id(data)][:2]
