@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import graphviz
 
 from dftgraph.draw import style
-from dftgraph.draw.layout import Layout, Rectangle
+from dftgraph.draw.geometry import Layout, Rectangle
 from dftgraph.draw.sketch import Arrow, Box, Sketch
 
 FRAME_FILLS = ("#f1f5f9", "#f8f4ec", "#eff6f0", "#f7f1f5", "#eef5f6", "#f4f2f9")
-LEGEND_SIZE = 11
+LEGEND_SIZE = 12
 LEGEND_LEAST_WIDTH = 330
 MAX_TOOLTIP_NAMES = 12
 
@@ -52,24 +52,21 @@ class Canvas:
         self.graph.node(name, **{"tooltip": " "} | look | geometry)
         return name
 
-    def _write(self, words: str, left: float, y: float, size: float, bold: bool = False) -> float:
-        """Write a line of text, and return about how wide it is."""
-        width = size * (0.62 if bold else 0.56) * len(words) + 4
-        cell = f'<TD WIDTH="{width:.0f}" ALIGN="LEFT">{style.text(words, size, style.FAINT, bold)}'
+    def _write(self, words: str, place: Rectangle, bold: bool = False) -> None:
+        content = style.text(words, place.height, style.FAINT, bold)
+        cell = f'<TD WIDTH="{place.width:.0f}" ALIGN="LEFT">{content}'
         label = f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0"><TR>{cell}</TD></TR></TABLE>>'
-        self._put(Rectangle(left + width / 2, y, width, size), {"shape": "plain", "label": label})
-        return width
+        self._put(place, {"shape": "plain", "label": label})
 
     def _frame(self, group: str, place: Rectangle, fill: str) -> None:
         look = {"shape": "box", "style": "filled,rounded", "fillcolor": fill, "color": "#d9dee4"}
         self._put(place, look)
-        left, _, _, top = place.sides
-        self._write(group, left + 9, top - 12, 12, bold=True)
+        self._write(group, style.heading_place(group, place), bold=True)
 
     def _box(self, box: Box, place: Rectangle) -> str:
         names = box.names + box.folded
         if box.stacked:
-            behind = place._replace(x=place.x - 4, y=place.y + 4)
+            behind = place._replace(x=place.x - style.STACK_OFFSET, y=place.y + style.STACK_OFFSET)
             self._put(behind, style.outline(box.form, box.removed) | self._element("box", names))
         name = self._put(place, style.box_attributes(box) | self._element("box", names))
         if box.badge:
@@ -97,12 +94,13 @@ class Canvas:
         if any(part.removed for part in parts) or any(box.badge_removed for box in boxes):
             entries.append(("removed", "removed"))
         left, bottom, _, _ = bounds.sides
-        x, y = left, bottom - 26
+        x, y = left, bottom - 30
         for sample, meaning in entries:
             if x - left + 34 + 6 * len(meaning) > max(bounds.width, LEGEND_LEAST_WIDTH):
                 x, y = left, y - 24
             self._sample(sample, x + 13, y)
-            x += 42 + self._write(meaning, x + 32, y, LEGEND_SIZE)
+            self._write(meaning, place := style.text_place(meaning, x + 32, y, LEGEND_SIZE))
+            x += 36 + place.width
 
     def _sample(self, sample: str, x: float, y: float) -> None:
         flat = Rectangle(x, y, 24, 10)

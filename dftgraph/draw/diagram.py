@@ -74,7 +74,7 @@ def diagram(
             f"the diagram would have {len(drawn.boxes):,} boxes and {len(drawn.arrows):,} arrows, "
             f"and the limits are {MAX_BOXES:,} and {MAX_ARROWS:,}. Draw a part with --focus NAME."
         )
-    canvas = Canvas(drawn, lay_out(drawn))
+    canvas = Canvas(drawn, lay_out(drawn, detail))
     return Diagram(canvas.graph.source, canvas.elements)
 
 

@@ -22,7 +22,7 @@ def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
         if box.form not in ("trace", "stimulus"):
             continue
         links = sketch.links(key)
-        others = {end for arrow in links for end in (arrow.source, arrow.target)} - {key}
+        others = {end for arrow in links for end in arrow.ends} - {key}
         if len(others) != 1 or model.nodes[owner := min(others)].kind != "field":
             continue
         host, names = boxes[owner], _unique([key], *(arrow.names for arrow in links))
@@ -39,7 +39,7 @@ def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
         else:
             continue
         del boxes[key]
-        arrows = [arrow for arrow in arrows if key not in (arrow.source, arrow.target)]
+        arrows = [arrow for arrow in arrows if key not in arrow.ends]
     return Sketch(boxes, arrows)
 
 

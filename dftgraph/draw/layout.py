@@ -1,51 +1,62 @@
-"""Where boxes, arrows and the frames of groups go. All lengths are in points."""
-
-from typing import NamedTuple
+"""Where boxes, arrows and the frames of groups go."""
 
 import graphviz
+import numpy as np
 import pygraphviz
 
+from dftgraph.draw.geometry import Layout, Rectangle
+from dftgraph.draw.placing import place
+from dftgraph.draw.routing import PITCH, route
 from dftgraph.draw.sketch import Sketch
 from dftgraph.draw.style import FONT, Attributes, arrow_attributes, box_attributes
 
-MANY_ARROWS = 150  # past this, speed matters more than a tidy layout
+MAX_GRID_BOXES, MAX_GRID_ARROWS = 36, 90  # the search for a good grid grows fast
+MANY_ARROWS = 150  # past this, speed matters more than tidy layers
+GAPS = 76, 64  # between columns and between rows
+FRAME_MARGIN, FRAME_HEADING = 13, 14
 
 
-class Rectangle(NamedTuple):
-    x: float  # of the centre
-    y: float
-    width: float
-    height: float
-
-    @classmethod
-    def between(cls, left: float, bottom: float, right: float, top: float) -> "Rectangle":
-        return cls((left + right) / 2, (bottom + top) / 2, right - left, top - bottom)
-
-    @property
-    def sides(self) -> tuple[float, float, float, float]:
-        x, y, width, height = self
-        return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+def lay_out(sketch: Sketch, detail: bool) -> Layout:
+    """On a grid if the sketch is small. Else in Graphviz's layers, which leave room for labels."""
+    small = 0 < len(sketch.boxes) <= MAX_GRID_BOXES and len(sketch.arrows) <= MAX_GRID_ARROWS
+    return _on_grid(sketch) if small and not detail else _in_layers(sketch)
 
 
-class Layout(NamedTuple):
-    boxes: dict[str, Rectangle]
-    routes: list[Attributes]  # of each arrow
-    frames: dict[str, Rectangle]  # by group
-    bounds: Rectangle
+def _on_grid(sketch: Sketch) -> Layout:
+    keys, measured = list(sketch.boxes), _in_layers(Sketch(sketch.boxes, [])).boxes
+    groups = [box.group or (key,) for key, box in sketch.boxes.items()]
+    links = tuple((keys.index(a.source), keys.index(a.target)) for a in sketch.arrows)
+    cells = np.array(place(tuple(map(groups.index, groups)), links))
+    sizes = np.array([measured[key][2:] for key in keys])
+    centres, extents = np.empty((2, *sizes.shape))
+    for axis, (gap, direction) in enumerate(zip(GAPS, (1, -1), strict=True)):
+        lane = cells[:, axis]
+        widths = np.array([sizes[lane == each, axis].max() for each in range(lane.max() + 1)])
+        middles = np.cumsum(widths + gap) - widths / 2
+        centres[:, axis] = direction * PITCH * np.round(middles / PITCH)[lane]
+        extents[:, axis] = widths[lane]
+    boxes = {key: Rectangle(*centres[i], *sizes[i]) for i, key in enumerate(keys)}
+    frames = {}
+    for group in _groups(sketch):
+        members = (Rectangle(*centres[i], *extents[i]) for i, g in enumerate(groups) if g == group)
+        left, bottom, right, top = Rectangle.around(members).grown(FRAME_MARGIN).sides
+        frames[group] = Rectangle.between(left, bottom, right, top + FRAME_HEADING)
+    layout = Layout(boxes, [], frames, Rectangle.around([*boxes.values(), *frames.values()]))
+    return route(sketch, layout)
 
 
-def lay_out(sketch: Sketch) -> Layout:
+def _in_layers(sketch: Sketch) -> Layout:
     ids = {key: f"n{index}" for index, key in enumerate(sketch.boxes)}
-    groups = list(dict.fromkeys(box.group for box in sketch.boxes.values() if box.group))
+    groups = _groups(sketch)
     graph = graphviz.Digraph(node_attr={"fontname": FONT}, edge_attr={"fontname": FONT})
-    graph.attr(rankdir="LR", nodesep="0.3", ranksep="0.5", newrank="true")
+    graph.attr(nodesep="0.3", ranksep="0.5", newrank="true")
     if len(sketch.arrows) > MANY_ARROWS:
         graph.attr(splines="line", nslimit="0.2", nslimit1="1", mclimit="0.05")
     for key, box in sketch.boxes.items():
         graph.node(ids[key], **box_attributes(box))
     for index, group in enumerate(groups):
         with graph.subgraph(name=f"cluster{index}") as cluster:
-            cluster.attr(label=" ", margin="12")
+            cluster.attr(label="m" * len(group), fontsize="9", margin="14")  # room for the heading
             for key in (key for key, box in sketch.boxes.items() if box.group == group):
                 cluster.node(ids[key])
     for index, arrow in enumerate(sketch.arrows):
@@ -58,6 +69,10 @@ def lay_out(sketch: Sketch) -> Layout:
     routes = [{key: edge[key] for key in ("pos", "lp") if edge.get(key)} for edge in edges]
     frames = {g: _bounds(placed.get_subgraph(f"cluster{i}")) for i, g in enumerate(groups)}
     return Layout(boxes, routes, frames, _bounds(placed))
+
+
+def _groups(sketch: Sketch) -> list[str]:
+    return list(dict.fromkeys(box.group for box in sketch.boxes.values() if box.group))
 
 
 def _rectangle(node: Attributes) -> Rectangle:

@@ -38,6 +38,10 @@ class Arrow:
     removed: bool = False
     back: Sign | None = None  # the sign of a reciprocal link that is merged into this one
 
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.source, self.target
+
 
 @dataclass(frozen=True)
 class Sketch:
@@ -45,7 +49,7 @@ class Sketch:
     arrows: list[Arrow]
 
     def links(self, key: str) -> list[Arrow]:
-        return [arrow for arrow in self.arrows if key in (arrow.source, arrow.target)]
+        return [arrow for arrow in self.arrows if key in arrow.ends]
 
 
 def sketch(model: Model, detail: bool, removed: Collection[str]) -> Sketch:
@@ -75,7 +79,7 @@ def sketch(model: Model, detail: bool, removed: Collection[str]) -> Sketch:
 def neighbourhood(whole: Sketch, focus: Collection[str]) -> Sketch:
     """The arrows that are in focus or touch a box that is, with the boxes at their ends."""
     arrows = [a for a in whole.arrows if not {a.source, a.target, *a.names}.isdisjoint(focus)]
-    kept = {*focus, *(end for arrow in arrows for end in (arrow.source, arrow.target))}
+    kept = {*focus, *(end for arrow in arrows for end in arrow.ends)}
     boxes = {k: replace(box, focused=k in focus) for k, box in whole.boxes.items() if k in kept}
     return Sketch(boxes, arrows)
 

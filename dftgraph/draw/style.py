@@ -4,6 +4,7 @@ import html
 import textwrap
 from typing import NamedTuple
 
+from dftgraph.draw.geometry import Rectangle
 from dftgraph.draw.notes import Sign
 from dftgraph.draw.sketch import Arrow, Box
 
@@ -12,7 +13,9 @@ Attributes = dict[str, str]
 FONT = "Helvetica,Arial,sans-serif"
 INK, FAINT = "#1f2933", "#5b6673"
 GREY, PALE = "#b9bdc3", "#f4f4f5"  # of what is removed
-TITLE_LENGTH = 13
+TITLE_LENGTH = 11
+HEADING_SIZE = 13
+STACK_OFFSET = 4
 
 
 class Form(NamedTuple):
@@ -31,9 +34,9 @@ FORMS = {
     "plane": Form("2-D field", "box", "#b5d0ee", "#35618f", 104, 74),
     "volume": Form("3-D or higher", "box3d", "#8fb6e2", "#35618f", 104, 80),
     "trace": Form("memory trace", "box", "#ffd98a", "#a97413", 64, 30, "filled,rounded"),
-    "stimulus": Form("stimulus", "house", "#ece3f6", "#74549c", 64, 40),
+    "stimulus": Form("stimulus", "hexagon", "#ece3f6", "#74549c", 70, 36),
     "transform": Form("transform", "diamond", "#d5d9de", "#555e69", 72, 56),
-    "operator": Form("operator", "hexagon", "#ffffff", "#555e69", 56, 30),
+    "operator": Form("operator", "box", "#ffffff", "#555e69", 56, 36, "filled,rounded"),
     "readout": Form("read-out", "note", "#ffffff", "#555e69", 64, 30),
 }
 
@@ -62,6 +65,17 @@ def text(words: str, size: float, colour: str = INK, bold: bool = False) -> str:
     return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{inner}</FONT>'
 
 
+def text_place(words: str, left: float, y: float, size: float) -> Rectangle:
+    """About the room that a line of text takes."""
+    width = 0.54 * size * len(words) + 4
+    return Rectangle(left + width / 2, y, width, size)
+
+
+def heading_place(group: str, frame: Rectangle) -> Rectangle:
+    left, _, _, top = frame.sides
+    return text_place(group, left + 9, top - 12, HEADING_SIZE)
+
+
 def outline(form_name: str, removed: bool = False) -> Attributes:
     form = FORMS[form_name]
     return {
@@ -76,19 +90,19 @@ def box_attributes(box: Box) -> Attributes:
     form = FORMS[box.form]
     ink, faint = (GREY, GREY) if box.removed else (INK, FAINT)
     spaced = box.title.replace("_", " ").replace(".", ". ")
-    length = TITLE_LENGTH + (5 if form.shape == "box" else 0)
+    length = TITLE_LENGTH + (7 if form.shape == "box" else 0)
     title = textwrap.wrap(spaced, length, break_long_words=False, break_on_hyphens=False)
-    rows = [text(", ".join(box.marks), 14, ink, bold=True)] if box.marks else []
-    rows += [text(line.replace(". ", "."), 12, ink) for line in title]
+    rows = [text(", ".join(box.marks), 15, ink, bold=True)] if box.marks else []
+    rows += [text(line.replace(". ", "."), 13, ink) for line in title]
     if box.dims and box.form in ("line", "plane", "volume"):
-        rows.append(text(" \N{MULTIPLICATION SIGN} ".join(box.dims), 9.5, faint))
+        rows.append(text(" \N{MULTIPLICATION SIGN} ".join(box.dims), 10.5, faint))
     rows += [text(note, 9.5, ink) for note in box.notes]
     cells = "".join(f"<TR><TD>{row}</TD></TR>" for row in rows or [" "])
     return outline(box.form, box.removed) | {
         "label": f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">{cells}</TABLE>>',
         "width": f"{form.width / 72:.3f}",
         "height": f"{form.height / 72:.3f}",
-        "margin": "0.07,0.04" if form.shape.startswith(("box", "note")) else "0",
+        "margin": "0.07,0.04" if form.shape.startswith(("box", "note")) else "0.02",
         "penwidth": "2.6" if box.focused else "1.1",
     }
 

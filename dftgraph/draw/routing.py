@@ -1,0 +1,164 @@
+"""Leads arrows round the boxes along a fine lattice, each in a track of its own."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import dijkstra
+
+from dftgraph.draw.geometry import Layout, Rectangle
+from dftgraph.draw.sketch import Arrow, Box, Sketch
+from dftgraph.draw.style import FORMS, STACK_OFFSET, heading_place
+from dftgraph.nodes import Array
+
+PITCH = 10  # points between tracks
+CLEARANCE = 17  # round a box, which leaves room for arrowheads
+HEAD_LENGTH = 8
+CORNER_RADIUS = 12
+HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+
+# What an arrow pays, in whole numbers so that every machine breaks ties alike.
+STEP, BEND, CROSSING, BESIDE, OFF_CENTRE, ON_FRAME = 10, 80, 50, 3, 7, 15
+SHARED_TRACK, ON_TEXT, ON_BOX = 600, 300, 5000
+ROUNDS = 3
+
+# The upper right quarter of each outline that is not a rectangle, from top to side.
+_ARC = np.linspace(0, np.pi / 2, 12)
+OUTLINES = {
+    "ellipse": (np.sin(_ARC), np.cos(_ARC)),
+    "diamond": ([0, 1], [1, 0]),
+    "hexagon": ([0, 0.5, 1], [1, 1, 0]),
+}
+
+
+def route(sketch: Sketch, layout: Layout) -> Layout:
+    """Find each arrow's cheapest path given the others, and do so again until they settle."""
+    lattice = _Lattice(sketch, layout)
+
+    def length(index: int) -> float:
+        a, b = (layout.boxes[end] for end in sketch.arrows[index].ends)
+        return abs(a.x - b.x) + abs(a.y - b.y)
+
+    paths: dict[int, Array] = {}
+    for index in sorted(range(len(sketch.arrows)), key=length) * ROUNDS:
+        paths.pop(index, None)
+        paths[index] = lattice.path(sketch.arrows[index], paths.values())
+    lines = [lattice.corners(arrow, paths[index]) for index, arrow in enumerate(sketch.arrows)]
+    corners = (Rectangle(x, y, 0, 0) for line in lines for x, y in line)
+    return layout._replace(
+        routes=list(map(_spline, sketch.arrows, lines)),
+        bounds=Rectangle.around([layout.bounds, *corners]),
+    )
+
+
+class _Lattice:
+    """A state is a heading and a point, as one flat index."""
+
+    def __init__(self, sketch: Sketch, layout: Layout) -> None:
+        left, bottom, right, top = np.round(np.array(layout.bounds.grown(40).sides) / PITCH)
+        self.x, self.y = PITCH * np.mgrid[left : right + 1, bottom : top + 1]
+        self.shape = (4, *self.x.shape)
+        self.size = 4 * self.x.size
+        self.ground = np.full(self.shape, STEP)
+        for group, frame in layout.frames.items():
+            self.ground += ON_FRAME * (self.within(frame.grown(5)) ^ self.within(frame.grown(-5)))
+            self.ground += ON_TEXT * self.within(heading_place(group, frame).grown(3))
+        for place in layout.boxes.values():
+            self.ground += ON_BOX * self.within(place.grown(CLEARANCE))
+        self.ports = {k: dict(self.ports_of(b, layout.boxes[k])) for k, b in sketch.boxes.items()}
+
+        heading, i, j = np.indices(self.shape).reshape(3, -1, 1)
+        turned = (heading + [0, 1, 3]) % 4  # noqa: RUF005 (these are arrays)
+        ahead = turned, i + HEADINGS[turned, 0], j + HEADINGS[turned, 1]
+        self.next = np.ravel_multi_index(ahead, self.shape, mode="clip")
+
+    def within(self, area: Rectangle) -> Array:
+        return (abs(self.x - area.x) < area.width / 2) & (abs(self.y - area.y) < area.height / 2)
+
+    def ports_of(self, box: Box, place: Rectangle) -> Iterator[tuple[int, tuple[int, Array]]]:
+        """Each state in which an arrow may leave a box: its cost, and its point on the outline."""
+        half, centre = np.array(place[2:]) / 2, np.array(place[:2])
+        flat = FORMS[box.form].shape not in OUTLINES
+        across, up = OUTLINES.get(FORMS[box.form].shape, ([0, 1], [1, 1]))
+        for heading, outward in enumerate(HEADINGS):
+            axis = heading % 2
+            most = int((half[1 - axis] - 5) // PITCH) if flat else 1
+            for offset in range(-most, most + 1):
+                if box.badge and heading < 2 and offset * PITCH > half[1 - axis] - 15:
+                    continue
+                share = abs(offset) * PITCH / half[1 - axis]
+                curve = (across, up) if axis else (up[::-1], across[::-1])
+                reach = half[axis] * (1 if flat else np.interp(share, *curve))
+                reach += STACK_OFFSET * (box.stacked and heading in (1, 2))
+                base = centre + offset * PITCH * abs(outward[::-1])
+                clear = base + outward * PITCH * np.ceil((half[axis] + CLEARANCE) / PITCH)
+                i, j = np.round((clear - (self.x[0, 0], self.y[0, 0])) / PITCH).astype(int)
+                state = int(np.ravel_multi_index((heading, i, j), self.shape))
+                yield state, (OFF_CENTRE * abs(offset), base + outward * reach)
+
+    def costs(self, others: Iterable[Array]) -> Array:
+        used = np.zeros(self.size, int)
+        for path in others:
+            used[path] = 1
+            used[path[:-1] % self.x.size + path[1:] // self.x.size * self.x.size] = 1  # corners
+        level, upright = used.reshape(2, 2, *self.x.shape).max(0)
+        along = [
+            SHARED_TRACK * same + CROSSING * other + BESIDE * ndimage.maximum_filter1d(same, 3, a)
+            for same, other, a in ((level, upright, 1), (upright, level, 0))
+        ]
+        return np.ravel(self.ground + np.array(along * 2))
+
+    def path(self, arrow: Arrow, others: Iterable[Array]) -> Array:
+        costs = self.costs(others)
+        exits, entries = (self.ports[end] for end in arrow.ends)
+        # One more state, the last, leads to every exit.
+        weights = np.append(
+            costs[self.next] + [0, BEND, BEND],  # noqa: RUF005
+            [costs[state] + cost for state, (cost, _) in exits.items()],
+        )
+        rows = np.append(3 * np.arange(self.size + 1), len(weights))
+        graph = sparse.csr_array(
+            (weights.astype(float), np.append(self.next, list(exits)), rows), (self.size + 1,) * 2
+        )
+        distance, before = dijkstra(graph, indices=self.size, return_predecessors=True)
+        last = min(entries, key=lambda state: distance[self.opposite(state)] + entries[state][0])
+        states = [self.opposite(last)]
+        while before[states[-1]] != self.size:
+            states.append(before[states[-1]])
+        return np.array(states[::-1])
+
+    def opposite(self, state: int) -> int:
+        return (state + self.size // 2) % self.size
+
+    def corners(self, arrow: Arrow, path: Array) -> list[Array]:
+        heading, i, j = np.unravel_index(path, self.shape)
+        turns = np.column_stack([self.x[i, j], self.y[i, j]])[:-1][np.diff(heading) != 0]
+        start, end = (
+            self.ports[arrow.source][path[0]],
+            self.ports[arrow.target][self.opposite(path[-1])],
+        )
+        return [start[1], *turns, end[1]]
+
+
+def _spline(arrow: Arrow, corners: list[Array]) -> dict[str, str]:
+    """A line with rounded corners as Graphviz's Bézier points, ending short of its heads."""
+
+    def toward(a: Array, b: Array, distance: float) -> Array:
+        return a + (b - a) * min(distance / np.abs(b - a).sum(), 0.5)
+
+    def written(point: Array) -> str:
+        return f"{point[0]:.1f},{point[1]:.1f}"
+
+    tips = [f"s,{written(corners[0])}"] * bool(arrow.back) + [f"e,{written(corners[-1])}"]
+    start = toward(corners[0], corners[1], HEAD_LENGTH * bool(arrow.back))
+    line = [start, *corners[1:-1], toward(corners[-1], corners[-2], HEAD_LENGTH)]
+    points = [start]
+    for before, corner, after in zip(line, line[1:], line[2:], strict=False):
+        into, out = (toward(corner, end, CORNER_RADIUS) for end in (before, after))
+        points += [points[-1], into, into, (into + corner) / 2, (out + corner) / 2, out]
+    points += [points[-1], line[-1], line[-1]]
+    a, b = max(pairwise(line), key=lambda pair: np.abs(pair[1] - pair[0]).sum())
+    beside = (0, 7) if a[1] == b[1] else (3 * len(arrow.note) + 4, 0)
+    label = {"lp": written((a + b) / 2 + beside)} if arrow.note else {}
+    return {"pos": " ".join([*tips, *map(written, points)])} | label
