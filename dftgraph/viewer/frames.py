@@ -1,0 +1,177 @@
+"""Frames: the state of a session as one tab wants to see it.
+
+A frame is the length of a JSON header (4 bytes, little-endian), the header, and float32 arrays
+that the header locates. A section of the header is left out while it stays the same.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from dftgraph.nodes import Array, Field, Number
+from dftgraph.nodes.dimensions import Dims, align, names_of, shape_of
+from dftgraph.viewer import scene
+from dftgraph.viewer.live import LiveSimulation
+from dftgraph.viewer.panels import Panel, panels_for
+from dftgraph.viewer.scene import Json
+from dftgraph.viewer.session import Session
+
+MAX_CURVE_POINTS, MAX_MAP_SIDE = 2048, 400
+
+
+class Projection(BaseModel):
+    """The two dimensions that a heat map shows, and what becomes of any others."""
+
+    y: str = ""
+    x: str = ""
+    rest: Literal["max", "mean"] = "max"
+
+
+class View(BaseModel):
+    """What a tab is looking at."""
+
+    plots: dict[str, Projection] = {}
+    selected: str | None = None
+    probe: dict[str, Number] = {}  # where to cut the drive; by default, at the most active site
+    along: str = ""
+
+
+@dataclass(eq=False)
+class Audience:
+    """One tab, and what it has been sent."""
+
+    view: View = field(default_factory=View)
+    handled: int = 0  # how many of its commands have been carried out
+    sent: dict[str, Json] = field(default_factory=dict)
+    moment: tuple[Any, ...] = ()
+
+
+def flattened(array: Array, dims: Dims, projection: Projection) -> Array:
+    """A curve or a map. Where sites outnumber pixels, each point is the highest of a block."""
+    if len(dims) > 1:
+        names, wanted = names_of(dims), {projection.y, projection.x}
+        shown = (projection.y, projection.x) if len(wanted & set(names)) == 2 else names[-2:]
+        array = np.moveaxis(array, [names.index(name) for name in shown], [0, 1])
+        if others := tuple(range(2, len(dims))):
+            array = getattr(array, projection.rest)(others)
+    return _pooled(array, range(array.ndim), MAX_MAP_SIDE if len(dims) > 1 else MAX_CURVE_POINTS)
+
+
+def _pooled(array: Array, axes: Iterable[int], most: int) -> Array:
+    for axis in axes:
+        if (sites := array.shape[axis]) > most:
+            array = np.maximum.reduceat(array, np.arange(most) * sites // most, axis)
+    return array
+
+
+def drive(simulation: LiveSimulation, name: str, view: View) -> tuple[Json, Array]:
+    """A node's value, then each term of its drive, along a line through one site."""
+    model, value = simulation.model, simulation[name]
+    node, dims = model.nodes[name], model.dims(name)
+    site = tuple(
+        int(dim.distance(view.probe[dim.name], False).argmin()) if dim.name in view.probe else top
+        for dim, top in zip(dims, np.unravel_index(value.argmax(), value.shape), strict=True)
+    )
+    along = view.along if view.along in names_of(dims) else dims[-1].name if dims else None
+    line = tuple(slice(None) if dim.name == along else i for dim, i in zip(dims, site, strict=True))
+    inputs = scene.summed_inputs(model, name)
+    terms = [align(simulation.output(source), model.dims(source), dims) for source in inputs]
+    terms.insert(0, np.array(node.h if isinstance(node, Field) else 0.0))
+    whole = [np.broadcast_to(array, shape_of(dims)) for array in [value, *terms]]
+    about = {
+        "inputs": inputs,
+        "along": along,
+        "at": {dim.name: dim.coordinates[index] for dim, index in zip(dims, site, strict=True)},
+        "values": [f"{array[site]:.2f}" for array in whole],
+    }
+    return about, _pooled(np.array([np.atleast_1d(a[line]) for a in whole]), [1], MAX_CURVE_POINTS)
+
+
+class Framer:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.revision = -1
+        self.outline: list[Any] = []
+        self.sections: dict[str, Json] = {}
+        self.inspectors: dict[str | None, Json] = {}
+        self.panels: list[Panel] = []
+
+    def watch(self, views: Iterable[View]) -> None:
+        """Have the simulation work out what these views show, and no more."""
+        model = self.session.simulation.model
+        names = scene.plotted(model)
+        for name in (view.selected for view in views):
+            if name is not None and name in model.nodes:
+                names += [name, *scene.summed_inputs(model, name)]
+        self.session.simulation.watch_only(names)
+
+    def frame(self, audience: Audience, rate: float) -> bytes | None:
+        """The next frame for a tab, unless it would show nothing new."""
+        session, view = self.session, audience.view
+        moment = session.revision, session.simulation.step, view, audience.handled
+        if moment == audience.moment:
+            return None
+        header: Json = {}
+        arrays: dict[str, Array] = {}
+        with session.reporting("picture"), np.errstate(all="ignore"):
+            sections = self._sections(view)
+            header = {key: part for key, part in sections.items() if part != audience.sent.get(key)}
+            audience.sent = sections
+            self._add_values(view, header, arrays)
+        audience.moment = moment
+        header["status"] = self._status(rate) | {"handled": audience.handled}
+        return _packed(header, arrays)
+
+    def _sections(self, view: View) -> dict[str, Json]:
+        session = self.session
+        if self.revision != session.revision:
+            self.revision, self.inspectors = session.revision, {}
+            self.sections |= {"layout": scene.layout(session), "controls": scene.controls(session)}
+            if (outline := scene.outline(session)) != self.outline:
+                self.outline, self.sections["diagram"] = outline, scene.picture(session)
+                self.panels = panels_for(session.whole)
+        if view.selected not in self.inspectors:
+            self.inspectors[view.selected] = scene.inspector(session, view.selected)
+        return self.sections | {"inspector": self.inspectors[view.selected]}
+
+    def _add_values(self, view: View, header: Json, arrays: dict[str, Array]) -> None:
+        simulation = self.session.simulation
+        model = simulation.model
+        for name, projection in view.plots.items():
+            if name in simulation.courses:
+                arrays[f"plot {name}"] = simulation.courses[name]
+            elif name in model.nodes and name in simulation.plan.watched:
+                arrays[f"plot {name}"] = flattened(simulation[name], model.dims(name), projection)
+        if view.selected in model.nodes and model.nodes[view.selected].sums_inputs:
+            header["drive"], arrays["drive"] = drive(simulation, view.selected, view)
+        header["panels"] = [
+            {"title": panel.title, "size": panel.size, "shapes": list(panel.draw(simulation))}
+            for panel in self.panels
+        ]
+
+    def _status(self, rate: float) -> Json:
+        session, player = self.session, self.session.player
+        return {
+            "step": session.simulation.step,
+            "playing": session.playing,
+            "speed": session.speed,
+            "rate": rate,
+            "trial": player.index,
+            "progress": min(player.done / player.length, 1) if player.length else 0,
+            "repeat": player.repeat,
+            "showing": sorted({event.stimulus for event in session.simulation.active_events}),
+            "messages": session.messages,
+        }
+
+
+def _packed(header: Json, arrays: dict[str, Array]) -> bytes:
+    header["arrays"] = [[key, array.shape] for key, array in arrays.items()]
+    text = json.dumps(header, default=float).encode()
+    text += b" " * (-len(text) % 4)  # so that the arrays are aligned
+    with np.errstate(over="ignore"):
+        data = [array.astype("<f4", copy=False).tobytes() for array in arrays.values()]
+    return b"".join([len(text).to_bytes(4, "little"), text, *data])

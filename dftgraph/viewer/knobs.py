@@ -1,0 +1,141 @@
+"""Parameters as controls on the page: one for each number or word, however deep it lies."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from dftgraph.errors import InputError, unknown
+from dftgraph.model import Model
+from dftgraph.model.model import Header
+from dftgraph.model.specs import REFERENCE, plain
+
+Key = str | int
+Knob = dict[str, Any]
+
+MAX_TEXT = 200  # a longer value, such as a matrix, is edited in the file
+RARELY_TUNED = ("cutoff", "offset", "velocity")
+
+
+def node_knobs(model: Model, name: str) -> list[Knob]:
+    written = model.document()["nodes"][name]
+    knobs = list(_spec_knobs(model.nodes[name], []))
+    for knob in knobs:
+        keys, stated = knob["keys"], _find(written, knob["keys"])
+        if isinstance(stated, str) and REFERENCE.fullmatch(stated):
+            knob["follows"] = stated
+        if stated is None and "sigma" in keys and not model.dims(name):
+            knob["main"] = False
+        for dim in model.dims(name):
+            if keys in (["position"], ["position", dim.name]) and "range" in knob:
+                knob["range"] = [dim.start, dim.end, dim.spacing / 2]
+    return knobs
+
+
+def model_knobs(model: Model) -> list[Knob]:
+    knobs = []
+    for name, value in model.parameters.items():
+        # A parameter has no bounds of its own, so its slider keeps a positive one positive.
+        knobs += _value_knobs(value, [name], "", signed=not (_is_number(value) and value > 0))
+    for name in ("dt", "ms_per_unit"):
+        about = Header.model_fields[name].description or ""
+        knobs.append(_knob(getattr(model, name), [name], about, False) | {"main": False})
+    return knobs
+
+
+def assignment(model: Model, name: str | None, keys: Sequence[Key], value: Any) -> tuple[str, Any]:
+    """The path and value for `set` that put `value` at `keys` and leave all around it as it is.
+
+    The outermost key is set whole, since a file may hold shorthand (`noise: 1`) or a parameter
+    where the knob has a part.
+    """
+    key, *inner = keys
+    if name is None:
+        path, written, resolved = str(key), None, plain(model.parameters.get(str(key)))
+    elif name in model.nodes:
+        path, written = f"{name}.{key}", model.document()["nodes"][name].get(key)
+        resolved = model.nodes[name].model_dump(by_alias=True, exclude_unset=True).get(str(key))
+        if resolved is None:
+            resolved = model.nodes[name].model_dump(by_alias=True).get(str(key))
+    else:
+        raise InputError(unknown("node", name, model.nodes))
+    if not inner:
+        return path, value
+    for whole in (written, plain(resolved)):
+        parent = _find(whole, inner[:-1])
+        keyed = isinstance(parent, dict) and isinstance(inner[-1], str)
+        if keyed or _find(parent, inner[-1:]) is not None:
+            parent[inner[-1]] = value
+            return path, whole
+    raise InputError(f"{path} has no part {'.'.join(map(str, inner))!r}")
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, float) and math.isfinite(value):
+        return f"{value:.12g}"
+    text: str = yaml.safe_dump([_bare(value)], default_flow_style=True, width=math.inf)
+    return text.strip()[1:-1]
+
+
+def _bare(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _bare(item) for key, item in value.items()}
+    return [_bare(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _find(data: Any, keys: Sequence[Key]) -> Any:
+    for key in keys:
+        if isinstance(data, list) and isinstance(key, int) and 0 <= key < len(data):
+            data = data[key]
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _spec_knobs(spec: BaseModel, keys: list[Key]) -> Iterator[Knob]:
+    for name, info in type(spec).model_fields.items():
+        here, about = [*keys, info.alias or name], info.description or ""
+        for knob in _value_knobs(getattr(spec, name), here, about, _signed(type(spec), name)):
+            if name in RARELY_TUNED and not (name in spec.model_fields_set and name != "cutoff"):
+                knob["main"] = False
+            yield knob
+
+
+def _value_knobs(value: Any, keys: list[Key], about: str, signed: bool) -> Iterator[Knob]:
+    if isinstance(value, BaseModel):
+        yield from _spec_knobs(value, keys)
+    elif value and isinstance(value, dict):
+        for key, item in value.items():
+            yield from _value_knobs(item, [*keys, key], about, signed)
+    elif value and isinstance(value, list | tuple) and isinstance(value[0], BaseModel | dict):
+        for index, item in enumerate(value):
+            yield from _value_knobs(item, [*keys, index], about, signed)
+    else:
+        yield _knob(value, keys, about, signed)
+
+
+@cache
+def _signed(kind: type[BaseModel], name: str) -> bool:
+    try:
+        TypeAdapter(kind.model_fields[name].rebuild_annotation()).validate_python(-1)
+    except ValidationError:
+        return False
+    return True
+
+
+def _knob(value: Any, keys: list[Key], about: str, signed: bool) -> Knob:
+    knob: Knob = {"keys": keys, "about": about, "main": _is_number(value)}
+    if _is_number(value):
+        reach = 2 * abs(value) or 2.0
+        step = 10.0 ** math.floor(math.log10(reach / 50) if reach > 1e-300 else 0)
+        low = step * math.floor((value - reach) / step) if signed else 0
+        knob["range"] = [float(f"{end:.6g}") for end in (low, value + reach, step)]
+    short = not isinstance(value, list) or len(repr(value)) <= MAX_TEXT
+    return knob | {"text": as_text(value) if short else None}

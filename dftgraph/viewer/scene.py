@@ -1,0 +1,109 @@
+"""What the page is told about a model: its plots, its diagram, its changes, and one node."""
+
+from typing import Any
+
+import numpy as np
+
+from dftgraph.draw import diagram
+from dftgraph.errors import DftError
+from dftgraph.model import Model
+from dftgraph.nodes import Field, Node
+from dftgraph.nodes.dimensions import names_of
+from dftgraph.viewer import placing
+from dftgraph.viewer.knobs import as_text, model_knobs, node_knobs
+from dftgraph.viewer.live import HISTORY
+from dftgraph.viewer.session import Session
+
+Json = dict[str, Any]
+
+
+def plotted(model: Model) -> list[str]:
+    """The nodes that have a state of their own to show, and the read-outs."""
+    return [
+        name
+        for name, node in model.nodes.items()
+        if node.kind == "readout" or not (node.stateless or node.lags or node.kind == "stimulus")
+    ]
+
+
+def summed_inputs(model: Model, name: str) -> list[str]:
+    """What adds up to a node's drive, its own lateral and noise terms included."""
+    return [source for source, _, port in model.wiring.in_edges(name, keys=True) if port == "input"]
+
+
+def plot(model: Model, name: str) -> Json:
+    node = model.nodes[name]
+    return {
+        "name": name,
+        "label": node.label,
+        "group": node.group,
+        "kind": node.kind,
+        "dims": names_of(model.dims(name)),
+        "rest": node.h if isinstance(node, Field) else None,
+        "receives": node.sums_inputs,
+    }
+
+
+def layout(session: Session) -> Json:
+    model = session.whole
+    return {
+        "title": model.title or session.source.name,
+        "name": session.source.name,
+        "dimensions": {name: dim.model_dump() for name, dim in model.dimensions.items()},
+        "plots": [plot(model, name) for name in plotted(model)],
+        "nodes": list(model.nodes),
+        "trials": [trial.label for trial in session.player.trials],
+        "msPerStep": model.ms_per_step,
+        "history": HISTORY,
+    }
+
+
+def controls(session: Session) -> Json:
+    changes, model = session.changes, session.simulation.model
+    return {
+        "values": {path: as_text(value) for path, value in changes.values.items()},
+        "off": changes.off,
+        "gone": [name for name in session.whole.nodes if name not in model.nodes],
+        "added": {name: spec["to"] for name, spec in changes.added.items()},
+        "handles": list(placing.handles(model, session.player.held)),
+    }
+
+
+def inspector(session: Session, name: str | None) -> Json:
+    model = session.whole
+    if name is None or name not in model.nodes:
+        return {"name": None, "about": model.description, "knobs": model_knobs(model)}
+    node = model.nodes[name]
+    summary, _, rest = (type(node).__doc__ or "").partition("\n\n")
+    return {
+        "name": name,
+        "type": node.type_name,
+        "about": " ".join(summary.split()),
+        "equation": "\n".join(line.strip() for line in rest.split("\n\n")[0].splitlines()).strip(),
+        "plot": plot(model, name),
+        "knobs": node_knobs(model, name),
+        "inputs": summed_inputs(model, name),
+        "reads": list(dict.fromkeys(node.ports.values())),
+        "feeds": list(model.graph.successors(name)),
+    }
+
+
+def outline(session: Session) -> list[Any]:
+    """All that the diagram shows, so that it is drawn again only when that changes."""
+
+    def look(node: Node) -> tuple[Any, ...]:
+        signs = [np.sign(getattr(node, key, 0)) for key in ("gain", "global_", "amplitude")]
+        parts = [np.sign(part.gain) for part in getattr(node, "kernel", ())]
+        return node.type_name, node.group, node.label, node.silent, signs, parts
+
+    model = session.whole
+    nodes = [(n, look(node), model.dims(n)) for n, node in model.wiring.nodes(data="node")]
+    return [nodes, list(model.wiring.edges), session.changes.off, model.title]
+
+
+def picture(session: Session) -> Json:
+    try:
+        drawn = diagram(session.whole, remove=session.changes.off)
+    except DftError as error:
+        return {"problem": f"No diagram: {error}"}
+    return {"svg": drawn.svg(), "elements": drawn.elements}

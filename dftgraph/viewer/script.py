@@ -1,0 +1,71 @@
+"""Playing trials one after another. A table of events is a single trial."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dftgraph.errors import Location
+from dftgraph.model import Event
+from dftgraph.nodes.base import whole_steps
+from dftgraph.viewer.live import LiveSimulation
+
+BY_HAND = Location("placed by hand")
+HELD_MS = 1e12  # the duration of an event placed by hand
+
+
+class Trial(NamedTuple):
+    label: str
+    events: Sequence[Event]
+    duration_ms: float
+    reset: bool = False  # return the fields to rest before it
+
+
+def single_trial(label: str, events: Sequence[Event]) -> list[Trial]:
+    ends = [event.onset_ms + event.duration_ms for event in events if event.duration_ms < HELD_MS]
+    # A quarter more, to show what is left once the events are over.
+    return [Trial(label, events, 1.25 * max(ends, default=0))] if events else []
+
+
+class Player:
+    """Presents trials, and beside them the events that are held by hand."""
+
+    def __init__(self, simulation: LiveSimulation, trials: Sequence[Trial]) -> None:
+        self.simulation, self.trials = simulation, trials
+        self.repeat = False
+        self.held: list[Event] = []
+        self.begin(0 if trials else None)
+
+    @property
+    def trial(self) -> Trial | None:
+        return None if self.index is None else self.trials[self.index]
+
+    @property
+    def length(self) -> int:
+        """The steps of the present trial."""
+        ms = self.simulation.model.ms_per_step
+        return whole_steps(self.trial.duration_ms, ms) if self.trial else 0
+
+    def begin(self, index: int | None) -> None:
+        self.index, self.done = index, 0
+        self.simulation.clear_events()
+        if self.trial and self.trial.reset:
+            self.simulation.reset()
+        self.simulation.present([*self.held, *(self.trial.events if self.trial else ())])
+
+    def hold(self, events: list[Event]) -> None:
+        """Keep these events on, in place of those held so far."""
+        self.simulation.withdraw(BY_HAND)
+        self.simulation.present(events)
+        self.held = events
+
+    def advance(self, steps: int) -> None:
+        while steps:
+            if self.index is not None and self.done >= self.length:
+                if self.index + 1 < len(self.trials):
+                    self.begin(self.index + 1)
+                elif self.repeat and self.length:
+                    self.simulation.reset()
+                    self.begin(0)
+            left = self.length - self.done
+            count = min(steps, left) if left > 0 else steps
+            self.simulation.play(count)
+            self.done, steps = self.done + count, steps - count

@@ -1,0 +1,170 @@
+// The side bar: one node's drive and parameters, and the list of changes.
+
+import { axisOf, Chart, extent, Limits } from "./chart.js";
+import { $, brief, changed, make, setText } from "./dom.js";
+import { known, look, select, send, settled, view } from "./link.js";
+import { Plot } from "./plots.js";
+
+const HUES = ["#e6194b", "#2f9e44", "#4363d8", "#f58231", "#911eb4", "#0aa3b5", "#d631c9", "#9a6324", "#808000", "#000075"];
+const INK = "#111820";
+const REST = "#9aa3ad";
+let updates = []; // each brings one part of the inspector up to date
+
+export const nodeLink = (name, text = name) =>
+  make("button", { className: "link", title: name, onclick: () => select(name) }, text);
+
+function toggle(name) {
+  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on` });
+  box.onchange = () => send("switch", { node: name, on: box.checked });
+  updates.push(() => {
+    const { gone, off } = known.controls;
+    if (settled()) box.checked = !gone.includes(name);
+    box.disabled = gone.includes(name) && !off.includes(name);
+    box.title = box.disabled ? "It is off along with a node that it depends on" : "Switch off or on";
+  });
+  return box;
+}
+
+function knobRow({ keys, about, range }, index) {
+  const name = keys.join(".");
+  const box = make("input", { ariaLabel: name, spellcheck: false });
+  const slider = range && make("input", { type: "range", ariaLabel: `${name} slider` });
+  const follows = make("small");
+  const tune = (text) => send("tune", { node: known.inspector.name, keys, text });
+  let typing = false;
+  box.oninput = () => (typing = true);
+  box.onchange = () => tune(box.value);
+  box.onblur = box.onkeyup = ({ key }) => (typing &&= key && key !== "Enter");
+  if (slider) {
+    [slider.min, slider.max, slider.step] = range;
+    slider.oninput = () => tune((box.value = slider.value));
+  }
+  updates.push(() => {
+    const knob = known.inspector.knobs[index];
+    setText(follows, knob.follows ?? "");
+    if (typing || !settled()) return;
+    box.disabled = knob.text === null;
+    const text = knob.text ?? "too long to edit here";
+    if (box.value !== text) box.value = text;
+    if (!slider) return;
+    const value = Number(text);
+    if (value < slider.min || value > slider.max) [slider.min, slider.max, slider.step] = knob.range;
+    slider.value = text;
+  });
+  return make("div", { className: "knob", title: about }, make("span", {}, name, follows), slider, box);
+}
+
+function driveSection({ name, inputs, plot }) {
+  const canvas = make("canvas", { role: "img", ariaLabel: `Drive of ${name}` });
+  const [chart, limits] = [new Chart(canvas), new Limits(-1, 1)];
+  const place = make("span");
+  const free = make("button", { className: "link", onclick: () => look({ probe: {} }) }, "follow the peak");
+  const along = make("select", { ariaLabel: "Cut along" }, ...plot.dims.map((dim) => new Option(`along ${dim}`, dim)));
+  along.onchange = () => look({ along: along.value });
+  canvas.onclick = (event) => look({ probe: { ...known.drive.at, ...chart.positionOf(event) } });
+
+  const row = (label, color, control) => {
+    const [swatch, value] = [make("i"), make("output")];
+    swatch.style.background = color;
+    return { color, value, element: make("li", {}, control ?? make("span"), swatch, label, value) };
+  };
+  const own = { [`${name}:lateral`]: "lateral and global", [`${name}:noise`]: "noise" };
+  const rows = inputs.map((input, index) => {
+    const color = HUES[index % HUES.length];
+    if (Object.hasOwn(own, input)) return row(make("span", {}, own[input]), color);
+    return row(nodeLink(input, input.replace(`->${name}`, "")), color, toggle(input));
+  });
+  const isField = plot.rest !== null;
+  const total = row(make("b", {}, isField ? "activation" : "value"), INK);
+  const rest = row(make("span", {}, "resting level"), REST);
+
+  updates.push((header, arrays) => {
+    const { drive } = header;
+    const order = drive ? [total, rest, ...drive.inputs.map((input) => rows[inputs.indexOf(input)])] : [];
+    for (const each of [total, rest, ...rows]) setText(each.value, drive?.values[order.indexOf(each)] ?? "off");
+    canvas.classList.toggle("off", !drive);
+    free.hidden = !Object.keys(view.probe).length || !plot.dims.length;
+    if (!drive?.along) return;
+    const { values, shape } = arrays.get("drive");
+    const lines = order.map(({ color }, index) => ({
+      values: values.subarray(index * shape[1], (index + 1) * shape[1]),
+      color,
+      width: index ? 1.3 : 2.4,
+    }));
+    const axis = axisOf(known.layout.dimensions[drive.along]);
+    chart.curves(lines.reverse(), axis, limits.fit(...extent(values)), { threshold: isField, mark: drive.at[drive.along] });
+    if (along.value !== drive.along && along !== document.activeElement) along.value = drive.along;
+    setText(place, `at ${Object.entries(drive.at).map(([dim, at]) => `${dim} ${brief(at)}`).join(", ")}`);
+  });
+  return [
+    make("h2", {}, "Drive", plot.dims.length > 1 && along),
+    plot.dims.length > 0 && canvas,
+    make("p", { className: "site" }, free, place),
+    make("ul", { className: "drive" }, ...[total, isField && rest, ...rows].map((each) => each.element)),
+  ];
+}
+
+function nodeSections(node) {
+  const { name, type, about, equation, plot, reads, feeds } = node;
+  const links = (title, names) =>
+    names.length > 0 && make("div", { className: "chips" }, make("h2", {}, title), ...names.map((each) => nodeLink(each)));
+  const place = make("button", { onclick: () => send("place", { field: name, position: {} }) }, "Add a stimulus");
+  const needsPlot = !plot.dims.length || !known.layout.plots.some((each) => each.name === name);
+  const head = make("div", { className: "head" }, make("label", {}, toggle(name), ` ${type} is on`), plot.receives && place);
+  return [
+    [head, needsPlot && new Plot(plot).element, ...(plot.receives ? driveSection(node) : [])],
+    [make("p", {}, about), equation && make("pre", {}, equation), links("Reads", reads), links("Feeds", feeds)],
+  ];
+}
+
+function build(node) {
+  updates = [];
+  const hint = "Click a plot, or a part of the diagram, for its parameters and inputs. Double-click a field to place a stimulus, and drag that to move it.";
+  const [above, below] = node.name === null
+    ? [[make("p", {}, hint), node.about && make("p", {}, node.about)], []]
+    : nodeSections(node);
+  const rows = node.knobs.map(knobRow);
+  const among = (main) => rows.filter((_, index) => node.knobs[index].main === main);
+  const more = make("details", {}, make("summary", {}, "More settings"), ...among(false));
+  more.open = Boolean($("inspector").querySelector("details")?.open);
+  const parts = [...above, make("h2", {}, "Parameters"), ...among(true), more, ...below];
+  $("inspector").replaceChildren(...parts.filter(Boolean));
+}
+
+export function showInspector(header, arrays) {
+  const node = known.inspector;
+  if (header.inspector) {
+    // Values change in place: building anew would take a slider from under the hand.
+    const knobs = node.knobs.map(({ keys, range }) => [keys, Boolean(range)]);
+    const outline = { ...node, knobs, plot: { ...node.plot, rest: null } };
+    if (changed($("inspector"), outline)) build(node);
+    $("choice").value = node.name ?? "";
+  }
+  for (const update of updates) update(header, arrays);
+}
+
+function heldRow({ id, name, position, amplitude }) {
+  const number = (label, value, change) => {
+    const box = make("input", { type: "number", step: "any", value, ariaLabel: `${name} ${label}` });
+    box.onchange = () => box.value && send("move", { handle: id, position: {}, ...change(box.valueAsNumber) });
+    return make("label", {}, label, box);
+  };
+  const places = Object.entries(position).map(([dim, at]) => number(dim, at, (to) => ({ position: { [dim]: to } })));
+  return [make("b", {}, name), ...places, number("amplitude", amplitude, (to) => ({ amplitude: to }))];
+}
+
+export function showChanges() {
+  const { values, off, gone, added, handles } = known.controls;
+  if (!changed($("changes"), [known.controls, known.status.messages.refusal])) return;
+  const row = (undo, ...parts) =>
+    make("li", {}, make("div", {}, ...parts), make("button", { className: "link", onclick: undo }, "undo"));
+  const along = gone.filter((name) => !off.includes(name));
+  const rows = [
+    ...Object.entries(values).map(([name, text]) => row(() => send("undo", { name }), `${name} = ${text}`)),
+    ...off.map((node) => row(() => send("switch", { node, on: true }), nodeLink(node), "is off")),
+    along.length > 0 && make("li", {}, make("small", {}, `Off along with that: ${along.join(", ")}`)),
+    ...Object.entries(added).map(([name, to]) => row(() => send("undo", { name }), nodeLink(name), `stimulates ${to}`)),
+    ...handles.filter(({ id }) => typeof id === "number").map((held) => row(() => send("undo", { name: held.id }), ...heldRow(held))),
+  ].filter(Boolean);
+  $("changes").replaceChildren(...(rows.length ? rows : [make("li", {}, make("small", {}, "None so far."))]));
+}

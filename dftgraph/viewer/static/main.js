@@ -1,0 +1,89 @@
+// The tool bar, and handing each frame to the parts of the page.
+
+import { $, brief, changed, make, setText } from "./dom.js";
+import { showChanges, showInspector } from "./inspector.js";
+import { connect, known, select, send, settled } from "./link.js";
+import { markSelected, showDiagram, showPanels } from "./pictures.js";
+import { drawPlots, layOutPlots } from "./plots.js";
+
+const SPEEDS = [2, 5, 10, 25, 50, 200, 500, 2000]; // steps per second
+const LEADS = { file: "The last good model goes on. ", run: "Paused. Mend the cause, then reset. " };
+
+const numberOrNull = (text) => (text === "" ? null : Number(text));
+$("play").onclick = () => send("play", { on: !known.status.playing });
+$("step").onclick = ({ shiftKey }) => send("step", { count: shiftKey ? 100 : 1 });
+$("reset").onclick = () => send("reset", { learned: false });
+$("restart").onclick = () => send("reset", { learned: true });
+$("speed").onchange = () => send("pace", { speed: numberOrNull($("speed").value) });
+$("trial").onchange = () => send("cue", { trial: numberOrNull($("trial").value) });
+$("repeat").onchange = () => send("repeat", { on: $("repeat").checked });
+$("choice").onchange = () => select($("choice").value || null);
+$("enlarge").onclick = () => setText($("enlarge"), $("overview").classList.toggle("large") ? "shrink" : "enlarge");
+$("save").onsubmit = (event) => {
+  event.preventDefault();
+  send("save", { name: $("file").value });
+};
+document.onkeydown = (event) => {
+  if (event.key === "Escape") select(null);
+  if (event.key !== " " || event.target !== document.body) return;
+  event.preventDefault();
+  $("play").click();
+};
+
+function fillMenu(menu, options) {
+  if (changed(menu, options)) menu.replaceChildren(...options.map(([text, value]) => new Option(text, value)));
+}
+
+function showLayout({ title, name, nodes, trials, msPerStep }) {
+  document.title = `${name} · dftgraph`;
+  setText($("title"), title);
+  $("file").value ||= `${name}-variant.yaml`;
+  $("script").hidden = !trials.length;
+  const realTime = 1000 / msPerStep;
+  const speeds = [...new Set([...SPEEDS, realTime, known.status.speed ?? realTime])].sort((a, b) => a - b);
+  const describe = (speed) => `${brief(speed)} steps/s${speed === realTime ? " (real time)" : ""}`;
+  fillMenu($("speed"), [...speeds.map((speed) => [describe(speed), speed]), ["As fast as it goes", ""]]);
+  fillMenu($("trial"), [...trials.map((label, index) => [label, index]), ["No events", ""]]);
+  fillMenu($("choice"), [["The whole model", ""], ...nodes.map((node) => [node, node])]);
+  $("choice").value = known.inspector.name ?? "";
+  layOutPlots();
+}
+
+function showMessages(messages) {
+  if (!changed($("messages"), messages)) return;
+  const rows = Object.entries(messages).map(([topic, text]) => {
+    const close = make("button", { className: "link", onclick: () => send("dismiss", { topic }) }, "dismiss");
+    return make("p", { className: topic }, make("span", {}, LEADS[topic], text), topic !== "lost" && close);
+  });
+  $("messages").replaceChildren(...rows);
+}
+
+function showStatus({ step, playing, speed, rate, trial, progress, repeat, showing, messages }) {
+  const time = ((step * known.layout.msPerStep) / 1000).toFixed(2);
+  setText($("clock"), `${playing ? `${Math.round(rate)} steps/s` : "paused"} · step ${step} · ${time} s`);
+  setText($("play"), playing ? "Pause" : "Play");
+  setText($("showing"), showing.length ? `On: ${showing.join(", ")}` : "");
+  $("progress").value = progress;
+  if (settled()) {
+    // Only on a change, which leaves an open menu alone.
+    if (changed($("script"), [speed, trial, known.layout.trials, known.layout.msPerStep])) {
+      [$("speed").value, $("trial").value] = [speed ?? "", trial ?? ""];
+    }
+    $("repeat").checked = repeat;
+  }
+  showMessages(messages);
+}
+
+function show(header, arrays) {
+  if (!known.layout) return showMessages(header.status.messages);
+  if (header.layout) showLayout(header.layout);
+  if (header.diagram) showDiagram(header.diagram);
+  showStatus(header.status);
+  showInspector(header, arrays);
+  showChanges();
+  showPanels();
+  markSelected();
+  drawPlots(arrays);
+}
+
+connect(show, () => showMessages({ lost: "The viewer has stopped. This page goes on when it is back at this address." }));

@@ -1,0 +1,167 @@
+// The live plots, and the handles by which stimuli are dragged over them.
+
+import { axisOf, Chart, extent, fractionOf, Limits } from "./chart.js";
+import { $, brief, changed, make, setText } from "./dom.js";
+import { known, look, select, send, settled, view } from "./link.js";
+
+const COLORS = { field: "#1d4e9e", trace: "#7a3ea3" };
+const plots = new Map(); // by element
+const projections = new Map(); // by node, for those that the user chose
+
+// The server sends only the plots that are in sight.
+const inSight = new Set();
+const sight = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) inSight[isIntersecting ? "add" : "delete"](target);
+  askForPlots();
+});
+
+function askForPlots() {
+  const visible = [...inSight].flatMap((element) => plots.get(element) ?? []);
+  look({ plots: Object.fromEntries(visible.map((plot) => [plot.name, plot.projection])) });
+}
+
+export class Plot {
+  constructor({ name, label, group, kind, dims, rest, receives }) {
+    Object.assign(this, { name, kind, dims, rest, handles: new Map() });
+    const canvas = make("canvas", { role: "img", ariaLabel: name });
+    const short = name.startsWith(`${group}.`) ? name.slice(group.length + 1) : name;
+    this.chart = new Chart(canvas);
+    this.reading = make("output", { title: dims.length ? "Highest value" : "Present value" });
+    this.area = make("div", { className: "area" }, canvas);
+    const title = make("button", { className: "name", title: name }, label && make("b", {}, label), short);
+    const caption = make("figcaption", {}, title, this.reading);
+    this.element = make("figure", { onclick: () => view.selected === name || select(name) }, caption, this.area);
+    this.element.dataset.node = name;
+    if (dims.length > 2) this.element.append(this.chooser());
+    canvas.onclick = (event) => {
+      if (view.selected === name) look({ probe: this.chart.positionOf(event) });
+    };
+    if (receives) {
+      canvas.ondblclick = (event) => send("place", { field: name, position: this.chart.positionOf(event) });
+    }
+    const reach = Math.abs(rest) || 1;
+    this.limits = rest === null ? new Limits() : new Limits(-1.5 * reach, reach);
+    plots.set(this.element, this);
+    sight.observe(this.element);
+  }
+
+  get projection() {
+    const chosen = projections.get(this.name);
+    const valid = chosen && this.dims.includes(chosen.x) && this.dims.includes(chosen.y);
+    return valid ? chosen : { y: this.dims.at(-2), x: this.dims.at(-1), rest: "max" };
+  }
+
+  chooser() {
+    const pairs = this.dims.flatMap((y) => this.dims.filter((x) => x !== y).map((x) => ({ y, x })));
+    this.choices = ["max", "mean"].flatMap((rest) => pairs.map((pair) => ({ ...pair, rest })));
+    const options = this.choices.map(({ y, x, rest }) => {
+      const others = this.dims.filter((dim) => dim !== x && dim !== y).join(", ");
+      return new Option(`${y} × ${x}, ${rest} over ${others}`);
+    });
+    this.menu = make("select", { ariaLabel: "Projection" }, ...options);
+    this.menu.onchange = () => {
+      projections.set(this.name, this.choices[this.menu.selectedIndex]);
+      askForPlots();
+    };
+    return this.menu;
+  }
+
+  draw(array) {
+    const { dimensions, history, msPerStep } = known.layout;
+    const { values } = array;
+    const [lowest, highest] = extent(values);
+    const limits = this.limits.fit(lowest, highest);
+    const isField = this.rest !== null;
+    const line = { values, color: COLORS[this.kind] ?? "#0f766e", filled: isField };
+    const style = { title: isField ? "activation" : "", threshold: isField };
+    const { x, y, rest } = this.projection;
+    if (this.dims.length > 1) {
+      this.chart.map(array, axisOf(dimensions[x]), axisOf(dimensions[y]), limits);
+    } else if (this.dims.length) {
+      this.chart.curves([line], axisOf(dimensions[x]), limits, style);
+    } else {
+      const time = { title: "time (s)", first: (-history * msPerStep) / 1000, last: 0, pad: 0 };
+      this.chart.curves([line], time, limits, style);
+    }
+    if (this.menu && this.menu !== document.activeElement) {
+      this.menu.selectedIndex = this.choices.findIndex((c) => c.x === x && c.y === y && c.rest === rest);
+    }
+    const top = this.dims.length ? highest : values.at(-1);
+    const text = isField && Math.abs(top) < 1e6 ? top.toFixed(1) : brief(top, this.dims.length ? 2 : 4);
+    setText(this.reading, Number.isFinite(top) ? text : "–");
+    this.element.classList.toggle("active", isField && top > 0);
+  }
+
+  showHandles() {
+    const { x, y, box } = this.chart;
+    if (!box) return;
+    const wanted = known.controls.handles.filter(
+      ({ fields, position }) => fields.includes(this.name) && (x.name in position || y.name in position),
+    );
+    for (const [id, element] of this.handles) {
+      if (wanted.some((handle) => handle.id === id)) continue;
+      element.remove();
+      this.handles.delete(id);
+    }
+    for (const { id, name, position } of wanted) {
+      if (!this.handles.has(id)) this.handles.set(id, this.area.appendChild(this.handle(id)));
+      const element = Object.assign(this.handles.get(id), { title: `${name}: drag to move` });
+      if (settled()) this.put(element, position);
+    }
+  }
+
+  put(element, position) {
+    const { x, y, box } = this.chart;
+    const along = (axis, otherwise) =>
+      axis.name in position ? Math.min(Math.max(fractionOf(axis, position[axis.name]), 0), 1) : otherwise;
+    element.style.left = `${box.left + along(x, 0) * box.width}px`;
+    element.style.top = `${box.bottom - along(y, 0.94) * box.height}px`;
+  }
+
+  handle(id) {
+    const element = make("div", { className: "handle", onclick: (event) => event.stopPropagation() });
+    element.onpointerdown = ({ pointerId }) => element.setPointerCapture(pointerId);
+    element.onpointermove = (event) => {
+      if (!element.hasPointerCapture(event.pointerId)) return;
+      const position = this.chart.positionOf(event);
+      this.put(element, position);
+      send("move", { handle: id, position });
+    };
+    return element;
+  }
+}
+
+export function layOutPlots() {
+  const specs = known.layout.plots;
+  if (changed($("plots"), specs.map(({ rest, ...others }) => others))) {
+    const groups = Map.groupBy(specs, (spec) => spec.group);
+    $("plots").className = specs.length > 12 ? "many" : specs.length > 4 ? "some" : "few";
+    $("plots").replaceChildren(
+      ...[...groups].map(([group, members]) => {
+        const grid = make("div", { className: "grid" }, ...members.map((spec) => new Plot(spec).element));
+        const heading = group || (groups.size > 1 ? "model" : "plots");
+        const section = make("details", { open: true }, make("summary", {}, heading), grid);
+        section.style.setProperty("--count", members.length);
+        return section;
+      }),
+    );
+  }
+}
+
+export function drawPlots(arrays) {
+  for (const [element, plot] of plots) {
+    if (!element.isConnected) {
+      sight.unobserve(element);
+      plots.delete(element);
+      inSight.delete(element);
+      continue;
+    }
+    const array = arrays.get(`plot ${plot.name}`);
+    const off = known.controls.gone.includes(plot.name);
+    element.classList.toggle("off", off);
+    element.classList.toggle("selected", plot.name === view.selected);
+    if (off) setText(plot.reading, "off");
+    if (array && inSight.has(element)) plot.draw(array);
+    plot.showHandles();
+  }
+}
