@@ -27,7 +27,7 @@ nodes:
   inhibition_of_return:
     {type: field, label: R, group: retinal, over: [space], tau: 5, h: -5, beta: 4,
      lateral: [{gain: 16, sigma: 4}, {gain: -15, sigma: 8}], noise: {strength: 1, sigma: 1}}
-  satisfaction: {type: field, group: retinal, tau: 5, h: -5, beta: 4, lateral: [{gain: 4}], noise: 1}
+  satisfaction: {type: field, group: release, tau: 5, h: -5, beta: 4, lateral: [{gain: 4}], noise: 1}
 
   # Between the retinal and the allocentric frame
   transform.attention:  {type: shift, from: retinal_attention, offset: $gaze_offset}
@@ -86,9 +86,9 @@ circuits:
   feature_pathway:
     arguments: [feature]
     nodes:
-      object: {type: stimulus, event: object, to: visual, amplitude: 5.25, sigma: 5}
+      object: {type: stimulus, group: vision, event: object, to: visual, amplitude: 5.25, sigma: 5}
       visual:
-        {type: field, over: [$feature, space], tau: 5, h: -5, beta: 2,
+        {type: field, group: vision, over: [$feature, space], tau: 5, h: -5, beta: 2,
          lateral: [{gain: 6, sigma: 4}, {gain: -7.5, sigma: 8}], global: -0.00025, noise: {strength: 1, sigma: 1}}
       working_memory:
         {type: field, over: [$feature], tau: 5, h: -4, beta: 4,
@@ -100,23 +100,23 @@ circuits:
         {type: field, over: [$feature], tau: 5, h: -5, beta: 4,
          lateral: [{gain: 8, sigma: 4}], global: -1, noise: {strength: 1, sigma: 1}}
       word_binding:
-        {type: field, over: [$feature, word], tau: 5, h: -4, beta: 4,
+        {type: field, group: words, over: [$feature, word], tau: 5, h: -4, beta: 4,
          lateral: [{gain: 33, sigma: {$feature: 10, word: 0}}], global: -1.3, noise: 0.5}
       scene_attention:
-        {type: field, over: [$feature, space], tau: 5, h: -5, beta: 4,
+        {type: field, group: scene, over: [$feature, space], tau: 5, h: -5, beta: 4,
          lateral: [{gain: 2.5, sigma: 4}], global: -0.0265, noise: {strength: 1, sigma: 1}}
       scene_memory:
-        {type: field, over: [$feature, space], tau: 5, h: -5, beta: 4,
+        {type: field, group: scene, over: [$feature, space], tau: 5, h: -5, beta: 4,
          lateral: [{gain: 14.5, sigma: 4}, {gain: -16.5, sigma: 8}], noise: {strength: 1, sigma: 1}}
-      peak_detector: {type: field, tau: 5, h: -5, beta: 4, lateral: [{gain: 2}], noise: 1}
+      peak_detector: {type: field, group: release, tau: 5, h: -5, beta: 4, lateral: [{gain: 2}], noise: 1}
 
       attention_boost: {type: stimulus, over: [], to: attention, amplitude: 0.03401}
       contrast_boost:  {type: stimulus, over: [], to: contrast, amplitude: 0.04218}
 
       working_memory_trace: {type: trace, from: working_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
       contrast_trace:       {type: trace, from: contrast, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
-      word_binding_trace:   {type: trace, from: word_binding, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
-      scene_memory_trace:   {type: trace, from: scene_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+      word_binding_trace:   {type: trace, group: words, from: word_binding, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
+      scene_memory_trace:   {type: trace, group: scene, from: scene_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
 
     connections:
       # Seeing
