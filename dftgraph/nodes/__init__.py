@@ -11,6 +11,7 @@ from dftgraph.nodes.base import (
     State,
     register,
 )
+from dftgraph.nodes.conversions import Above, Attractor, Bump
 from dftgraph.nodes.dimensions import Dimension
 from dftgraph.nodes.fields import Field, Integrator
 from dftgraph.nodes.kernels import KernelPart
@@ -23,7 +24,8 @@ from dftgraph.nodes.transforms import DiagonalSpread, DiagonalSum, Resample, Shi
 from dftgraph.nodes.values import Array, Invalid, Names, NonNegative, Number, Positive
 
 __all__ = [
-    "NODE_TYPES", "Activation", "Array", "Context", "Delay", "DiagonalSpread", "DiagonalSum",
+    "NODE_TYPES", "Above", "Activation", "Array", "Attractor", "Bump", "Context",
+    "Delay", "DiagonalSpread", "DiagonalSum",
     "Dimension", "Field", "Hebbian", "Inputs", "Integrator", "Invalid", "KernelPart", "LinearMap",
     "Names", "Node", "Noise", "NonNegative", "Nonlinearity", "Number", "OptionalPort", "Peak",
     "Port", "Positive", "Product", "Projection", "Resample", "Shift", "ShiftBy", "Stage", "State",

@@ -1,0 +1,137 @@
+"""From elements to a draft graph that steps exactly as they do."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import networkx as nx
+
+from dftgraph.cosivina import dynamics, kernels, operations, stimuli
+from dftgraph.cosivina.arrays import Builder, Value
+from dftgraph.cosivina.rules import Inputs, Outputs
+from dftgraph.cosivina.settings import Element, Shape
+from dftgraph.errors import unknown
+
+RULES = stimuli.RULES | dynamics.RULES | kernels.RULES | operations.RULES
+DISPLAYS = {"History", "RunningHistory", "LFP"}
+DEVICES = {
+    "CameraGrabber", "ImageLoader", "ColorExtraction", "DynamicRobotController", "MobileRobotArena",
+}  # fmt: skip
+
+log = logging.getLogger("dftgraph")
+
+
+def translate(elements: Sequence[Element]) -> nx.MultiDiGraph:
+    """The draft graph. An element's own node has the attribute `name`; one to keep has `wanted`."""
+    _require_known(elements)
+    translation = _Translation([e for e in elements if e.kind not in DISPLAYS])
+    if displays := [e for e in elements if e.kind in DISPLAYS]:
+        labels = ", ".join(repr(e.label) for e in displays)
+        log.warning("Left out what only serves a display: %s. Use --record instead.", labels)
+    shown = {label for e in displays for label, _ in e.inputs}
+    for draft in translation.graph.nodes.values():
+        if name := draft.get("name"):
+            draft["wanted"] = name in shown or name not in translation.read_labels
+    return translation.graph
+
+
+def _require_known(elements: Sequence[Element]) -> None:
+    kinds = {element.label: element.kind for element in elements}
+    for element in elements:
+        if element.kind in DEVICES:
+            element.refuse(
+                "camera, image and robot elements cannot be imported. "
+                "Put a CustomStimulus in its place, and feed that from Python."
+            )
+        if element.kind not in RULES and element.kind not in DISPLAYS:
+            element.refuse(f"there is {unknown('cosivina class', element.kind, RULES)}")
+    for element in [element for element in elements if element.kind not in DISPLAYS]:
+        for label, _ in element.inputs:
+            if kinds[label] in DISPLAYS:
+                element.refuse(f"it reads the {kinds[label]} {label!r}, which cannot be imported")
+            if (kinds[label] == "FastFourierTransform") != (element.kind == "KernelInverseFFT"):
+                element.refuse(
+                    f"it reads {label!r}, but a FastFourierTransform can only be imported "
+                    "as the direct input of a KernelInverseFFT"
+                )
+
+
+class _Translation:
+    def __init__(self, elements: Sequence[Element]) -> None:
+        self.graph = nx.MultiDiGraph()
+        self.elements = {element.label: element for element in elements}
+        self.outputs: dict[str, Outputs] = {}
+        self.values: dict[tuple[str, str, bool], Value] = {}
+        self.read_labels: set[str] = set()
+        self.pending: list[Callable[[], None]] = []
+        inputs = {element.label: Inputs(element, self.read, self.pending) for element in elements}
+        for element in self.in_order_of_need():
+            self.build(element, inputs[element.label])
+        for connect in self.pending:
+            connect()
+        for element in elements:
+            _report_unused(element, inputs[element.label].used)
+
+    def in_order_of_need(self) -> list[Element]:
+        """Each after those from which it takes its size, and within a loop in the file's order."""
+        needs = nx.DiGraph()
+        needs.add_nodes_from(self.elements)
+        for element in self.elements.values():
+            if element.kind not in dynamics.SELF_SIZED:
+                needs.add_edges_from((label, element.label) for label, _ in element.inputs)
+        loops = nx.condensation(needs)
+        members = {
+            loop: sorted((self.elements[label] for label in labels), key=lambda e: e.index)
+            for loop, labels in loops.nodes(data="members")
+        }
+        order = nx.lexicographical_topological_sort(loops, lambda loop: members[loop][0].index)
+        return [element for loop in order for element in members[loop]]
+
+    def build(self, element: Element, inputs: Inputs) -> None:
+        builder = Builder(self.graph, element)
+        outputs = self.outputs[element.label] = RULES[element.kind](builder, element, inputs)
+        own = outputs.pop("own", None) or next(iter(outputs.values()))
+        assert isinstance(own, Value)
+        self.graph.nodes[own.node]["name"] = element.label
+
+    def read(self, reader: Element, label: str, component: str | None) -> Value:
+        source = self.elements[label]
+        late = source.index >= reader.index
+        self.read_labels.add(label)
+        if label not in self.outputs:
+            return self.relay(reader, source, component)
+        outputs = self.outputs[label]
+        component = component or next(iter(outputs))
+        if component not in outputs:
+            problem = unknown("importable component", component, outputs)
+            reader.refuse(f"its input {label!r} has {problem}")
+        if (key := (label, component, late)) not in self.values:
+            output = outputs[component]
+            self.values[key] = output.read(late) if isinstance(output, Value) else output(late)
+        return self.values[key]
+
+    def relay(self, reader: Element, source: Element, component: str | None) -> Value:
+        """Stands in for an element of a loop that holds no field, by its declared size."""
+        builder = Builder(self.graph, source)
+        relay = builder.new("sum", _declared(source, component))
+
+        def close() -> None:
+            value = self.read(reader, source.label, component)
+            builder.feed(relay, builder.expect(value, relay.shape))
+
+        self.pending.append(close)
+        return relay
+
+
+def _declared(element: Element, component: str | None) -> Shape:
+    size = element.size("outputSize" if element.kind == "ExpandDimension" else "size")
+    sums = {"fullSum": (1, 1), "verticalSum": (1, size[1]), "horizontalSum": (1, size[0])}
+    is_row = element.kind.endswith("WeightMatrix") and component != "weights"
+    return (1, size[1]) if is_row else sums.get(component or "", size)
+
+
+def _report_unused(element: Element, used_inputs: set[int]) -> None:
+    for key in sorted(element.parameters.keys() - element.asked):
+        element.notice(f"{unknown('parameter', key, element.asked)} cosivina ignores it too.")
+    for index, (label, _) in enumerate(element.inputs):
+        if index not in used_inputs:
+            element.notice(f"a {element.kind} does not read this further input: {label!r}.")

@@ -1,0 +1,97 @@
+"""Between patterns and plain values: a bump at a given position, a turning rate, on or off."""
+
+import numpy as np
+
+from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
+from dftgraph.nodes.dimensions import Dims, describe
+from dftgraph.nodes.kernels import gaussian
+from dftgraph.nodes.values import Array, Extent, Invalid, Names, Number
+
+
+def _require(count: int, dims: Dims, key: str) -> None:
+    if len(dims) != count:
+        needed = "one dimension" if count else "a single value"
+        raise Invalid(key, f"`{key}` needs {needed}, not {describe(dims)}")
+
+
+@register("bump")
+class Bump(Node):
+    """A Gaussian at the position that another node gives.
+
+    output(x) = amplitude * exp(-(x - source)^2 / (2 sigma^2))
+    """
+
+    kind = "transform"
+    stateless = True
+
+    source: Port
+    """The node whose single value is the position."""
+    over: Names
+    """The one dimension of the output."""
+    sigma: Extent
+    """Width of the Gaussian."""
+    amplitude: Number = 1.0
+    """Its height."""
+    normalize: bool = False
+    """Make the amplitude the sum rather than the height."""
+    ring: bool | None = None
+    """Wrap round or not, if otherwise than the dimension says."""
+
+    def check(self, context: Context) -> None:
+        _require(0, context.ports["source"], "from")
+        _require(1, context.dims, "over")
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        (dim,) = context.dims
+        ring = dim.ring if self.ring is None else self.ring
+        profile = gaussian(dim.distance(float(inputs["source"]), ring), self.sigma)
+        return self.amplitude * profile / ((profile.sum() or 1.0) if self.normalize else 1.0)
+
+
+@register("attractor")
+class Attractor(Node):
+    """The rate that turns a heading toward a field's peaks. The field spans one full turn.
+
+    output = -gain * sum over x of source(x) * sin(heading - 2 pi (x - zero) / length)
+    """
+
+    stateless = True
+
+    source: Port
+    """The field over directions."""
+    heading: Port
+    """The node that holds the heading in radians, usually an integrator."""
+    gain: Number = 1.0
+    """Negative values turn it away from the peaks."""
+    zero: Number = 0.0
+    """The position that stands for the heading 0."""
+
+    def dimensions(self, context: Context) -> Dims:
+        return ()
+
+    def check(self, context: Context) -> None:
+        _require(1, context.ports["source"], "from")
+        _require(0, context.ports["heading"], "heading")
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        (dim,) = context.ports["source"]
+        angles = 2 * np.pi * (dim.coordinates - self.zero) / (dim.sites * dim.spacing)
+        return -self.gain * np.sum(inputs["source"] * np.sin(inputs["heading"] - angles))
+
+
+@register("above")
+class Above(Node):
+    """A hard threshold.
+
+    output = 1 where source > threshold, and 0 elsewhere
+    """
+
+    stateless = True
+
+    source: Port
+    """The node whose output is compared."""
+    threshold: Number = 0.0
+    """The value that it must exceed."""
+
+    def step(self, inputs: Inputs, state: State, context: Context) -> Array:
+        return np.asarray(inputs["source"] > self.threshold, float)
