@@ -11,7 +11,11 @@ ENGINES = ("compiled", "numpy")
 def make_engine(name: str, plan: Plan, seed: int, participant: int) -> Engine:
     if name not in ENGINES:
         raise InputError(unknown("engine", name, ENGINES))
-    return NumpyEngine(plan, seed, participant)
+    if name == "numpy":
+        return NumpyEngine(plan, seed, participant)
+    from dftgraph.engines.compiled.engine import CompiledEngine  # numba is slow to import
+
+    return CompiledEngine(plan, seed, participant)
 
 
 __all__ = ["ENGINES", "Engine", "Moment", "make_engine"]

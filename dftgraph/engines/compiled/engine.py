@@ -1,0 +1,153 @@
+"""The `compiled` engine: a plan as instructions over one block of float32 memory."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from dftgraph.engines.base import RUNAWAY, Moment, checked_output
+from dftgraph.engines.compiled.assembler import Assembler, Instruction
+from dftgraph.engines.compiled.kernels import NEGLIGIBLE
+from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, machine
+from dftgraph.nodes import Array, Field, Stage, State
+from dftgraph.plan import Plan
+from dftgraph.plan import operations as ops
+from dftgraph.plan.lowering import lower
+
+NO_TAPE, NO_PROBES = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
+
+
+class CompiledEngine:
+    dtype: np.dtype = np.dtype(np.float32)
+
+    def __init__(self, plan: Plan, seed: int, participant: int) -> None:
+        self.tasks, self.program = plan.tasks, lower(plan)
+        assembler = Assembler(self.program, seed, participant)
+        self.buffers = assembler.buffers
+        self.instructions: dict[int, Instruction] = {}
+
+        def listed(instructions: Iterable[Instruction]) -> range:
+            start = assembler.code_size
+            for instruction in instructions:
+                self.instructions[assembler.table(instruction.words)] = instruction
+            return range(start, assembler.code_size, INSTRUCTION_SIZE)
+
+        everything = assembler.instructions
+        self.on_show = listed(each for each in everything if each.operation.steady)
+        self.on_step = listed(each for each in everything if not each.operation.steady)
+        self.on_restore = listed(each for each in everything if self._derived(each.operation))
+        self.code, self.memory = np.concatenate(assembler.tables), assembler.arena.allocate()
+
+        self.held = {name: self._view(value, name) for name, value in self.program.held.items()}
+        operations = self.program.operations
+        calls = [op.task for op in operations if isinstance(op, ops.Called)]
+        self.contexts = {task.name: task.own_context() for task in calls}
+        self.streams = {task.name: task.stream(seed, participant) for task in calls}
+        self.called_states: dict[str, State] = {}
+        self.returned = {
+            name: self._view(op, name)
+            for op in operations
+            if isinstance(op, ops.Returned) and (name := self.program.owners[op])
+        }
+        self.stimuli_changed = False
+
+    def state(self, name: str) -> State:
+        if name in self.called_states:
+            return {part: np.array(array) for part, array in self.called_states[name].items()}
+        node, held = self.tasks[name].node, self.held[name].copy()
+        if isinstance(node, Field):
+            return {"activation": held, "output": np.asarray(node.fire(held))}
+        return {"output": held}
+
+    def restore(self, states: Mapping[str, State], now: Moment) -> None:
+        for name, context in self.contexts.items():
+            state = states[name] if name in states else self.tasks[name].node.start(context)
+            self.called_states[name] = {part: np.array(a, float) for part, a in state.items()}
+        for name, state in states.items():
+            self._put(name, state)
+        self.execute(self.on_restore, now.after(-1))
+        if not now.clock:
+            for value, buffer in self.buffers.items():
+                if isinstance(value, ops.Carried) and value.zero_at_rest:
+                    buffer.view(self.memory, buffer.dims)[...] = 0
+            for name in self.contexts.keys() - states.keys():
+                self.called_states[name] = self.tasks[name].node.start(self.contexts[name])
+
+    def show(self, stimulus: str, pattern: Array) -> None:
+        self.held[stimulus][...] = np.where(np.abs(pattern) < NEGLIGIBLE, 0, pattern)
+        self.stimuli_changed = True
+
+    def advance(
+        self, now: Moment, steps: int, record: Sequence[str], due: range
+    ) -> dict[str, Array]:
+        if self.stimuli_changed:
+            self.execute(self.on_show, now)
+            self.stimuli_changed = False
+        sites = {
+            name: self.buffers[self.program.held[name]].site_addresses(
+                self.tasks[name].context.dims
+            )
+            for name in (record if due else ())
+        }
+        probes = np.concatenate([NO_PROBES, *(addresses.ravel() for addresses in sites.values())])
+        tape = np.empty((len(due), len(probes)), np.float32)
+        self.execute(self.on_step, now, steps, tape, probes, due)
+        samples, start = {}, 0
+        for name, addresses in sites.items():
+            samples[name] = tape[:, start : start + addresses.size].reshape(-1, *addresses.shape)
+            start += addresses.size
+        return samples
+
+    def diverged(self) -> list[str]:
+        return [
+            name
+            for name, task in self.tasks.items()
+            if task.stage in (Stage.FIELD, Stage.LEARNING)
+            and not np.abs(self.held[name]).max() < RUNAWAY
+        ]
+
+    def execute(
+        self,
+        part: range,
+        now: Moment,
+        steps: int = 1,
+        tape: Array = NO_TAPE,
+        probes: Array = NO_PROBES,
+        due: range = range(1, 1),
+    ) -> None:
+        arrays = self.memory, self.code, tape, probes
+        done, resume = 0, part.start
+        while True:
+            done, call, _ = machine()(
+                *arrays, part.start, part.stop, resume, now.step, done, steps, due.start, due.step
+            )
+            if not call:
+                return
+            self._call(self.instructions[call].operation, now.after(done + 1))
+            resume = call + INSTRUCTION_SIZE
+
+    def _derived(self, op: ops.Value) -> bool:
+        """Whether doing it again changes no node's state."""
+        return not isinstance(op.target, ops.Stored) or self.tasks[op.target.node].derived
+
+    def _view(self, value: ops.Value, name: str) -> Array:
+        return self.buffers[value].view(self.memory, self.tasks[name].context.dims)
+
+    def _put(self, name: str, state: State) -> None:
+        self.held[name][...] = state[self.tasks[name].node.recorded]
+        if name in self.returned:
+            self.returned[name][...] = state["output"]
+
+    def _call(self, op: ops.Value, now: Moment) -> None:
+        assert isinstance(op, ops.Called)
+        name = op.task.name
+        context, state = self.contexts[name], self.called_states[name]
+        context.clock, context.stream = now.clock, (self.streams[name], now.step)
+        inputs = {
+            port: self.buffers[value]
+            .view(self.memory, context.ports.get(port, context.dims))
+            .astype(float)
+            for port, value in op.ports.items()
+        }
+        with np.errstate(over="ignore", invalid="ignore"):  # `diverged` reports these
+            state["output"] = checked_output(op.task, op.task.node.step(inputs, state, context))
+            self._put(name, state)

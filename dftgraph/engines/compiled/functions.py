@@ -1,0 +1,109 @@
+"""The logistic function and normal random numbers, as polynomials that vectorise."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from dftgraph.engines.compiled.vectors import (
+    LANES,
+    Memory,
+    Vec,
+    absolute,
+    bits_of,
+    from_bits,
+    from_signed,
+    inline,
+    kernel,
+    load_words,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    store_words,
+)
+
+GENERATOR_SIZE = 4 * LANES  # xoshiro128++ has four words of state, here once for each lane
+
+
+def _polynomial(function: Callable[[Any], Any], degree: int, low: float, high: float) -> Any:
+    """A compiled Chebyshev approximation of `function` from `low` to `high`."""
+    fit = Chebyshev.interpolate(function, degree, [low, high]).convert(kind=Polynomial)
+    first, second, *others = map(float, fit.coef[::-1])
+    rest = tuple(others)
+
+    def evaluate(x: Vec) -> Vec:
+        total = first * x + second
+        for coefficient in rest:
+            total = total * x + coefficient
+        return total
+
+    return inline(evaluate)
+
+
+_exp2 = _polynomial(np.exp2, 5, -0.5, 0.5)
+_log_ratio = _polynomial(lambda t: -2 * np.log1p(t) / t, 4, 0.5**0.5 - 1, 2**0.5 - 1)
+_sine_ratio = _polynomial(lambda s: np.sin(np.sqrt(s) * np.pi / 2) / np.sqrt(s), 3, 0, 1)
+_cosine = _polynomial(lambda s: np.cos(np.sqrt(s) * np.pi / 2), 3, 0, 1)
+
+_ROUNDER = 1.5 * 2**23  # adding it rounds to a whole number, which is left in the lowest bits
+_ROOT_HALF = int(np.float32(0.5**0.5).view(np.uint32))
+
+
+@inline
+def logistic(x: Vec, beta: float) -> Vec:
+    """1 / (1 + exp(-beta x)) within 2e-7, and never so small that arithmetic on it slows down."""
+    power = minimum(maximum(x * np.float32(-beta / math.log(2)), -60), 60)
+    rounded = power + _ROUNDER
+    fraction = _exp2(power - (rounded - _ROUNDER))
+    return 1 / (1 + from_bits(bits_of(fraction) + (bits_of(rounded) << 23)))
+
+
+@inline
+def normal_pair(first: Vec, second: Vec) -> tuple[Vec, Vec]:
+    """Box and Muller's two normals from two random words. The tails reach 6.5."""
+    # A uniform number in (0, 1) is mantissa * 2^(exponent - 31), with a mantissa near 1.
+    shifted = bits_of(from_signed((first >> 1) | 1)) - _ROOT_HALF
+    excess = from_bits((shifted & 0x7FFFFF) + _ROOT_HALF) - 1
+    log_power = from_signed((shifted >> 23) - 31) * (-2 * math.log(2))
+    radius = sqrt(absolute(excess * _log_ratio(excess) + log_power))
+    # The angle covers half a turn, and the unused lowest bit picks the half.
+    angle = from_signed(second) * 2.0**-31
+    square = angle * angle
+    flipped = from_bits(bits_of(radius) ^ (first << 31))
+    return radius * angle * _sine_ratio(square), flipped * _cosine(square)
+
+
+@inline
+def _next_words(a: Vec, b: Vec, c: Vec, d: Vec) -> tuple[Vec, Vec, Vec, Vec, Vec]:
+    """One output and the next state of Blackman and Vigna's xoshiro128++."""
+    total, mixed, turned = a + d, c ^ a, d ^ b
+    output = ((total << 7) | (total >> 25)) + a
+    return output, a ^ turned, b ^ mixed, mixed ^ (b << 9), (turned << 11) | (turned >> 21)
+
+
+@inline
+def seed(state: Any, key: int, salt: int, step: int) -> None:
+    """Fill a generator's state, seen as 64-bit words, from a stream's key and the step."""
+    for index in range(GENERATOR_SIZE // 2):  # SplitMix64
+        count = np.uint64(step * (GENERATOR_SIZE // 2) + index)
+        z = np.uint64(key) + count * np.uint64(0x9E3779B97F4A7C15)
+        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(salt)
+        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state[index] = z ^ (z >> np.uint64(31))
+
+
+@kernel
+def draw_normals(memory: Memory, generator: int, out: int, count: int) -> None:
+    a, b = load_words(memory, generator), load_words(memory, generator + LANES)
+    c, d = load_words(memory, generator + 2 * LANES), load_words(memory, generator + 3 * LANES)
+    for site in range(out, out + count, 2 * LANES):
+        first, a, b, c, d = _next_words(a, b, c, d)
+        second, a, b, c, d = _next_words(a, b, c, d)
+        x, y = normal_pair(first, second)
+        store(memory, site, x)
+        store(memory, site + LANES, y)
+    for index, words in enumerate((a, b, c, d)):
+        store_words(memory, generator + index * LANES, words)

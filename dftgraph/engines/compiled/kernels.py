@@ -1,0 +1,180 @@
+"""Kernels that work row by row. Their integer arguments are sizes, and addresses in memory or code.
+
+An array is a run of rows, each padded to `width`. The padding holds junk, which no result reads.
+"""
+
+import numpy as np
+
+from dftgraph.engines.compiled.functions import draw_normals, logistic, seed
+from dftgraph.engines.compiled.vectors import (
+    LANES,
+    WIDE,
+    Code,
+    Memory,
+    Vec,
+    absolute,
+    as_integers,
+    inline,
+    kernel,
+    lane_numbers,
+    lane_sum,
+    load,
+    load_wide,
+    maximum,
+    store,
+    store_wide,
+    true_lanes,
+    unpack,
+    where,
+    wide_zeros,
+    zeros,
+)
+
+NEGLIGIBLE = 1e-20  # smaller values become 0, before they decay into slow subnormal numbers
+
+
+@inline
+def within(vector: Vec, sites: int, junk: Vec) -> Vec:
+    """`vector` in its first `sites` lanes, and `junk` in the others."""
+    return where(sites > lane_numbers(), vector, junk)
+
+
+@inline
+def correlate(
+    memory: Memory, out: int, line: int, sites: int, taps: int, radius: int, ring: int
+) -> None:
+    """Filter one row, which has room on both sides for what lies beyond its borders."""
+    for margin in range(0, radius, LANES):
+        store(memory, line + sites + margin, load(memory, line + margin) if ring else zeros())
+    for margin in range(LANES, radius + LANES, LANES):
+        store(memory, line - margin, load(memory, line + sites - margin) if ring else zeros())
+    for site in range(0, sites, WIDE):
+        total = wide_zeros()
+        for tap in range(2 * radius + 1):
+            total = total + memory[taps + tap] * load_wide(memory, line + site - radius + tap)
+        store_wide(memory, out + site, total)
+
+
+@kernel
+def filter_row(
+    memory: Memory, out: int, source: int, line: int, sites: int, taps: int, radius: int, ring: int
+) -> None:
+    for site in range(0, sites, WIDE):
+        store_wide(memory, line + site, load_wide(memory, source + site))
+    correlate(memory, out, line, sites, taps, radius, ring)
+
+
+@kernel
+def mix(
+    memory: Memory,
+    code: Code,
+    step: int,
+    table: int,
+    rows: int,
+    sites: int,
+    vectors: int,
+    scalars: int,
+    gains: int,
+    rate: int,
+    noise: int,
+) -> None:
+    """A weighted sum. The table has, for each row: where it goes, its vectors, then its scalars.
+
+    Rows of noise are drawn just before they are needed, so that they never leave the first cache.
+    """
+    key, salt, generator, lead, slots, line, taps, radius, ring = unpack(code, noise, 9)
+    if noise:
+        seed(as_integers(memory, generator), key, salt, step)
+    drawn = 0 if noise else rows
+    for row in range(rows):
+        while drawn < min(rows, row + lead):
+            draw_normals(memory, generator, line if taps else code[slots + drawn], sites)
+            if taps:
+                correlate(memory, code[slots + drawn], line, sites, taps, radius, ring)
+            drawn += 1
+        entry = table + row * (1 + vectors + scalars)
+        out, level = code[entry], np.float32(0)
+        for term in range(vectors, vectors + scalars):
+            level += memory[gains + term] * memory[code[entry + 1 + term]]
+        for site in range(0, sites, WIDE):
+            total = wide_zeros() + level
+            for term in range(vectors):
+                total = total + memory[gains + term] * load_wide(
+                    memory, code[entry + 1 + term] + site
+                )
+            if rate:
+                total = load_wide(memory, out + site) + memory[rate] * total
+            store_wide(memory, out + site, total)
+
+
+@kernel
+def fire(
+    memory: Memory, out: int, source: int, rows: int, sites: int, width: int, beta: int
+) -> None:
+    """The logistic function, or without a beta the rectifier."""
+    steepness = memory[beta]
+    for row in range(0, rows * width, width):
+        for site in range(row, row + sites, LANES):
+            u = load(memory, source + site)
+            store(memory, out + site, logistic(u, steepness) if beta else maximum(u, 0))
+
+
+@kernel
+def sum_rows(
+    memory: Memory, code: Code, outs: int, source: int, rows: int, sites: int, width: int
+) -> None:
+    whole = sites - sites % LANES
+    for row in range(rows):
+        start = source + row * width
+        total = within(load(memory, start + whole), sites - whole, zeros())
+        for site in range(start, start + whole, LANES):
+            total = total + load(memory, site)
+        memory[code[outs + row]] = lane_sum(total)
+
+
+@kernel
+def multiply(memory: Memory, code: Code, table: int, rows: int, sites: int, vectors: int) -> None:
+    """The table has, for each row: where it goes, a vector, and a second vector or a scalar."""
+    for row in range(rows):
+        out, first, second = unpack(code, table + 3 * row, 3)
+        for site in range(0, sites, LANES):
+            factor = load(memory, second + site) if vectors == 2 else zeros() + memory[second]
+            store(memory, out + site, load(memory, first + site) * factor)
+
+
+@kernel
+def sparse_map(
+    memory: Memory, code: Code, outs: int, count: int, starts: int, sources: int, weights: int
+) -> None:
+    for site in range(count):
+        total = np.float32(0)
+        for entry in range(code[starts + site], code[starts + site + 1]):
+            total += memory[weights + entry] * memory[code[sources + entry]]
+        memory[code[outs + site]] = total
+
+
+@inline
+def _any_above(
+    memory: Memory, source: int, rows: int, sites: int, width: int, level: float
+) -> bool:
+    whole, floor = sites - sites % LANES, zeros() + level
+    for start in range(source, source + rows * width, width):
+        highest = within(load(memory, start + whole), sites - whole, floor)
+        for site in range(start, start + whole, LANES):
+            highest = maximum(highest, load(memory, site))
+        if true_lanes(highest > level):
+            return True
+    return False
+
+
+@kernel
+def trace(
+    memory: Memory, out: int, source: int, rows: int, sites: int, width: int, constants: int
+) -> None:
+    threshold, build, decay = memory[constants], memory[constants + 1], memory[constants + 2]
+    if _any_above(memory, source, rows, sites, width, threshold):
+        for row in range(0, rows * width, width):
+            for site in range(row, row + sites, LANES):
+                g, m = load(memory, source + site), load(memory, out + site)
+                m = where(g > threshold, m + build * (g - m), m - decay * m)
+                store(memory, out + site, where(NEGLIGIBLE > absolute(m), zeros(), m))  # noqa: SIM300

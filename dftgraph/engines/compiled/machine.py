@@ -1,0 +1,117 @@
+"""The loop that runs a program's instructions.
+
+A model is only data to it, so it is compiled once for all models, and cached.
+"""
+
+import logging
+import zlib
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from numba import njit, types
+from numba.core import event
+
+from dftgraph.engines.compiled import kernels
+from dftgraph.engines.compiled.convolution import add_convolution
+from dftgraph.engines.compiled.vectors import pointer_to, unpack
+from dftgraph.nodes import Array
+
+INSTRUCTION_SIZE = 9  # the kind, and up to eight arguments
+
+log = logging.getLogger("dftgraph")
+
+
+class Kind(IntEnum):
+    MIX = 0
+    FILTER_ROW = 1
+    CONVOLVE = 2
+    FIRE = 3
+    SUM_ROWS = 4
+    MULTIPLY = 5
+    SPARSE_MAP = 6
+    TRACE = 7
+    CALL = 8  # returns to Python
+
+
+@cache
+def machine() -> Any:
+    # numba notices changes to this file only, but it keys its cache by what a function encloses.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    version = zlib.crc32(sources)
+
+    def execute(
+        floats: Array,
+        integers: Array,
+        tape: Array,
+        probes: Array,
+        start: int,
+        stop: int,
+        resume: int,
+        step: int,
+        done: int,
+        steps: int,
+        due: int,
+        every: int,
+    ) -> tuple[int, int, int]:
+        """Run the instructions from `start` to `stop` until `steps` are done or one is a call.
+
+        After step `due`, and `every` steps from then on, copy the probed rows to the tape.
+        """
+        memory, code = pointer_to(floats), pointer_to(integers)
+        while done < steps:
+            for at in range(resume, stop, INSTRUCTION_SIZE):
+                kind = code[at]
+                if kind == Kind.MIX:
+                    kernels.mix(memory, code, step + done + 1, *unpack(code, at + 1, 8))
+                elif kind == Kind.FILTER_ROW:
+                    kernels.filter_row(memory, *unpack(code, at + 1, 7))
+                elif kind == Kind.FIRE:
+                    kernels.fire(memory, *unpack(code, at + 1, 6))
+                elif kind == Kind.SUM_ROWS:
+                    kernels.sum_rows(memory, code, *unpack(code, at + 1, 5))
+                elif kind == Kind.CONVOLVE:
+                    add_convolution(memory, code, *unpack(code, at + 1, 6))
+                elif kind == Kind.MULTIPLY:
+                    kernels.multiply(memory, code, *unpack(code, at + 1, 4))
+                elif kind == Kind.SPARSE_MAP:
+                    kernels.sparse_map(memory, code, *unpack(code, at + 1, 5))
+                elif kind == Kind.TRACE:
+                    kernels.trace(memory, *unpack(code, at + 1, 6))
+                else:
+                    return done, at, version
+            done, resume = done + 1, start
+            if len(probes) and done >= due and (done - due) % every == 0:
+                sample = (done - due) // every
+                for index in range(len(probes)):
+                    tape[sample, index] = memory[probes[index]]
+        return done, 0, version
+
+    arrays = types.float32[::1], types.int64[::1], types.float32[:, ::1], types.int64[::1]
+    signature = (*arrays, *[types.int64] * 8)
+    compiled = njit(execute, nogil=True, error_model="numpy")
+    with event.install_listener("numba:compile", _Notice()):
+        try:
+            compiled.enable_caching()
+        except RuntimeError:  # neither the install nor the user's cache folder can be written to
+            compiled.compile(signature)
+        else:
+            # Of workers that start together, one compiles and the others load its result.
+            with FileLock(Path(compiled.stats.cache_path) / "machine.lock"):
+                compiled.compile(signature)
+    compiled.disable_compile()
+    return compiled
+
+
+class _Notice(event.Listener):
+    told = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.told:
+            log.warning("Compiling the engine for this machine. This happens once, for all models.")
+        self.told = True
+
+    def on_end(self, _: Any) -> None:
+        pass

@@ -1,0 +1,199 @@
+"""The few array operations in which a step can be stated, for any engine that compiles one.
+
+Every array has its dimensions in one order, the longest last, so none is ever transposed.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from scipy import sparse
+
+from dftgraph.nodes import Array, Dimension, Trace
+from dftgraph.nodes.dimensions import Dims
+from dftgraph.nodes.fields import Function
+from dftgraph.nodes.kernels import Filter
+from dftgraph.plan.schedule import Task
+
+operation = dataclass(frozen=True, eq=False, repr=False)
+
+
+def ordered(dims: Iterable[Dimension]) -> Dims:
+    return tuple(sorted(dims, key=lambda dim: (dim.sites, dim.name)))
+
+
+@operation
+class Value:
+    dims: Dims
+
+    @property
+    def inputs(self) -> tuple["Value", ...]:
+        return ()
+
+    @property
+    def target(self) -> "Value | None":
+        """The lasting array that this operation overwrites, if any."""
+        return None
+
+    @cached_property
+    def steady(self) -> bool:
+        """Whether it changes only when a stimulus does."""
+        return self.target is None and bool(self.inputs) and all(v.steady for v in self.inputs)
+
+
+class Term(NamedTuple):
+    """gain * (filters conv value), repeated along any dimension that the value lacks."""
+
+    gain: float
+    value: Value
+    filters: tuple[Filter, ...] = ()
+
+
+@operation
+class Constant(Value):
+    array: Array
+    steady = True
+
+
+@operation
+class Stored(Value):
+    """A node's own array, before this step's update."""
+
+    node: str
+
+
+@operation
+class Shown(Stored):
+    """A stimulus's output, which is set from outside."""
+
+    steady = True
+
+
+@operation
+class Carried(Value):
+    """What one step leaves for a node to read in the next."""
+
+    zero_at_rest: bool
+
+
+@operation
+class White(Value):
+    """Standard normals. They are never stored: each `Mix` that needs them draws the same ones."""
+
+    task: Task
+
+
+class Patch(NamedTuple):
+    """gain * (filters conv (value - rest)), where sites within `cut` of `rest` may be skipped."""
+
+    gain: float
+    value: Value
+    filters: tuple[Filter, ...]  # along the last two dimensions
+    rest: float
+    cut: float
+
+
+@operation
+class Mix(Value):
+    """A sum of unfiltered terms, patches and noise. With a rate: into += rate * sum."""
+
+    terms: tuple[Term, ...]
+    patches: tuple[Patch, ...] = ()
+    noise: Term | None = None
+    into: Value | None = None
+    rate: float | None = None
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return tuple(part.value for part in (*self.terms, *self.patches))
+
+    @property
+    def target(self) -> Value | None:
+        return self.into
+
+    @cached_property
+    def steady(self) -> bool:
+        return not (self.noise or self.into) and all(value.steady for value in self.inputs)
+
+
+@operation
+class Unary(Value):
+    source: Value
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return (self.source,)
+
+
+@operation
+class Summed(Unary):
+    """The sum over the source's last dimension, or else over some of its others."""
+
+
+@operation
+class Filtered(Unary):
+    filter: Filter
+
+
+@operation
+class Fired(Unary):
+    function: Function
+    beta: float
+
+
+@operation
+class Mapped(Unary):
+    """A matrix times the source, with both sides flattened in the order of the dimensions given."""
+
+    matrix: sparse.csr_array
+    rows: Dims
+    columns: Dims
+
+
+@operation
+class Multiplied(Value):
+    factors: tuple[Value, Value]
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return self.factors
+
+
+@operation
+class Traced(Unary):
+    into: Value
+    node: Trace
+    dt: float
+
+    @property
+    def target(self) -> Value:
+        return self.into
+
+
+@operation
+class Called(Value):
+    """A node with no operations of its own, whose NumPy step is called."""
+
+    task: Task
+    ports: dict[str, Value]
+    into: Value
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return tuple(self.ports.values())
+
+    @property
+    def target(self) -> Value:
+        return self.into
+
+
+@operation
+class Returned(Unary):
+    """The output of a called node whose recorded part is another, as with a field."""
+
+    into: Value
+
+    @property
+    def target(self) -> Value:
+        return self.into
