@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from dftgraph.cli.common import ModelName, Plugins, Sets, open_model, out, require_new
+from dftgraph.cli.common import ModelName, Plugins, Sets, open_model, out, progress_bar, require_new
+from dftgraph.errors import InputError
 
 commands = typer.Typer()
 
@@ -41,4 +42,59 @@ def draw(
     if remove:
         gone = [*loaded.select(*remove), *loaded.dependants(*remove)]
         out.print(f"Greyed out: {', '.join(gone)}")
+    out.print(f"Wrote {output}")
+
+
+@commands.command()
+def plot(
+    recording: Annotated[Path, typer.Argument(metavar="FILE.nc", help="What `run` wrote.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=".png, .svg or .pdf; for a movie .gif or .mp4."
+        ),
+    ] = None,
+    node: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="By default: all that was recorded.")
+    ] = None,
+    start: Annotated[
+        float | None, typer.Option(metavar="MS", help="Leave out what is earlier.")
+    ] = None,
+    end: Annotated[
+        float | None, typer.Option(metavar="MS", help="Leave out what is later.")
+    ] = None,
+    at: Annotated[
+        list[float] | None, typer.Option(metavar="MS", help="The time of a snapshot in a figure.")
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="S", help="How long a movie lasts. By default 12.")
+    ] = None,
+) -> None:
+    """Plot a recording, or make a movie of it."""
+    from dftgraph.draw.diagram import file_format
+    from dftgraph.plot import encoding, movies, stills
+
+    output = output or Path(f"{recording.stem}.png")
+    require_new(output, recording)
+    if file_format(output, stills.FORMATS + encoding.FORMATS) in stills.FORMATS:
+        if seconds is not None:
+            raise InputError("--seconds is for a movie: end the output's name in .gif or .mp4")
+        page = stills.figure(recording, node, start_ms=start, end_ms=end, at_ms=at or ())
+        stills.save_figure(page, output)
+    elif at:
+        raise InputError("--at is for a figure. Choose a part of a movie with --start and --end.")
+    else:
+        with progress_bar() as bar:
+            task = bar.add_task("Frames", visible=False)
+            movies.movie(
+                recording,
+                output,
+                node,
+                start_ms=start,
+                end_ms=end,
+                seconds=movies.SECONDS if seconds is None else seconds,
+                progress=lambda done, total: bar.update(
+                    task, completed=done, total=total, visible=True
+                ),
+            )
     out.print(f"Wrote {output}")

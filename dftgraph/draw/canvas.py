@@ -100,7 +100,7 @@ class Canvas:
                 x, y = left, y - 24
             self._sample(sample, x + 13, y)
             self._write(meaning, place := style.text_place(meaning, x + 32, y, LEGEND_SIZE))
-            x += 36 + place.width
+            x += 40 + place.width
 
     def _sample(self, sample: str, x: float, y: float) -> None:
         flat = Rectangle(x, y, 24, 10)

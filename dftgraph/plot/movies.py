@@ -1,0 +1,145 @@
+"""A movie of a recording: each node as it was at one moment after another."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from dftgraph.draw.diagram import file_format
+from dftgraph.errors import InputError
+from dftgraph.nodes import Array
+from dftgraph.plot import panels
+from dftgraph.plot.encoding import FORMATS, encode
+from dftgraph.plot.reading import Recording, Source, Track, opened
+
+FRAMES_PER_SECOND = 12.5  # a GIF times its frames in whole hundredths of a second
+SECONDS, MAX_SECONDS = 12, 600
+WIDTH, HEIGHT, STRIP_HEIGHT = 3.0, 2.2, 1.2  # of a panel, in inches
+DPI = 100
+
+Update = Callable[[int], list[Artist]]  # brings a panel to a sample, and returns what moved
+
+
+def movie(
+    source: Source,
+    path: str | Path,
+    nodes: str | Sequence[str] | None = None,
+    *,
+    start_ms: float | None = None,
+    end_ms: float | None = None,
+    seconds: float = SECONDS,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> None:
+    """Write a GIF or MP4 that plays a recording in `seconds`. See `figure` for the arguments."""
+    file_format(path, FORMATS)
+    if not 1 <= seconds <= MAX_SECONDS:
+        raise InputError(f"a movie lasts from 1 to {MAX_SECONDS} seconds, not {seconds:g}")
+    with opened(source, nodes, start_ms, end_ms) as recording, matplotlib.rc_context(panels.STYLE):
+        count = round(seconds * FRAMES_PER_SECOND)
+        samples = np.linspace(0, len(recording.times) - 1, count).round().astype(int).tolist()
+        stage = Stage(recording, samples)
+        encode(stage.frame, samples, FRAMES_PER_SECOND, Path(path), progress)
+
+
+class Stage:
+    """Draws the axes once, and for each frame only what moves."""
+
+    def __init__(self, recording: Recording, samples: Sequence[int]) -> None:
+        self.recording, self.samples = recording, sorted(set(samples))
+        contents = panels.panels(recording)
+        fields = [tracks[0] for tracks in contents if tracks[0].dims]
+        strips = [[]] * bool(recording.events) + [t for t in contents if not t[0].dims]
+        rows = math.ceil(len(fields) / max(3, math.ceil(math.sqrt(1.5 * len(fields)))))
+        columns = math.ceil(len(fields) / max(rows, 1))
+        heights = [HEIGHT * rows] * bool(rows) + [STRIP_HEIGHT * len(strips)] * bool(strips)
+        size = WIDTH * max(columns, 2.5), sum(heights) + 0.4
+        page = Figure(size, DPI, layout="constrained")
+        self.canvas = FigureCanvasAgg(page)
+        page.suptitle(panels.literal(recording.title) or " ", x=0.01, ha="left", weight="bold")
+        self.clock = page.text(0.99, 0.98, "", ha="right", va="top", size=11)
+        parts = page.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+
+        self.updates: list[Update] = []
+        for index, track in enumerate(fields):
+            axes = parts[0].add_subplot(rows, columns, index + 1, title=panels.title(track))
+            show = self._curve if len(track.dims) == 1 else self._heat_map
+            self.updates += [show(axes, track), self._event_marks(axes, track)]
+        for index, tracks in enumerate(strips):
+            axes = parts[-1].add_subplot(len(strips), 1, index + 1)
+            panels.time_courses(axes, tracks) if tracks else panels.event_bars(axes, recording)
+            axes.label_outer()
+            self.updates.append(self._cursor(axes))
+        for artist in self._moved(self.samples[0]):
+            artist.set_animated(True)
+        self.canvas.draw()
+        self.background = self.canvas.copy_from_bbox(page.bbox)
+
+    def frame(self, sample: int) -> Array:
+        self.canvas.restore_region(self.background)
+        for artist in self._moved(sample):
+            self.canvas.figure.draw_artist(artist)
+        return np.array(self.canvas.buffer_rgba())
+
+    def _moved(self, sample: int) -> list[Artist]:
+        self.clock.set_text(f"{self.recording.times[sample]:,.10g} ms")
+        return [self.clock, *(artist for update in self.updates for artist in update(sample))]
+
+    def _range(self, track: Track) -> tuple[float, float]:
+        """Over the whole movie, so that the scale stands still."""
+        extremes = [(frame.min(), frame.max()) for frame in map(track.frame, self.samples)]
+        return panels.value_range(np.array(extremes))
+
+    def _curve(self, axes: Axes, track: Track) -> Update:
+        (dim,), first = track.dims, track.frame(0)
+        sites = np.linspace(*track.values[dim].to_numpy()[[0, -1]], len(first))
+        (line,) = axes.plot(sites, first, color="#35618f", marker="." if len(sites) < 30 else "")
+        low, high = self._range(track)
+        margin = (high - low) / 12
+        axes.set(xlim=panels.extent(track, dim), ylim=(low - margin, high + margin))
+        axes.set(xlabel=panels.axis_label(track, dim), ylabel=panels.quantity(track))
+        panels.threshold_line(axes, track)
+
+        def update(sample: int) -> list[Artist]:
+            line.set_ydata(track.frame(sample))
+            return [line]
+
+        return update
+
+    def _heat_map(self, axes: Axes, track: Track) -> Update:
+        image = panels.heat_map(axes, track, track.frame(0), track.dims[:2], self._range(track))
+        panels.colour_bar(image, axes)
+
+        def update(sample: int) -> list[Artist]:
+            image.set_data(track.frame(sample))
+            return [image]
+
+        return update
+
+    def _event_marks(self, axes: Axes, track: Track) -> Update:
+        """A triangle on the horizontal axis for each event that is on, and has a place along it."""
+        dim = track.dims[:2][-1]
+        events = [event for event in self.recording.events if dim in event.position]
+        (marks,) = axes.plot([], [], "^", color="#74549c", transform=axes.get_xaxis_transform())
+
+        def update(sample: int) -> list[Artist]:
+            now = self.recording.times[sample]
+            places = [e.position[dim] for e in events if 0 < now - e.onset_ms <= e.duration_ms]
+            marks.set_data(places, [0.03] * len(places))
+            return [marks]
+
+        return update
+
+    def _cursor(self, axes: Axes) -> Update:
+        line = axes.axvline(self.recording.times[0], color="black", linewidth=1)
+
+        def update(sample: int) -> list[Artist]:
+            line.set_xdata([self.recording.times[sample]] * 2)
+            return [line]
+
+        return update

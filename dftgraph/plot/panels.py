@@ -1,0 +1,174 @@
+"""The parts that figures and movies share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
+
+from dftgraph.errors import InputError
+from dftgraph.nodes import Array
+from dftgraph.plot.reading import Recording, Track
+
+MAX_PANELS = 48
+MAX_CURVES = 8  # in one panel
+MAX_LABELLED_EVENTS = 30
+INK = "#5b6673"
+# Blues deepen up to the threshold, and the jump to warm colours outlines every peak.
+ACTIVATION = LinearSegmentedColormap.from_list(
+    "activation",
+    [
+        (0, "#f6f9fc"),
+        (0.1, "#e6eef7"),
+        (0.5, "#3b6ea5"),
+        (0.5, "#ffc94d"),
+        (0.7, "#ee6a2c"),
+        (1, "#8f1020"),
+    ],
+    N=24,
+)
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": INK,
+    "xtick.color": INK,
+    "ytick.color": INK,
+    "lines.linewidth": 1.3,
+    "text.usetex": False,
+}
+
+
+def panels(recording: Recording) -> list[list[Track]]:
+    """A panel for each track, except that single values of one group and type share one."""
+    shared = defaultdict(list)
+    for track in recording.tracks:
+        kind = track.values.attrs["type"]
+        shared[track.name if track.dims else (track.group, kind)].append(track)
+    found = [s[i : i + MAX_CURVES] for s in shared.values() for i in range(0, len(s), MAX_CURVES)]
+    if len(found) > MAX_PANELS:
+        raise InputError(
+            f"this would take {len(found)} panels, and the limit is {MAX_PANELS}. "
+            "Choose nodes with --node NAME."
+        )
+    return found
+
+
+def literal(words: str) -> str:
+    """Text that matplotlib will not take for mathematics."""
+    return words.replace("$", r"\$")
+
+
+def title(track: Track) -> str:
+    label = f"{track.label}: " if track.label else ""
+    beyond = f" (max over {', '.join(track.dims[2:])})" if track.dims[2:] else ""
+    return literal(label + track.name + beyond)
+
+
+def axis_label(track: Track, dim: str) -> str:
+    unit = "ms" if dim == "time" else track.values[dim].attrs.get("unit")
+    return literal(f"{dim} ({unit})" if unit else dim)
+
+
+def quantity(track: Track) -> str:
+    kind = track.values.attrs["type"]
+    names = {"peak": "peak position", "threshold_time": "threshold time (ms)"}
+    return "activation" if track.is_activation else literal(names.get(kind, kind))
+
+
+def extent(track: Track, dim: str) -> tuple[float, float]:
+    """The outer edges of the first and the last sample along a dimension, or along time."""
+    first, last = map(float, track.values[dim][[0, -1]])
+    half = (last - first) / max(track.values.sizes[dim] - 1, 1) / 2 or 0.5
+    return first - half, last + half
+
+
+def value_range(values: Array) -> tuple[float, float]:
+    """A range that holds 0, the threshold of every field."""
+    finite = values[np.isfinite(values)]
+    low, high = float(finite.min(initial=0)), float(finite.max(initial=0))
+    return (low, high) if low < high else (0.0, 1.0)
+
+
+def heat_map(
+    axes: Axes, track: Track, values: Array, dims: Sequence[str], limits: tuple[float, float]
+) -> AxesImage:
+    """The first of `dims` runs upward. What can be negative is blue below 0, and warm above."""
+    low, high = limits
+    signed = track.is_activation or low < 0
+    least = (high - low) / 4  # or a field that stays at rest would have no scale above 0
+    norm = TwoSlopeNorm(0, min(low, -least), max(high, least)) if signed else Normalize(low, high)
+    axes.set(xlabel=axis_label(track, dims[1]), ylabel=axis_label(track, dims[0]))
+    for axis, dim in zip((axes.yaxis, axes.xaxis), dims, strict=True):
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=_whole(track, dim)))
+    return axes.imshow(
+        values,
+        cmap=ACTIVATION if track.is_activation else "RdBu_r" if signed else "Oranges",
+        norm=norm,
+        origin="lower",
+        aspect="auto",
+        extent=(*extent(track, dims[1]), *extent(track, dims[0])),
+    )
+
+
+def colour_bar(image: AxesImage, axes: Axes, label: str = "") -> None:
+    beside = blended_transform_factory(
+        axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes), axes.transAxes
+    )  # inches from the right edge, and shares of the height
+    place = axes.inset_axes((0.07, 0, 0.09, 1), transform=beside)
+    bar = axes.figure.colorbar(image, cax=place, label=label)
+    bar.ax.set_yscale("linear")
+    bar.ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+
+
+def threshold_line(axes: Axes, track: Track) -> None:
+    if track.is_activation:
+        axes.axhline(0, color=INK, linewidth=0.7, linestyle="--")
+
+
+def time_courses(axes: Axes, tracks: Sequence[Track]) -> None:
+    lines = []
+    for track in tracks:
+        times = np.repeat(track.binned_times(), 2)
+        extremes = np.column_stack([track.history(np.fmin), track.history(np.fmax)]).ravel()
+        lines += axes.plot(times, extremes, marker="o" if len(times) == 2 else "")
+    first = tracks[0]
+    threshold_line(axes, first)
+    axes.set(xlabel=axis_label(first, "time"), ylabel=quantity(first), xlim=extent(first, "time"))
+    axes.set_title(
+        literal(first.group or first.values.attrs["type"]) if tracks[1:] else title(first)
+    )
+    if tracks[1:]:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1.05)}
+        axes.legend(lines, list(map(title, tracks)), frameon=False, handlelength=1, **place)
+
+
+def event_bars(axes: Axes, recording: Recording) -> None:
+    """A row for each stimulus. An event that has one position is marked with it."""
+    rows = list(dict.fromkeys(event.stimulus for event in recording.events))
+    span = extent(recording.tracks[0], "time")
+    for row, stimulus in enumerate(rows):
+        events = [event for event in recording.events if event.stimulus == stimulus]
+        times = [(event.onset_ms, event.duration_ms) for event in events]
+        axes.broken_barh(times, (row - 0.4, 0.8), facecolor="#d5c4ea", edgecolor="white")
+        places = defaultdict(list)
+        for event, time in zip(events, times, strict=True):
+            places[time] += [f"{x:g}" for x in event.position.values() if len(event.position) == 1]
+        for (onset, duration), marks in (
+            places.items() if len(places) <= MAX_LABELLED_EVENTS else ()
+        ):
+            middle = np.clip([onset, onset + duration], *span).mean()
+            axes.text(middle, row, ", ".join(marks), ha="center", va="center_baseline", size=8)
+    axes.set_yticks(range(len(rows)), list(map(literal, rows)))
+    axes.set(title="events", xlabel="time (ms)", xlim=span, ylim=(len(rows) - 0.5, -0.5))
+
+
+def _whole(track: Track, dim: str) -> bool:
+    return bool((track.values[dim].to_numpy() % 1 == 0).all())
