@@ -1,3 +1,202 @@
+"""Commands that run a study: as it is, with lesions, or over a grid of values."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from dftgraph.cli.common import (
+    EngineName,
+    Plugins,
+    Removes,
+    Seed,
+    Sets,
+    err,
+    out,
+    parse_settings,
+    progress_bar,
+)
+from dftgraph.documents import parse_yaml
+from dftgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from dftgraph.study import Results
+
 commands = typer.Typer()
+
+MAX_NAMED = 20  # failures on the terminal
+
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="A bundled name or a YAML file.")]
+Count = Annotated[
+    int | None,
+    typer.Option("-n", metavar="PARTICIPANTS", help="Per condition. By default, the study's own."),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="DIR", help="By default, a folder in results/."),
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", help="Worker processes. By default, one per core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+]
+OtherModel = Annotated[
+    str | None, typer.Option("--model", metavar="MODEL", help="In place of the study's own.")
+]
+Conditions = Annotated[
+    list[str] | None, typer.Option("--condition", metavar="NAME", help="Run only this condition.")
+]
+Participants = Annotated[
+    list[int] | None, typer.Option("--participant", metavar="K", help="Run only this participant.")
+]
+
+
+@commands.command()
+def study(
+    context: typer.Context,
+    name: StudyName,
+    n: Count = None,
+    output: Output = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    model: OtherModel = None,
+    settings: Sets = None,
+    remove: Removes = None,
+    condition: Conditions = None,
+    participant: Participants = None,
+    seed: Seed = 0,
+    engine: EngineName = "compiled",
+    plugin: Plugins = None,
+) -> None:
+    """Run a study, and print its results beside the human ones. The same command resumes it."""
+    from dftgraph.study import run_study
+
+    _conduct(run_study, context.params)
+
+
+@commands.command()
+def ablate(
+    context: typer.Context,
+    name: StudyName,
+    lesion: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[,NAME]...", help="Names or globs to remove together."),
+    ] = None,
+    each: Annotated[
+        bool, typer.Option("--each", help="Remove each node alone, or each match of --lesion.")
+    ] = False,
+    n: Count = None,
+    output: Output = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    model: OtherModel = None,
+    settings: Sets = None,
+    remove: Removes = None,
+    condition: Conditions = None,
+    participant: Participants = None,
+    seed: Seed = 0,
+    engine: EngineName = "compiled",
+    plugin: Plugins = None,
+) -> None:
+    """Compare lesioned models with the same participants intact."""
+    from dftgraph.study import ablate
+
+    _conduct(ablate, context.params, lesions=lesion or (), each=each)
+
+
+@commands.command()
+def sweep(
+    context: typer.Context,
+    name: StudyName,
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="PATH=V1,V2,...", help="A value of the model, or an option."),
+    ],
+    n: Count = None,
+    output: Output = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    model: OtherModel = None,
+    settings: Sets = None,
+    remove: Removes = None,
+    condition: Conditions = None,
+    participant: Participants = None,
+    seed: Seed = 0,
+    engine: EngineName = "compiled",
+    plugin: Plugins = None,
+) -> None:
+    """Run a study at every combination of some values."""
+    from dftgraph.study import sweep
+
+    _conduct(sweep, context.params, vary=_grid(vary))
+
+
+def _grid(texts: Sequence[str]) -> dict[str, list[Any]]:
+    grid = {}
+    for text in texts:
+        path, _, values = (part.strip() for part in text.partition("="))
+        if not path or not values:
+            raise InputError(f"--vary takes PATH=V1,V2,..., not {text!r}")
+        if path in grid:
+            raise InputError(f"--vary names {path!r} twice. Give all its values at once.")
+        grid[path] = parse_yaml(f"[{values}]", f"--vary {path}")
+    return grid
+
+
+def _conduct(run: Callable[..., "Results"], given: dict[str, Any], **own: Any) -> None:
+    from dftgraph.study import load_study
+
+    loaded = load_study(given["name"], given["model"]).set(parse_settings(given["settings"]))
+    if given["remove"]:
+        loaded.model.remove(*given["remove"])  # this says what goes along
+        loaded = loaded.remove(*given["remove"])
+    bar = progress_bar()
+
+    def show(done: int, total: int) -> None:
+        if not bar.tasks:
+            bar.start()
+            bar.add_task("Participants", total=total, completed=done)
+        bar.update(bar.task_ids[0], completed=done)
+        if done == total:
+            bar.stop()
+
+    try:
+        results = run(
+            loaded,
+            **own,
+            **{key: given[key] for key in ("n", "output", "jobs", "scheduler", "seed", "engine")},
+            conditions=given["condition"] or (),
+            participants=given["participant"] or (),
+            plugins=given["plugin"] or (),
+            progress=show,
+        )
+    except KeyboardInterrupt:
+        err.print("Stopped. The finished participants are saved, and the same command resumes.")
+        raise typer.Exit(130) from None
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+    _print(results)
+
+
+def _print(results: "Results") -> None:
+    from dftgraph.study.display import text_tables
+
+    for title, header, rows in text_tables(results, brief=True):
+        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        out.print(f"\n{title}", style="bold")
+        for row in [header, *rows]:
+            line = "  ".join(map(str.ljust, row, widths)).rstrip()
+            out.print(line, style="underline" if row is header else None)
+    out.print()
+    for note in results.notes:
+        out.print(f"Note: {note}.")
+    if failures := results.failures:
+        total = sum(len(sample.numbers) for sample in results.samples)
+        err.print(f"{len(failures)} of {total} participants have no result (see failures.csv):")
+        err.print("\n".join(f"  {line}" for line in failures[:MAX_NAMED]))
+    out.print(f"Wrote the tables and report.html in {results.folder}")
+    if not results.complete:
+        raise typer.Exit(1)

@@ -1,0 +1,22 @@
+"""Studies: a model, a trial design and measures, run over many simulated participants."""
+
+from dftgraph.study.experiments import ablate, run_study, sweep
+from dftgraph.study.paradigm import (
+    PARADIGMS,
+    Context,
+    Curves,
+    Matrix,
+    Paradigm,
+    Recorded,
+    Registry,
+    Scores,
+    Trial,
+)
+from dftgraph.study.results import Results
+from dftgraph.study.runner import Settings
+from dftgraph.study.study import Study, load_study
+
+__all__ = [
+    "PARADIGMS", "Context", "Curves", "Matrix", "Paradigm", "Recorded", "Registry", "Results",
+    "Scores", "Settings", "Study", "Trial", "ablate", "load_study", "run_study", "sweep",
+]  # fmt: skip

@@ -1,0 +1,99 @@
+"""The sections of a study file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from dftgraph.documents import Block, locate, read_yaml
+from dftgraph.errors import InputError, Location
+from dftgraph.nodes import Names, NonNegative, Number
+from dftgraph.nodes.values import Spec
+
+FORMAT = 1
+MAX_PARTICIPANTS = 1_000_000
+
+
+class Value(Spec):
+    """A result from elsewhere."""
+
+    measure: str
+    value: Number
+    condition: str = "all"
+    se: NonNegative | None = None
+    paper: str = ""
+
+
+class Group(Spec):
+    """The participants whose `measure` lies within bounds, which count as inside."""
+
+    measure: str
+    min: Number | None = None
+    max: Number | None = None
+
+    def holds(self, value: float) -> bool:
+        """False for an undefined value."""
+        low = float("-inf") if self.min is None else self.min
+        return low <= value <= (float("inf") if self.max is None else self.max)
+
+
+class Fit(Spec):
+    """One figure for how far the model is from people."""
+
+    rule: Literal["rmse", "mean_error"]
+    measures: Annotated[Names, Field(min_length=1)]
+
+
+class Contrast(Spec):
+    """The difference in a measure between two conditions: the first minus the second."""
+
+    measure: str
+    between: tuple[str, str]
+
+
+class Published(Spec):
+    """An earlier simulation, to show beside this one."""
+
+    paper: str
+    fit: NonNegative | None = None
+    values: tuple[Value, ...] = ()
+
+
+class StudyFile(Spec):
+    format: Annotated[int, Field(ge=1)] = FORMAT
+    title: str = ""
+    description: str = ""
+    model: str
+    """A bundled model, or a file beside this one."""
+    set: dict[str, Any] = {}  # noqa: RUF012
+    """Changes to the model, by path."""
+    fitted: str = ""
+    """Which of those values were chosen to fit the human data, and how."""
+    participants: Annotated[int, Field(ge=1, le=MAX_PARTICIPANTS, strict=True)] = 300
+    """Per condition."""
+    options: dict[str, Any] = {}  # noqa: RUF012
+    """Named values that the design uses as `$name`, and that `--set` and `--vary` may change."""
+    conditions: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)] = {"all": None}  # noqa: RUF012
+    """Between participants. Each may change options and the model."""
+    paradigm: str = "events"
+    design: dict[str, Any]
+    groups: dict[str, Group] = {}  # noqa: RUF012
+    human: tuple[Value, ...] = ()
+    fit: Fit | None = None
+    contrasts: tuple[Contrast, ...] = ()
+    published: Published | None = None
+
+
+def read_study(path: Path) -> Block:
+    data = read_yaml(path)
+    if not isinstance(data, Block) or not data or "nodes" in data:
+        problem = "this is not a study file, which holds sections such as `model:` and `design:`"
+        raise InputError(problem, Location(str(path), 1))
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        problem = f"this file has format {data['format']}, which needs a newer dftgraph"
+        raise InputError(problem, locate(data, "format"))
+    for section in [key for key in StudyFile.model_fields if key in data and data[key] is None]:
+        del data[section]
+    if isinstance(data.get("conditions"), list):
+        data["conditions"] = dict.fromkeys(map(str, data["conditions"]))
+    return data

@@ -1,0 +1,83 @@
+"""A results folder: whose it is, who is using it, and one file for each finished participant."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dftgraph.errors import InputError, Location
+from dftgraph.files import replacing
+from dftgraph.study.identity import differing
+
+FORMAT = 1
+MANIFEST, LOCK, RAW = "run.json", ".lock", "raw"
+
+
+@contextmanager
+def claim(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
+    """Hold the folder for one run. The system frees the lock however the process ends."""
+    from filelock import FileLock, Timeout  # slow to import
+
+    at = Location(str(folder))
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file. Name a folder for the results.", at)
+    present = [path.name for path in folder.glob("[!.]*") if path.name != RAW]
+    if present and MANIFEST not in present:
+        problem = f"this folder holds other files, such as {min(present)!r}. Choose a new one."
+        raise InputError(problem, at)
+    (folder / RAW).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        problem = "this folder is in use by another run. Wait for it, or choose another with -o."
+        raise InputError(problem, at) from None
+    try:
+        if (folder / MANIFEST).exists():
+            _require_same(folder / MANIFEST, manifest)
+        for draft in [*folder.glob(".draft-*"), *folder.glob(f"{RAW}/*/.draft-*")]:
+            draft.unlink()  # left by a run that was killed
+        save(folder / MANIFEST, json.dumps({"format": FORMAT} | manifest, indent=1).encode())
+        yield
+    finally:
+        lock.release()
+
+
+def save(path: Path, content: bytes) -> None:
+    """Write a file that is whole or absent, even after a power cut."""
+    path.parent.mkdir(exist_ok=True)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _require_same(path: Path, new: dict[str, Any]) -> None:
+    at = Location(str(path.parent))
+    try:
+        old = json.loads(path.read_bytes())
+        reasons = _reasons(old, new) if old["format"] == FORMAT else ["its format differs"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"its {MANIFEST} is not that of a dftgraph study", at) from None
+    if reasons:
+        more = f"; and {len(reasons) - 4} more" if reasons[4:] else ""
+        raise InputError(
+            f"this folder was made with other settings: {'; '.join(reasons[:4])}{more}. "
+            "Repeat those settings, or choose another folder with -o.",
+            at,
+        )
+
+
+def _reasons(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    if old["kind"] != new["kind"]:
+        return [f"it holds the results of `{old['kind']}`, not of `{new['kind']}`"]
+    varied = {*old["varied"], *new["varied"]}
+    facts = [key for key in differing(old["identity"], new["identity"]) if key not in varied]
+    was, now = old["values"], new["values"]
+    values = [
+        f"{key} was {was.get(key, 'not set')} and is now {now.get(key, 'not set')}"
+        for key in differing(was, now)
+    ]
+    return (values or [f"there is a change in {fact}" for fact in facts]) if facts else []

@@ -1,0 +1,132 @@
+"""Where jobs run: in this process, in worker processes, or on a Dask cluster.
+
+Each function takes (key, job) pairs as it has room for them, and yields (key, outcome) pairs.
+"""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import islice
+from typing import Any
+
+from dftgraph.errors import DftError, InputError
+from dftgraph.study.participant import Failure, Job, simulate
+
+Jobs = Iterator[tuple[Any, Job]]
+Outcomes = Generator[tuple[Any, bytes | Failure], None, None]
+
+TRIES = 3  # for a participant whose worker dies
+ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
+}
+
+log = logging.getLogger("dftgraph")
+
+
+def attempt(job: Job) -> bytes | Failure:
+    try:
+        return simulate(job)
+    except Exception as error:  # a user's own node may raise anything
+        return failure(error)
+
+
+def failure(error: BaseException) -> Failure:
+    plain = isinstance(error, DftError)
+    return Failure(str(error) if plain else f"{type(error).__name__}: {error}")
+
+
+def in_process(jobs: Jobs) -> Outcomes:
+    for key, job in jobs:
+        yield key, attempt(job)
+
+
+def in_workers(jobs: Jobs, count: int) -> Outcomes:
+    """Each worker is a pool of one, so that a death is laid to the right participant."""
+    running: dict[Future[Any], tuple[Any, Any, Job, int]] = {}
+    pools = []
+
+    def start(pool: Any, key: Any, job: Job, tries: int = 1) -> None:
+        if pool is None:
+            pools.append(pool := _new_pool(speaks=not pools))
+        try:
+            running[pool.submit(attempt, job)] = pool, key, job, tries
+        except BrokenExecutor:  # it died while idle
+            start(None, key, job, tries)
+
+    try:
+        for key, job in islice(jobs, count):
+            start(None, key, job)
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                pool, key, job, tries = running.pop(future)
+                error = future.exception()
+                if isinstance(error, BrokenExecutor):
+                    if tries < TRIES:
+                        log.warning(
+                            "A worker died. Starting participant %d again.", job.participant
+                        )
+                        start(None, key, job, tries + 1)
+                        continue
+                    yield key, Failure(f"its worker process died {TRIES} times")
+                else:
+                    yield key, failure(error) if error else future.result()
+                for key, job in islice(jobs, 1):
+                    start(pool, key, job)
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+
+
+def _new_pool(speaks: bool) -> Any:
+    # Unlike multiprocessing, loky does not run the user's script again in each worker.
+    from loky import ProcessPoolExecutor
+
+    level = log.getEffectiveLevel() if speaks else logging.ERROR
+    return ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(), level), env=ONE_THREAD)
+
+
+def _serve(parent: int, level: int) -> None:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
+    if os.name == "posix":
+        threading.Thread(target=leave_with_parent, daemon=True).start()
+    log.setLevel(level)
+    log.addHandler(logging.StreamHandler())
+
+
+def on_cluster(jobs: Jobs, address: str) -> Outcomes:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError("a cluster needs Dask: pip install 'dftgraph[cluster]'") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        if not client.nthreads():
+            log.warning("The scheduler has no workers yet. Waiting for them.")
+        running, keys = as_completed(loop=client.loop), {}
+        while True:
+            room = 2 * sum(client.nthreads().values()) + 16 - len(keys)
+            for key, job in islice(jobs, max(room, 0)):
+                future = client.submit(attempt, job, pure=False)
+                keys[future.key] = key
+                running.add(future)
+            if not keys:
+                return
+            future = next(running)
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = failure(error)
+            yield keys.pop(future.key), outcome

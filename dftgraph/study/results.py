@@ -1,0 +1,70 @@
+"""What a finished run hands back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from dftgraph.errors import InputError, unknown
+from dftgraph.study.paradigm import Row
+from dftgraph.study.scoring import Sample
+from dftgraph.study.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Kind = Literal["study", "ablate", "sweep"]
+MAIN_TABLES: dict[Kind, str] = {"study": "summary", "ablate": "ablation", "sweep": "sweep"}
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """`results["trials"]` is a table of the folder as a pandas DataFrame."""
+
+    kind: Kind
+    study: Study
+    folder: Path
+    command: str  # that gives these results again
+    samples: list[Sample]
+    rows: list[Row]  # of the main table
+    fits: list[Row]
+    contrasts: list[Row]
+
+    def __getitem__(self, table: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        names = [path.stem for path in self.folder.glob("*.csv")]
+        if table not in names:
+            raise InputError(unknown("table", table, names))
+        return pd.read_csv(self.folder / f"{table}.csv", keep_default_na=False, na_values="")
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The main table: summary, ablation or sweep."""
+        return self[MAIN_TABLES[self.kind]]
+
+    @property
+    def failures(self) -> list[str]:
+        """A line for each participant that diverged or failed."""
+        return [
+            f"{describe(sample)}, participant {number}: {failure.reason}"
+            for sample in self.samples
+            for number, failure in sample.failures.items()
+        ]
+
+    @property
+    def complete(self) -> bool:
+        """Whether anyone has a result, and another try could add nobody."""
+        lasting = all(f.lasting for sample in self.samples for f in sample.failures.values())
+        return lasting and any(sample.measures for sample in self.samples)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{describe(sample)}: {note}" for sample in self.samples for note in sample.notes]
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.study.name!r} in {self.folder}>"
+
+
+def describe(sample: Sample) -> str:
+    labels = sample.cell.arm.labels | {"condition": sample.cell.condition}
+    return ", ".join(f"{name} {value}" for name, value in labels.items())

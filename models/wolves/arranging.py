@@ -1,0 +1,105 @@
+"""From a list of trials to one participant's: their order, foils, sides and order of words."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from dftgraph_wolves.design import Listed, Phase
+
+from dftgraph.errors import InputError
+
+T = TypeVar("T")
+MAX_SHUFFLES = 10_000
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """Each name once, with 2 before 10."""
+
+    def padded(name: str) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
+
+    return sorted(set(names) - {""}, key=padded)
+
+
+def referents(listed: Sequence[Listed]) -> dict[str, set[str]]:
+    """Each word's objects: its targets in the trials where it is alone, or else its namesake."""
+    objects = {name for trial in listed for name in trial.objects}
+    meanings: dict[str, set[str]] = {word: set() for trial in listed for word in trial.words}
+    for trial in listed:
+        if len(set(trial.words)) == 1:
+            meanings[trial.words[0]].update(trial.targets)
+    return {word: targets or {word} & objects for word, targets in meanings.items()}
+
+
+def arrange(
+    listed: Sequence[Listed], name: str, phase: Phase, random: np.random.Generator
+) -> list[Listed]:
+    """The trials of one phase as they are shown, with an object or "" for each position."""
+    # A stream for each kind of choice, so that changing one option leaves the rest as they were.
+    order, foils, sides, words = random.spawn(4)
+    pool, meanings = in_natural_order(o for t in listed for o in t.objects), referents(listed)
+    own = [trial for trial in listed if trial.phase == name]
+    arranged = []
+    for trial in own if phase.keep_order else _shuffled_blocks(own, phase, order):
+        _check(trial, phase)
+        objects = list(trial.objects)
+        if phase.foils:
+            taken = set(objects).union(*(meanings[word] for word in trial.words))
+            spare = [each for each in pool if each not in taken]
+            if len(spare) < phase.foils:
+                problem = (
+                    f"{phase.foils} foils are wanted, and there are {len(spare)} other objects"
+                )
+                raise InputError(problem, trial.at)
+            objects += _shuffled(spare, foils)[: phase.foils]
+        objects += [""] * (len(phase.positions) - len(objects))
+        said = list(trial.words) if phase.keep_word_order else _shuffled(trial.words, words)
+        shown = objects if phase.keep_positions else _shuffled(objects, sides)
+        arranged.append(replace(trial, objects=shown, words=said))
+    return arranged
+
+
+def _check(trial: Listed, phase: Phase) -> None:
+    places, slots = len(phase.positions), len(phase.words_ms)
+    if (count := len(trial.objects) + phase.foils) > places:
+        problem = f"this trial has {count} objects, and {trial.phase!r} has {places} positions"
+        raise InputError(problem, trial.at)
+    if len(trial.words) not in (0, min(1, slots), slots):
+        problem = (
+            f"this trial has {len(trial.words)} words, and {trial.phase!r} has {slots} words_ms"
+        )
+        raise InputError(problem, trial.at)
+    if absent := [target for target in trial.targets if target not in trial.objects]:
+        raise InputError(f"the target {absent[0]!r} is not among the trial's objects", trial.at)
+
+
+def _shuffled(items: Sequence[T], random: np.random.Generator) -> list[T]:
+    return [items[index] for index in random.permutation(len(items))]
+
+
+def _shuffled_blocks(
+    trials: Sequence[Listed], phase: Phase, random: np.random.Generator
+) -> list[Listed]:
+    def content(trial: Listed) -> tuple[list[str], list[str]]:
+        return sorted(trial.objects), sorted(trial.words)
+
+    order: list[Listed] = []
+    for block in dict.fromkeys(trial.block for trial in trials):
+        members = [trial for trial in trials if trial.block == block]
+        # Shuffling afresh makes every allowed order equally likely; mending an order would not.
+        for _ in range(MAX_SHUFFLES):
+            drawn = _shuffled(members, random)
+            neighbours = pairwise(map(content, order[-1:] + drawn))
+            if phase.immediate_repeats or all(one != other for one, other in neighbours):
+                break
+        else:
+            raise InputError(
+                f"{MAX_SHUFFLES:,} shuffles of {members[0].phase!r} all had an immediate repeat. "
+                "Allow repeats, or divide the phase into blocks.",
+                members[0].at,
+            )
+        order += drawn
+    return order

@@ -1,0 +1,39 @@
+title: "Yurovsky, Yu & Smith 2013: adults learn words with one referent or two"
+description: >
+  Experiment 1 of Cognitive Science 37(5). On each of 27 trials adults see four objects and hear
+  four words. Six words have one referent, six have two, and six have none. People then ranked
+  four objects for each word; the model is scored by its looks. Human values are those of the
+  WOLVES authors' analysis script.
+model: wolves
+set: {tau_build: 1000, tau_decay: 15000}
+fitted: tau_build and tau_decay were chosen to fit the human data of this study.
+
+options:
+  fixed_order: false   # true runs both phases in the order of the authors' script
+  window_ms: 3000      # the 2018 paper scores the first 1000 ms
+
+paradigm: looking
+design:
+  trials: yurovsky
+  phases:
+    training:
+      positions: [left, mid_left, mid_right, right]
+      duration_ms: 12000
+      words_ms: [[2000, 3000], [4000, 5000], [6000, 7000], [8000, 9000]]
+      keep_order: $fixed_order
+    test:
+      positions: [left, mid_left, mid_right, right]
+      duration_ms: 3000
+      words_ms: [[0, 800], [1100, 1900], [2200, 3000]]
+      keep_order: $fixed_order
+      reset: true
+      window_ms: $window_ms
+      score: yurovsky
+
+human:
+  - {measure: single, value: 0.454, paper: Yurovsky et al. 2013}
+  - {measure: either, value: 0.698, paper: Yurovsky et al. 2013}
+  - {measure: both,   value: 0.301, paper: Yurovsky et al. 2013}
+
+fit: {rule: rmse, measures: [single, either, both]}
+published: {paper: WOLVES 2018, fit: 0.1228}
