@@ -32,6 +32,12 @@ def view(
     study: Annotated[
         str | None, typer.Option("--study", metavar="STUDY", help="Play one participant's trials.")
     ] = None,
+    condition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of the study. By default, its first.")
+    ] = None,
+    participant: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the study. By default, 1.")
+    ] = None,
     settings: Sets = None,
     remove: Removes = None,
     seed: Seed = 0,
@@ -48,6 +54,8 @@ def view(
         remove=remove or (),
         events=events,
         study=study,
+        condition=condition,
+        participant=participant,
         seed=seed,
         engine=engine,
         port=port,

@@ -65,6 +65,13 @@ class Changes:
             {n: s for n, s in self.added.items() if s["to"] in new.nodes and n not in new.nodes},
         )
 
+    def following(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> "Changes":
+        """Take up what has been edited among the values that a study sets."""
+        kept = {
+            path: value for path, value in self.values.items() if old.get(path) == new.get(path)
+        }
+        return replace(self, values=kept | {p: v for p, v in new.items() if v != old.get(p)})
+
 
 def _applies(model: Model, path: str, value: Any) -> bool:
     try:
@@ -84,7 +91,9 @@ def _stated(document: Block, path: str) -> list[Any]:
             yield original
         elif isinstance(copy, dict):
             for key, item in copy.items():
-                yield from under((original or {}).get(key), item)
+                yield from under(
+                    original.get(key) if isinstance(original, dict) else original, item
+                )
         elif isinstance(copy, list):
             for pair in zip(original, copy, strict=True):
                 yield from under(*pair)

@@ -146,7 +146,11 @@ class Framer:
                 arrays[f"plot {name}"] = simulation.courses[name]
             elif name in model.nodes and name in simulation.plan.watched:
                 arrays[f"plot {name}"] = flattened(simulation[name], model.dims(name), projection)
-        if view.selected in model.nodes and model.nodes[view.selected].sums_inputs:
+        if (
+            view.selected
+            and view.selected in model.nodes
+            and model.nodes[view.selected].sums_inputs
+        ):
             header["drive"], arrays["drive"] = drive(simulation, view.selected, view)
         header["panels"] = [
             {"title": panel.title, "size": panel.size, "shapes": list(panel.draw(simulation))}

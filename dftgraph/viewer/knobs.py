@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -10,8 +11,11 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from dftgraph.errors import InputError, unknown
 from dftgraph.model import Model
+from dftgraph.model.editing import SETTINGS
 from dftgraph.model.model import Header
-from dftgraph.model.specs import REFERENCE, plain
+from dftgraph.model.parameters import REFERENCE
+from dftgraph.model.specs import plain
+from dftgraph.nodes.dimensions import Axis
 
 Key = str | int
 Knob = dict[str, Any]
@@ -29,20 +33,42 @@ def node_knobs(model: Model, name: str) -> list[Knob]:
             knob["follows"] = stated
         if stated is None and "sigma" in keys and not model.dims(name):
             knob["main"] = False
+        if knob["main"] and len(keys) == 1 and not _slides(model, name, knob):
+            knob["main"] = False
+            del knob["range"]
         for dim in model.dims(name):
             if keys in (["position"], ["position", dim.name]) and "range" in knob:
                 knob["range"] = [dim.start, dim.end, dim.spacing / 2]
     return knobs
 
 
+def _slides(model: Model, name: str, knob: Knob) -> bool:
+    """Not so for a choice of 1 or -1, or for a width where a kernel has its own."""
+    node = model.nodes[name]
+    for step in (knob["range"][2], -knob["range"][2], 1):
+        moved = {knob["keys"][0]: float(knob["text"]) + step}
+        with suppress(ValueError):
+            changed = node.model_validate(
+                node.model_dump(by_alias=True, exclude_unset=True) | moved
+            )
+            changed.check(model.wiring.nodes[name]["context"])
+            return True
+    return False
+
+
 def model_knobs(model: Model) -> list[Knob]:
-    knobs = []
+    knobs: list[Knob] = []
     for name, value in model.parameters.items():
         # A parameter has no bounds of its own, so its slider keeps a positive one positive.
-        knobs += _value_knobs(value, [name], "", signed=not (_is_number(value) and value > 0))
-    for name in ("dt", "ms_per_unit"):
-        about = Header.model_fields[name].description or ""
-        knobs.append(_knob(getattr(model, name), [name], about, False) | {"main": False})
+        knobs += _value_knobs(value, [name], "", 0 if _is_number(value) and value > 0 else -1)
+    rare: list[tuple[str, type[BaseModel], Any]] = [
+        (name, Header, getattr(model, name)) for name in SETTINGS
+    ]
+    for name, dim in model.dimensions.items():
+        rare += [(f"{name}.{key}", Axis, getattr(dim, key)) for key in Axis.model_fields]
+    for path, kind, value in rare:
+        about = kind.model_fields[path.rpartition(".")[2]].description
+        knobs.append({"keys": [path], "about": about, "main": False, "text": as_text(value)})
     return knobs
 
 
@@ -102,40 +128,44 @@ def _is_number(value: Any) -> bool:
 def _spec_knobs(spec: BaseModel, keys: list[Key]) -> Iterator[Knob]:
     for name, info in type(spec).model_fields.items():
         here, about = [*keys, info.alias or name], info.description or ""
-        for knob in _value_knobs(getattr(spec, name), here, about, _signed(type(spec), name)):
+        for knob in _value_knobs(getattr(spec, name), here, about, _lowest_sign(type(spec), name)):
             if name in RARELY_TUNED and not (name in spec.model_fields_set and name != "cutoff"):
                 knob["main"] = False
+            if info.annotation is int:
+                knob["range"] = [*map(math.ceil, knob["range"])]
             yield knob
 
 
-def _value_knobs(value: Any, keys: list[Key], about: str, signed: bool) -> Iterator[Knob]:
+def _value_knobs(value: Any, keys: list[Key], about: str, sign: int) -> Iterator[Knob]:
     if isinstance(value, BaseModel):
         yield from _spec_knobs(value, keys)
     elif value and isinstance(value, dict):
         for key, item in value.items():
-            yield from _value_knobs(item, [*keys, key], about, signed)
+            yield from _value_knobs(item, [*keys, key], about, sign)
     elif value and isinstance(value, list | tuple) and isinstance(value[0], BaseModel | dict):
         for index, item in enumerate(value):
-            yield from _value_knobs(item, [*keys, index], about, signed)
+            yield from _value_knobs(item, [*keys, index], about, sign)
     else:
-        yield _knob(value, keys, about, signed)
+        yield _knob(value, keys, about, sign)
 
 
 @cache
-def _signed(kind: type[BaseModel], name: str) -> bool:
-    try:
-        TypeAdapter(kind.model_fields[name].rebuild_annotation()).validate_python(-1)
-    except ValidationError:
-        return False
-    return True
+def _lowest_sign(kind: type[BaseModel], name: str) -> int:
+    """Whether a parameter may be negative (-1), or zero (0), or must be positive (1)."""
+    bounds = TypeAdapter(kind.model_fields[name].rebuild_annotation())
+    for sign in (-1, 0):
+        with suppress(ValidationError):
+            bounds.validate_python(sign)
+            return sign
+    return 1
 
 
-def _knob(value: Any, keys: list[Key], about: str, signed: bool) -> Knob:
+def _knob(value: Any, keys: list[Key], about: str, sign: int) -> Knob:
     knob: Knob = {"keys": keys, "about": about, "main": _is_number(value)}
     if _is_number(value):
-        reach = 2 * abs(value) or 2.0
-        step = 10.0 ** math.floor(math.log10(reach / 50) if reach > 1e-300 else 0)
-        low = step * math.floor((value - reach) / step) if signed else 0
+        reach = 2 * abs(value) if 1e-100 < abs(value) < 1e100 else 2.0
+        step = 10.0 ** math.floor(math.log10(reach / 50))
+        low = step * math.floor((value - reach) / step) if sign < 0 else sign * step
         knob["range"] = [float(f"{end:.6g}") for end in (low, value + reach, step)]
     short = not isinstance(value, list) or len(repr(value)) <= MAX_TEXT
     return knob | {"text": as_text(value) if short else None}

@@ -50,6 +50,11 @@ class LiveSimulation(Simulation):
             if name in model.wiring and not model.dims(name)
         }
 
+    def reset(self, learned: bool = False) -> None:
+        super().reset(learned)
+        if learned:
+            self._learned = {}
+
     def withdraw(self, origin: Location) -> None:
         """End the events that came from `origin`, and leave the others to run their course."""
         self._cue([cue for cue in self._cues if cue.event.at != origin])

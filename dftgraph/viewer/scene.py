@@ -28,7 +28,10 @@ def plotted(model: Model) -> list[str]:
 
 def summed_inputs(model: Model, name: str) -> list[str]:
     """What adds up to a node's drive, its own lateral and noise terms included."""
-    return [source for source, _, port in model.wiring.in_edges(name, keys=True) if port == "input"]
+    inputs = [
+        source for source, _, port in model.wiring.in_edges(name, keys=True) if port == "input"
+    ]
+    return sorted(inputs, key=lambda source: (source not in model.nodes, source))
 
 
 def plot(model: Model, name: str) -> Json:

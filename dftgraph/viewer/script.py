@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from dftgraph.errors import Location
 from dftgraph.model import Event
-from dftgraph.nodes.base import whole_steps
 from dftgraph.viewer.live import LiveSimulation
 
 BY_HAND = Location("placed by hand")
@@ -16,7 +15,7 @@ class Trial(NamedTuple):
     label: str
     events: Sequence[Event]
     duration_ms: float
-    reset: bool = False  # return the fields to rest before it
+    reset: str = "none"  # before it: "fields", or "all" to clear what was learned too
 
 
 def single_trial(label: str, events: Sequence[Event]) -> list[Trial]:
@@ -41,15 +40,20 @@ class Player:
     @property
     def length(self) -> int:
         """The steps of the present trial."""
-        ms = self.simulation.model.ms_per_step
-        return whole_steps(self.trial.duration_ms, ms) if self.trial else 0
+        return self.simulation.model.steps_in(self.trial.duration_ms) if self.trial else 0
 
     def begin(self, index: int | None) -> None:
-        self.index, self.done = index, 0
+        """Break off what is playing, and go to this trial."""
         self.simulation.clear_events()
-        if self.trial and self.trial.reset:
-            self.simulation.reset()
-        self.simulation.present([*self.held, *(self.trial.events if self.trial else ())])
+        self.simulation.present(self.held)
+        self._enter(index)
+
+    def _enter(self, index: int | None) -> None:
+        self.index, self.done = index, 0
+        if self.trial:
+            if self.trial.reset != "none":
+                self.simulation.reset(learned=self.trial.reset == "all")
+            self.simulation.present(self.trial.events)
 
     def hold(self, events: list[Event]) -> None:
         """Keep these events on, in place of those held so far."""
@@ -61,7 +65,7 @@ class Player:
         while steps:
             if self.index is not None and self.done >= self.length:
                 if self.index + 1 < len(self.trials):
-                    self.begin(self.index + 1)
+                    self._enter(self.index + 1)
                 elif self.repeat and self.length:
                     self.simulation.reset()
                     self.begin(0)

@@ -37,21 +37,14 @@ def command(method: Method) -> Method:
 
 
 class Session:
-    def __init__(
-        self,
-        source: Source,
-        values: Mapping[str, Any],
-        remove: Sequence[str],
-        folder: Path,
-        engine: str,
-    ) -> None:
+    def __init__(self, source: Source, remove: Sequence[str], folder: Path, engine: str) -> None:
         self.source, self.folder = source, folder.resolve()
         self.base = source.model()
-        self.whole = Changes(values).whole(self.base)  # with nothing switched off
-        self.changes = Changes(values, tuple(self.whole.select(*remove)))
-        model = self.changes.lesioned(self.whole)
-        self.settings: dict[str, Any] = {"seed": source.seed, "engine": engine}
-        trials = source.trials(model)
+        self.preset = source.preset(self.base)
+        self.whole = Changes(self.preset).whole(self.base)  # with nothing switched off
+        self.changes = Changes(self.preset, tuple(self.whole.select(*remove)))
+        model, trials = self.changes.lesioned(self.whole), source.trials(self.whole)
+        self.settings: dict[str, Any] = {"engine": engine, **source.streams(self.base)}
         self.player = Player(LiveSimulation(model, **self.settings), trials)
         self.playing = True
         self.speed: float | None = min(1000 / model.ms_per_step, WATCHABLE_SPEED)  # None: flat out
@@ -196,14 +189,16 @@ class Session:
         with self.reporting("file"):
             try:
                 base = self.source.model()
-                changes = self.changes.carried(self.base, base)
-                trials = self.source.trials(changes.lesioned(changes.whole(base)))
+                preset = self.source.preset(base)
+                changes = self.changes.carried(self.base, base).following(self.preset, preset)
+                trials = self.source.trials(changes.whole(base))
             except DftError as error:
                 self.source.watch([error.at.file] if error.at else [])  # it may be a new base
                 raise
             lost = [*self.changes.values, *self.changes.off, *self.changes.added]
             lost = [n for n in lost if n not in (*changes.values, *changes.off, *changes.added)]
             self._adopt(changes, base, trials)
+            self.preset = preset
             dropped = f" The file overrides your changes to {', '.join(lost)}." if lost else ""
             self.messages["notice"] = f"Reloaded at {time.strftime('%X')}.{dropped}"
 
@@ -223,10 +218,13 @@ class Session:
         require_stable(whole)
         for event in (event for trial in trials for event in trial.events):
             checked(event, model)
+        anew = trials != player.trials or model.ms_per_step != before.ms_per_step
+        if anew:
+            self.simulation.clear_events()
+        player.hold(list(_fitting(player.held, model)))
         self.simulation.edit(model)
         self.base, self.whole, self.changes = base, whole, changes
-        player.hold(list(_fitting(player.held, model)))
-        if trials != player.trials or model.ms_per_step != before.ms_per_step:
+        if anew:
             index = player.index if player.trials else 0
             player.trials = trials
             player.begin(None if index is None or not trials else min(index, len(trials) - 1))

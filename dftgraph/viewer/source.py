@@ -1,27 +1,37 @@
 """Where the model and its trials come from, and whether those files have been edited."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from dftgraph.errors import InputError
+from dftgraph.errors import InputError, unknown
 from dftgraph.model import Model, load, read_events
 from dftgraph.model.loading import source_files
+from dftgraph.study import Study, load_study
+from dftgraph.study.participant import noise_seed
 from dftgraph.viewer.script import Trial, single_trial
 
 Stamps = dict[Path, tuple[int, int] | None]
 
 
+@dataclass
 class Source:
-    def __init__(
-        self,
-        model: Model | str | Path,
-        events: str | Path | None = None,
-        study: str | Path | None = None,
-        seed: int = 0,
-    ) -> None:
-        if events and study:
+    given: Model | str | Path
+    values: Mapping[str, Any] = field(default_factory=dict)  # of the model, or a study's options
+    events: str | Path | None = None
+    study: str | Path | None = None
+    condition: str | None = None
+    participant: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.events and self.study:
             raise InputError("give either events or a study, not both")
-        self.given, self.events, self.study, self.seed = model, events, study, seed
+        if not self.study and (self.condition, self.participant) != (None, None):
+            raise InputError("a condition or a participant belongs to a study: name one")
+        if self.participant is not None and self.participant < 1:
+            raise InputError("participants are numbered from 1")
         self._read: Stamps = {}  # each file as it was when last read
         self._seen: Stamps = {}  # and at the last look
 
@@ -37,11 +47,46 @@ class Source:
         self.watch(event.at.file for event in model.events if event.at)
         return model
 
+    def preset(self, model: Model) -> dict[str, Any]:
+        """The first changes to the model: those that the study makes, and then the user's."""
+        if not self.study:
+            return dict(self.values)
+        study, condition = self._study(model)
+        layers = study.file.set, study.file.conditions[condition] or {}, self.values
+        values: dict[str, Any] = {}
+        for path, value in (item for layer in layers for item in layer.items()):
+            values.pop(path, None)
+            values[path] = value
+        return {path: value for path, value in values.items() if path not in study.file.options}
+
+    def streams(self, model: Model) -> dict[str, int]:
+        """What keys the noise. In a study it is the same as for that participant."""
+        if not self.study:
+            return {"seed": self.seed}
+        _, condition = self._study(model)
+        return {"seed": noise_seed(self.seed, condition), "participant": self.participant or 1}
+
     def trials(self, model: Model) -> list[Trial]:
+        if self.study:
+            study, condition = self._study(model)
+            trials = study.trials(condition, self.participant or 1, self.seed)
+            return [
+                Trial(_label(number, trial.labels), trial.events, trial.duration_ms, trial.reset)
+                for number, trial in enumerate(trials, 1)
+            ]
         if self.events:
             self.watch([self.events])
             return single_trial(Path(self.events).name, read_events(self.events, model))
         return single_trial("The model's events", model.events)
+
+    def _study(self, model: Model) -> tuple[Study, str]:
+        study = load_study(str(self.study), model)
+        self.watch([study.path])
+        condition = self.condition or study.conditions[0]
+        if condition not in study.conditions:
+            raise InputError(unknown("condition", condition, study.conditions))
+        options = {name: self.values[name] for name in study.file.options if name in self.values}
+        return study.set(options), condition
 
     def reference(self, folder: Path) -> str | None:
         """How a variant in `folder` names the model as its base."""
@@ -62,6 +107,13 @@ class Source:
             return False
         self._read = self._seen
         return True
+
+
+def _label(number: int, labels: Mapping[str, Any]) -> str:
+    described = ", ".join(
+        f"{key} {value}" for key, value in labels.items() if value not in ("", None)
+    )
+    return f"Trial {number}: {described}" if described else f"Trial {number}"
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:

@@ -42,8 +42,8 @@ def draw(simulation: Simulation) -> Iterator[Shape]:
     yield _caption(WIDTH, "end", "looks away" if place is None else f"looks at {place:g}")
     words = [f"{e.position.get('word', 0):g}" for e in events if e.stimulus == "word"]
     if words:
-        bubble = {"y": EYES_Y - 18, "width": 136, "height": 36, "rx": 18, "fill": "#d7e8ff"}
-        yield Shape("rect", bubble)
+        bubble = {"y": EYES_Y - 18, "width": 136, "height": 36, "rx": 18}
+        yield Shape("rect", {**bubble, "fill": "#d7e8ff"})
     yield _caption(68, "middle", f"hears word {', '.join(words)}" if words else "silence")
 
 

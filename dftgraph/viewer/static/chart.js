@@ -85,7 +85,7 @@ export class Chart {
     const [right, bottom] = [width - MARGIN.right - bar, height - MARGIN.bottom];
     Object.assign(this, { x, y, box: { left, top, right, bottom, width: right - left, height: bottom - top } });
 
-    Object.assign(pen, { font: "11px system-ui, sans-serif", fillStyle: GREY, textBaseline: "middle" });
+    Object.assign(pen, { font: "11px Helvetica, Arial, sans-serif", fillStyle: GREY, textBaseline: "middle" });
     const ends = [brief(x.first), brief(x.last)];
     const crowded = pen.measureText(`${ends[0]}  ${x.title}  ${ends[1]}`).width > right - left;
     this.write(x.title, (left + right) / 2, bottom + 10, "center");

@@ -30,7 +30,7 @@ export class Plot {
     this.area = make("div", { className: "area" }, canvas);
     const title = make("button", { className: "name", title: name }, label && make("b", {}, label), short);
     const caption = make("figcaption", {}, title, this.reading);
-    this.element = make("figure", { onclick: () => view.selected === name || select(name) }, caption, this.area);
+    this.element = make("figure", { className: kind, onclick: () => view.selected === name || select(name) }, caption, this.area);
     this.element.dataset.node = name;
     if (dims.length > 2) this.element.append(this.chooser());
     canvas.onclick = (event) => {

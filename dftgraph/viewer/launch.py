@@ -21,8 +21,9 @@ class Viewer:
     """Serves the page at `url` from a background thread, until it is closed.
 
     `model` is a bundled name, a file (which is reloaded when edited) or a `Model`. `set` and
-    `remove` are the first changes. The trials come from `events` or `study`, or else are the
-    model's own events. Variants are saved in `folder`. Port 0 means any that is free.
+    `remove` are the first changes. The trials come from `events`, or from a `study` (by default
+    participant 1 of its first condition), or else are the model's own events. Variants are saved
+    in `folder`. Port 0 means any that is free.
     """
 
     def __init__(
@@ -33,6 +34,8 @@ class Viewer:
         remove: str | Sequence[str] = (),
         events: str | Path | None = None,
         study: str | Path | None = None,
+        condition: str | None = None,
+        participant: int | None = None,
         seed: int = 0,
         engine: str = "compiled",
         port: int = 0,
@@ -40,9 +43,9 @@ class Viewer:
     ) -> None:
         if not Path(folder).is_dir():
             raise InputError(f"there is no folder {str(folder)!r} to save variants in")
-        source = Source(model, events, study, seed)
+        source = Source(model, set or {}, events, study, condition, participant, seed)
         lesion = [remove] if isinstance(remove, str) else remove
-        session = Session(source, set or {}, lesion, Path(folder), engine)
+        session = Session(source, lesion, Path(folder), engine)
         listener = _listen(port)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         self._stop = threading.Event()

@@ -1,0 +1,233 @@
+"""The page in headless Chromium. DFTGRAPH_CHROMIUM names the program if it is not on the PATH."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+from playwright.sync_api import expect, sync_playwright
+from test_viewer import MODEL, unpack
+
+from dftgraph import Model
+from dftgraph.viewer import Viewer
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+# The pixels of the color that fills a curve where it is above threshold, and their mean place.
+PEAK = """canvas => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  let [count, sum] = [0, 0];
+  for (let i = 0; i < data.length; i += 4) {
+    if (data[i] !== 251 || data[i + 1] !== 196 || data[i + 2] !== 143) continue;
+    count += 1;
+    sum += ((i / 4) % canvas.width) / canvas.width;
+  }
+  return count ? sum / count : null;
+}"""
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("DFTGRAPH_CHROMIUM") or shutil.which("chromium")
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+class Screen:
+    def __init__(self, page, url):
+        self.page, self.faults, self.requests, self.arrays = page, [], [], {}
+        page.on("pageerror", lambda error: self.faults.append(error))
+        page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("websocket", lambda socket: socket.on("framereceived", self.keep))
+        page.goto(url)
+        self.settle()
+
+    def keep(self, frame):
+        self.arrays |= unpack(frame)[1]
+
+    def settle(self):
+        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false")
+
+    def step(self):
+        """Pause, and take 100 steps."""
+        self.page.click("#step", modifiers=["Shift"])
+        self.settle()
+
+    def plot(self, name):
+        return self.page.locator(f'#plots figure[data-node="{name}"]')
+
+    def peak(self, name):
+        """Where a peak is drawn, as a fraction of the width, or None."""
+        return self.plot(name).locator("canvas").evaluate(PEAK)
+
+    def top(self, name):
+        return float(self.plot(name).locator("output").inner_text())
+
+    def select(self, name):
+        self.plot(name).locator(".name").click()
+        expect(self.page.locator("#choice")).to_have_value(name)
+
+    def control(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def drag(self, element, start, end):
+        """From one fraction of an element's width to another."""
+        box, mouse = element.bounding_box(), self.page.mouse
+        x, y = box["x"], box["y"] + box["height"] / 2
+        mouse.move(x + start * box["width"], y)
+        mouse.down()
+        mouse.move(x + end * box["width"], y, steps=5)
+        mouse.up()
+        self.settle()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    screens = []
+    (tmp_path / "model.yaml").write_text(MODEL)
+    with ExitStack() as stack:
+
+        def open_page(model=tmp_path / "model.yaml", engine="numpy", **settings):
+            viewer = stack.enter_context(Viewer(model, engine=engine, folder=tmp_path, **settings))
+            page = stack.enter_context(browser.new_page(viewport={"width": 1400, "height": 1000}))
+            screens.append((Screen(page, viewer.url), viewer.url))
+            return screens[-1][0]
+
+        yield open_page
+        for screen, url in screens:
+            assert not screen.faults
+            assert all(request.startswith(url) for request in screen.requests)
+
+
+def test_a_slider_changes_the_dynamics_while_they_run(show):
+    screen = show()
+    screen.select("second")
+    expect(screen.plot("second")).to_contain_class("active")
+    screen.drag(screen.control("h slider"), 0.5, 0.0)
+    expect(screen.control("h")).to_have_value("-15")
+    expect(screen.plot("second")).not_to_contain_class("active")
+    expect(screen.page.locator("#play")).to_have_text("Pause")
+    screen.step()
+    assert screen.peak("second") is None
+    assert screen.arrays["plot second"].min() == pytest.approx(-15, abs=0.01)
+
+
+def test_a_lesion_removes_a_peak_and_is_undone(show):
+    screen = show()
+    screen.step()
+    assert screen.peak("second") == pytest.approx(screen.peak("first"), abs=0.02)
+    screen.select("second")
+    screen.control("first->second is on").uncheck()
+    screen.step()
+    assert (screen.peak("second"), screen.top("second")) == (None, -5)
+    assert screen.peak("first")
+    screen.control("first->second is on").check()
+    screen.step()
+    assert screen.peak("second")
+
+
+def test_a_stimulus_is_placed_and_dragged(show):
+    screen = show(remove="spot")
+    screen.step()
+    canvas = screen.plot("first").locator("canvas")
+    canvas.dblclick(position={"x": 0.3 * canvas.bounding_box()["width"], "y": 80})
+    screen.step()
+    assert screen.peak("first") == pytest.approx(0.3, abs=0.03)
+    handle = screen.plot("first").locator(".handle")
+    widths = canvas.bounding_box()["width"] / handle.bounding_box()["width"]
+    screen.drag(handle, 0.5, 0.5 + 0.4 * widths)
+    screen.step()
+    assert screen.peak("first") == pytest.approx(0.7, abs=0.04)
+
+
+def test_the_saved_variant_reproduces_the_screen(show, cli, engine):
+    screen = show(engine=engine, seed=4)
+    screen.select("first")
+    screen.drag(screen.control("noise.strength slider"), 0.33, 0.9)
+    screen.plot("first").locator("canvas").dblclick(position={"x": 300, "y": 80})
+    screen.plot("second").locator("canvas").dblclick(position={"x": 200, "y": 80})
+    screen.select("alarm")
+    screen.control("second->alarm is on").uncheck()
+    screen.step()
+    screen.page.click("#restart")
+    screen.step()
+    expect(screen.page.locator("#clock")).to_contain_text("step 100 ")
+    screen.page.get_by_role("button", name="Save").click()
+    expect(screen.page.locator("#messages")).to_contain_text("Saved")
+
+    cli("run", "model-variant.yaml", "--steps", 100, "--seed", 4, "--engine", engine, "-o", "a.nc")
+    cli("run", "model.yaml", "--steps", 100, "--seed", 4, "--engine", engine, "-o", "b.nc")
+    saved, source = xr.load_dataset("a.nc"), xr.load_dataset("b.nc")
+    for name in ("first", "second", "habit"):
+        assert_allclose(screen.arrays[f"plot {name}"], saved[name][-1], atol=1e-4)
+        assert screen.top(name) == pytest.approx(float(saved[name][-1].max()), abs=0.051)
+        assert abs(saved[name][-1] - source[name][-1]).max() > 0.5
+    assert_allclose(screen.arrays["plot alarm"][-100:], saved.alarm, atol=1e-4)
+
+    screen.page.get_by_role("button", name="Save").click()
+    expect(screen.page.locator("#messages")).to_contain_text("this file exists")
+
+
+def test_faults_appear_on_the_page_while_the_model_goes_on(show, tmp_path):
+    screen = show()
+    messages, clock = screen.page.locator("#messages"), screen.page.locator("#clock")
+    screen.select("first")
+    screen.control("tau").fill("fast")
+    screen.control("tau").press("Enter")
+    expect(messages).to_contain_text("tau should be a valid number")
+    expect(screen.control("tau")).to_have_value("5")
+
+    (tmp_path / "model.yaml").write_text(MODEL.replace("lateral", "latteral"))
+    expect(messages).to_contain_text("model.yaml:7")
+    expect(clock).not_to_have_text(clock.inner_text())
+    (tmp_path / "model.yaml").write_text(MODEL.replace("alarm", "bell"))
+    expect(screen.plot("bell")).to_be_visible()
+    expect(messages).not_to_contain_text("latteral")
+
+
+def test_names_stay_text(show):
+    markup = "<img src=x onerror=alert(1)><b>&amp;"
+    stimulus = {"type": "stimulus", "to": markup, "event": markup}
+    field = {"type": "field", "over": ["x"], "group": markup, "label": markup}
+    event = {"stimulus": markup, "onset_ms": 0, "duration_ms": 1e9}
+    model = Model(
+        {"x": {"sites": 9, "unit": markup}},
+        {markup: field, "__proto__": {"type": "field"}, "constructor": stimulus},
+        title=markup,
+        description=markup,
+        events=[event],
+    )
+    screen = show(model)
+    page = screen.page
+    expect(screen.plot("__proto__").locator("output")).to_have_text("-5.0")
+    page.locator("#diagram .part", has_text="onerror").last.click()
+    expect(page.locator("#choice")).to_have_value(markup)
+    screen.control(f"{markup} is on").uncheck()
+    for part in ("#title", "#plots", "#showing", "#changes"):
+        expect(page.locator(part)).to_contain_text(markup)
+    assert page.locator("img, [onerror]").count() == 0
+
+
+def test_a_field_of_three_dimensions_is_shown_in_the_chosen_projection(show):
+    sizes = {"a": {"sites": 4}, "b": {"sites": 5}, "c": {"sites": 6}}
+    spot = {"type": "stimulus", "to": "cube", "amplitude": 8, "sigma": 0, "position": 2}
+    screen = show(
+        Model(sizes, {"cube": {"type": "field", "over": [*sizes], "tau": 2}, "spot": spot})
+    )
+    screen.step()
+    assert (screen.arrays["plot cube"].shape, screen.top("cube")) == ((5, 6), 3)
+    screen.control("Projection").select_option(label="c × a, mean over b")  # noqa: RUF001
+    expect(screen.plot("cube").locator("output")).to_have_text(f"{-5 + 8 / 5:.1f}")
+    assert screen.arrays["plot cube"].shape == (6, 4)

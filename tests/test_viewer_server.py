@@ -1,0 +1,153 @@
+"""The viewer's server, as a browser and the command line meet it."""
+
+import asyncio
+import signal
+import socket
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import aiohttp
+import pytest
+from test_viewer import MODEL, unpack
+from yarl import URL
+
+from dftgraph import loads
+from dftgraph.viewer import Viewer
+
+
+@pytest.fixture
+def viewer(tmp_path):
+    with Viewer(loads(MODEL), engine="numpy", folder=tmp_path) as running:
+        yield running
+
+
+def talk(conversation):
+    async def connected():
+        async with asyncio.timeout(60), aiohttp.ClientSession() as client:
+            return await conversation(client)
+
+    return asyncio.run(connected())
+
+
+def get(url, **headers):
+    async def request(client):
+        async with client.get(URL(url, encoded=True), headers=headers) as response:
+            return response.status, response.headers
+
+    return talk(request)
+
+
+async def frame(tab):
+    await tab.send_json({"do": "next"})
+    return unpack(await tab.receive_bytes())[0]
+
+
+def test_it_listens_on_loopback_only(tmp_path, monkeypatch):
+    listeners, create = [], socket.create_server
+    monkeypatch.setattr(
+        socket, "create_server", lambda a: listeners.append(create(a)) or listeners[0]
+    )
+    with Viewer(loads(MODEL), engine="numpy", folder=tmp_path):
+        assert [listener.getsockname()[0] for listener in listeners] == ["127.0.0.1"]
+    assert listeners[0].fileno() == -1
+
+
+def test_the_page_may_load_nothing_from_elsewhere(viewer):
+    status, headers = get(viewer.url)
+    assert status == 200
+    rules = [rule.split() for rule in headers["Content-Security-Policy"].split(";")]
+    assert ["default-src", "'none'"] in rules
+    assert {source for _, *sources in rules for source in sources} == {"'none'", "'self'"}
+
+
+@pytest.mark.parametrize("path", ["", "main.js", "socket", "absent"])
+def test_another_host_or_origin_is_turned_away(viewer, path):
+    port = urlsplit(viewer.url).port
+    for host in (
+        "other.example",
+        f"other.example:{port}",
+        "127.0.0.1",
+        f"127.0.0.1:{port}.example",
+    ):
+        assert get(viewer.url + path, Host=host)[0] == 403
+    for origin in ("http://other.example", "null", "", "http://127.0.0.1"):
+        assert get(viewer.url + path, Origin=origin)[0] == 403
+    assert get(viewer.url + path, Host=f"localhost:{port}")[0] != 403
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["server.py", "../server.py", "..%2Fserver.py", "%2e%2e/server.py", "static/main.js", "."],
+)
+def test_it_serves_only_its_own_files(viewer, path):
+    assert get(viewer.url + path)[0] == 404
+
+
+def test_a_stalled_or_closed_tab_holds_up_no_other(viewer):
+    async def conversation(client):
+        stalled, closed, lively = [await client.ws_connect(viewer.url + "socket") for _ in range(3)]
+        first = (await frame(stalled))["status"]["step"]
+        await closed.send_json({"do": "next"})
+        await closed.close()
+        while (step := (await frame(lively))["status"]["step"]) < first + 50:
+            pass
+        # Its next frame is of the present, since none were queued for it meanwhile.
+        assert (await frame(stalled))["status"]["step"] >= step
+
+    talk(conversation)
+
+
+def test_the_run_waits_for_the_first_tab(viewer):
+    async def conversation(client):
+        await asyncio.sleep(0.3)
+        tab = await client.ws_connect(viewer.url + "socket")
+        await tab.send_json({"do": "play", "on": False})
+        assert (await frame(tab))["status"]["step"] == 0
+
+    talk(conversation)
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"do": "view", "plots": 3}'])
+def test_a_garbled_message_ends_only_its_own_connection(viewer, text):
+    async def conversation(client):
+        bad, good = [await client.ws_connect(viewer.url + "socket") for _ in range(2)]
+        await bad.send_str(text)
+        assert (await bad.receive()).type == aiohttp.WSMsgType.CLOSE
+        await good.send_json({"do": "view", "plots": {"absent": {}}, "selected": "absent"})
+        assert (await frame(good))["status"]["messages"] == {}
+
+    talk(conversation)
+
+
+def test_mistakes_on_the_command_line_are_one_message(cli, viewer):
+    def complaint(*arguments):
+        return cli("view", *arguments, "--no-browser", "--engine", "numpy", status=1)
+
+    assert "Did you mean 'selection'" in complaint("selectoin")
+    assert "Did you mean 'decision'" in complaint("selection", "--remove", "decison")
+    assert "Did you mean 'smith-yu'" in complaint("selection", "--study", "smith-you")
+    assert "cannot read" in complaint("selection", "--events", "absent.csv")
+    assert "0 to 65535" in complaint("selection", "--port", "70000")
+    assert "in use" in complaint("selection", "--port", urlsplit(viewer.url).port)
+
+
+def test_the_command_serves_until_interrupted(tmp_path):
+    options = ["--no-browser", "--engine", "numpy", "--set", "competition=0", "--remove", "choice"]
+    command = [sys.executable, "-m", "dftgraph", "view", "selection", *options]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
+
+        async def conversation(client):
+            url = next(w for w in process.stdout.readline().split() if w.startswith("http"))
+            tab = await client.ws_connect(url + "socket")
+            controls = (await frame(tab))["controls"]
+            assert (controls["values"], controls["off"]) == ({"competition": "0"}, ["choice"])
+            process.send_signal(signal.SIGINT)  # with the tab still open
+            assert "Traceback" not in process.communicate(timeout=30)[1]
+
+        try:
+            talk(conversation)
+        finally:
+            process.kill()
+    assert process.returncode == 0
