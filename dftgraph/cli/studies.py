@@ -51,6 +51,9 @@ Conditions = Annotated[
 Participants = Annotated[
     list[int] | None, typer.Option("--participant", metavar="K", help="Run only this participant.")
 ]
+Report = Annotated[
+    bool, typer.Option(" /--no-report", help="Write only the tables.", show_default=False)
+]
 
 
 @commands.command()
@@ -66,6 +69,7 @@ def study(
     remove: Removes = None,
     condition: Conditions = None,
     participant: Participants = None,
+    report: Report = True,
     seed: Seed = 0,
     engine: EngineName = "compiled",
     plugin: Plugins = None,
@@ -96,6 +100,7 @@ def ablate(
     remove: Removes = None,
     condition: Conditions = None,
     participant: Participants = None,
+    report: Report = True,
     seed: Seed = 0,
     engine: EngineName = "compiled",
     plugin: Plugins = None,
@@ -123,6 +128,7 @@ def sweep(
     remove: Removes = None,
     condition: Conditions = None,
     participant: Participants = None,
+    report: Report = True,
     seed: Seed = 0,
     engine: EngineName = "compiled",
     plugin: Plugins = None,
@@ -170,6 +176,7 @@ def _conduct(run: Callable[..., "Results"], given: dict[str, Any], **own: Any) -
             conditions=given["condition"] or (),
             participants=given["participant"] or (),
             plugins=given["plugin"] or (),
+            report=given["report"],
             progress=show,
         )
     except KeyboardInterrupt:
@@ -184,7 +191,7 @@ def _conduct(run: Callable[..., "Results"], given: dict[str, Any], **own: Any) -
 def _print(results: "Results") -> None:
     from dftgraph.study.display import text_tables
 
-    for title, header, rows in text_tables(results, brief=True):
+    for title, header, rows, _ in text_tables(results, brief=True):
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         out.print(f"\n{title}", style="bold")
         for row in [header, *rows]:
@@ -192,11 +199,11 @@ def _print(results: "Results") -> None:
             out.print(line, style="underline" if row is header else None)
     out.print()
     for note in results.notes:
-        out.print(f"Note: {note}.")
+        out.print(f"{note}.")
     if failures := results.failures:
         total = sum(len(sample.numbers) for sample in results.samples)
         err.print(f"{len(failures)} of {total} participants have no result (see failures.csv):")
         err.print("\n".join(f"  {line}" for line in failures[:MAX_NAMED]))
-    out.print(f"Wrote the tables and report.html in {results.folder}")
+    out.print(f"The results are in {results.folder}")
     if not results.complete:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """Studies: a model, a trial design and measures, run over many simulated participants."""
 
+from dftgraph.study.events import Events
 from dftgraph.study.experiments import ablate, run_study, sweep
 from dftgraph.study.paradigm import (
     PARADIGMS,
@@ -17,6 +18,6 @@ from dftgraph.study.runner import Settings
 from dftgraph.study.study import Study, load_study
 
 __all__ = [
-    "PARADIGMS", "Context", "Curves", "Matrix", "Paradigm", "Recorded", "Registry", "Results",
-    "Scores", "Settings", "Study", "Trial", "ablate", "load_study", "run_study", "sweep",
+    "PARADIGMS", "Context", "Curves", "Events", "Matrix", "Paradigm", "Recorded", "Registry",
+    "Results", "Scores", "Settings", "Study", "Trial", "ablate", "load_study", "run_study", "sweep",
 ]  # fmt: skip

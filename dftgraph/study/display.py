@@ -1,47 +1,62 @@
 """Results as tables of text, for the terminal and the report."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
 
-from dftgraph.study.file import StudyFile
+from dftgraph.study.file import StudyFile, Value
 from dftgraph.study.paradigm import Row
 from dftgraph.study.results import Results
 from dftgraph.study.summaries import values_for
 
 FIT_NAMES = {"rmse": "RMSE", "mean_error": "mean error"}
+FIT_RULES = {
+    "rmse": "Root mean squared difference from the human values of",
+    "mean_error": "|model - human| / human, averaged within and then over the measures",
+}
+COUNTS = (
+    "n counts the participants who have a value. Any others are counted as undefined, if they "
+    "gave nothing to measure, or as failed."
+)
 
 
 class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+    caption: str
 
 
 def text_tables(results: Results, brief: bool = False) -> list[TextTable]:
     """If `brief`, groups and sweeps show only the measures that have a human value."""
     file, rows = results.study.file, results.rows
     labels = list(results.samples[0].cell.arm.labels)
+    cells: Callable[[Row], Row]
     if results.kind == "ablate":
-        titled = [("Lesioned minus intact", [(row, _effect(row)) for row in rows])]
+        title, cells = "Lesioned minus intact", _effect
     else:
+        title, cells = "Means and standard errors", partial(_beside, file=file, brief=brief)
         whole = file.conditions if results.kind == "study" else ()
         if brief and file.human:
             rows = [r for r in rows if r["condition"] in whole or not math.isnan(r["human"])]
-        titled = [("Means and standard errors", [(row, _beside(row, file)) for row in rows])]
-    titled.append(("Fit to the human data", [(row, _fit(row, file)) for row in results.fits]))
-    titled.append(("Contrasts", [(row, _contrast(row)) for row in results.contrasts]))
+    fit = f"{FIT_RULES[file.fit.rule]}: {', '.join(file.fit.measures)}." if file.fit else ""
+    tables: list[tuple[str, list[Row], Callable[[Row], Row], str]] = [
+        ("Fit to the human data", results.fits, partial(_fit, file=file), fit),
+        ("Contrasts", results.contrasts, _contrast, "The interval is Welch's."),
+    ]
+    tables.insert(0 if brief else len(tables), (title, rows, cells, COUNTS))
     return [
-        _table(title, [({name: str(row[name]) for name in labels}, cells) for row, cells in pairs])
-        for title, pairs in titled
-        if pairs
+        _table(title, [{k: str(row[k]) for k in labels} | cells(row) for row in rows], caption)
+        for title, rows, cells, caption in tables
+        if rows
     ]
 
 
-def _table(title: str, rows: list[tuple[Row, Row]]) -> TextTable:
+def _table(title: str, rows: list[Row], caption: str) -> TextTable:
     """Without the columns that are empty throughout."""
-    shown = [key for key in rows[0][1] if any(cells[key] for _, cells in rows)]
-    body = [[*labels.values(), *(cells[key] for key in shown)] for labels, cells in rows]
-    return TextTable(title, [*rows[0][0], *shown], body)
+    shown = [key for key in rows[0] if any(row[key] for row in rows)]
+    return TextTable(title, shown, [[row[key] for key in shown] for row in rows], caption)
 
 
 def number(value: float, undefined: str = "undefined") -> str:
@@ -63,13 +78,18 @@ def _mean(row: Row) -> Row:
     return {"condition": row["condition"], "measure": row["measure"]} | cells | counts
 
 
-def _beside(row: Row, file: StudyFile) -> Row:
-    def listed(values: Any) -> str:
+def _beside(row: Row, file: StudyFile, brief: bool) -> Row:
+    def listed(values: Iterable[Value]) -> str:
         own = values_for(values, row["condition"], row["measure"])
         return " / ".join(f"{v.value:.3g}" + (f" ± {v.se:.2g}" if v.se else "") for v in own)
 
-    earlier = {file.published.paper: listed(file.published.values)} if file.published else {}
-    return _mean(row) | {"human": listed(file.human)} | earlier
+    columns: dict[str, list[Value]] = {}
+    for value in file.human:
+        name = "human" if brief or not value.paper else f"human: {value.paper}"
+        columns.setdefault(name, []).append(value)
+    if file.published:
+        columns[file.published.paper] = list(file.published.values)
+    return _mean(row) | {name: listed(values) for name, values in columns.items()}
 
 
 def _interval(row: Row) -> Row:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import logging
 import math
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,8 +12,9 @@ from typing import Any
 from dftgraph.errors import InputError
 from dftgraph.model.specs import plain
 from dftgraph.study import identity, summaries
+from dftgraph.study.checks import rehearse
 from dftgraph.study.csvs import Tables
-from dftgraph.study.folder import claim, save
+from dftgraph.study.folder import claim, clear_summaries, save
 from dftgraph.study.paradigm import Row
 from dftgraph.study.results import MAIN_TABLES, Kind, Results
 from dftgraph.study.runner import Arm, Cell, Settings, disk_full, simulate_missing
@@ -27,8 +27,6 @@ TAKEN_COLUMNS = (
     *("condition", "measure", "model", "se", "n", "human", "undefined", "failed"),
     *("participant", "trial", "status", "fit", "difference"),
 )
-
-log = logging.getLogger("dftgraph")
 
 
 def run_study(study: Study | str | Path, **settings: Any) -> Results:
@@ -130,8 +128,7 @@ def _conduct(
         study.setup(condition)
     conditions = [c for c in study.conditions if c in (settings.conditions or study.conditions)]
     cells = [Cell(arm, condition, settings) for arm in arms for condition in conditions]
-    for arm in arms:
-        arm.study.setup()  # every mistake shows before anything runs
+    measures = list({name: None for arm in arms for name in rehearse(arm.study)})
     everyone = range(1, (settings.n or study.file.participants) + 1)
     numbers = sorted(set(settings.participants)) or everyone
 
@@ -155,21 +152,27 @@ def _conduct(
             columns = [*arms[0].labels, "condition", "participant", "status", "reason"]
             tables.add("failures", [], columns)
             samples = [score_cell(folder, cell, numbers, unsaved, tables) for cell in cells]
-            results = Results(kind, study, folder, command, samples, *_sum_up(kind, arms, samples))
+            summed = _sum_up(kind, arms, samples, measures)
+            results = Results(kind, study, folder, command, samples, *summed)
             tables.add(MAIN_TABLES[kind], results.rows)
             for table, rows in {"fit": results.fits, "contrasts": results.contrasts}.items():
                 if rows:
                     tables.add(table, rows)
+            clear_summaries(folder)
             tables.write()
+            if settings.report:
+                from dftgraph.study.report import write_report  # matplotlib is slow to load
+
+                write_report(results)
     except OSError as error:
         raise disk_full(error, folder) from None
     return results
 
 
 def _sum_up(
-    kind: Kind, arms: list[Arm], samples: list[Sample]
+    kind: Kind, arms: list[Arm], samples: list[Sample], expected: list[str]
 ) -> tuple[list[Row], list[Row], list[Row]]:
-    measures = summaries.measure_names(samples)
+    measures = list(dict.fromkeys([*expected, *(m for each in samples for m in each.measures)]))
     rows, fits, contrasts = [], [], []
     for arm in arms:
         own, file = [sample for sample in samples if sample.cell.arm is arm], arm.study.file

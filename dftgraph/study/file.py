@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from dftgraph.documents import Block, locate, read_yaml
+from dftgraph.documents import Block, locate, parse_yaml
 from dftgraph.errors import InputError, Location
 from dftgraph.nodes import Names, NonNegative, Number
 from dftgraph.nodes.values import Spec
@@ -84,8 +84,8 @@ class StudyFile(Spec):
     published: Published | None = None
 
 
-def read_study(path: Path) -> Block:
-    data = read_yaml(path)
+def parse_study(text: str, path: Path) -> Block:
+    data = parse_yaml(text, str(path))
     if not isinstance(data, Block) or not data or "nodes" in data:
         problem = "this is not a study file, which holds sections such as `model:` and `design:`"
         raise InputError(problem, Location(str(path), 1))

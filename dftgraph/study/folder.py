@@ -12,7 +12,8 @@ from dftgraph.files import replacing
 from dftgraph.study.identity import differing
 
 FORMAT = 1
-MANIFEST, LOCK, RAW = "run.json", ".lock", "raw"
+MANIFEST, REPORT, LOCK = "run.json", "report.html", ".lock"
+RAW, FIGURES = "raw", "figures"
 
 
 @contextmanager
@@ -37,7 +38,7 @@ def claim(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
     try:
         if (folder / MANIFEST).exists():
             _require_same(folder / MANIFEST, manifest)
-        for draft in [*folder.glob(".draft-*"), *folder.glob(f"{RAW}/*/.draft-*")]:
+        for draft in list(folder.rglob(".draft-*")):
             draft.unlink()  # left by a run that was killed
         save(folder / MANIFEST, json.dumps({"format": FORMAT} | manifest, indent=1).encode())
         yield
@@ -52,6 +53,16 @@ def save(path: Path, content: bytes) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def clear_summaries(folder: Path) -> None:
+    """Remove what an earlier run derived, and this one may not write again."""
+    numbered = [
+        *folder.glob(f"{FIGURES}/[0-9][0-9]-*.png"),
+        *folder.glob(f"{FIGURES}/[0-9][0-9]-*.svg"),
+    ]
+    for path in [folder / REPORT, folder / "fit.csv", folder / "contrasts.csv", *numbered]:
+        path.unlink(missing_ok=True)
 
 
 def _require_same(path: Path, new: dict[str, Any]) -> None:

@@ -31,6 +31,7 @@ def of_model(model: Model) -> dict[str, Any]:
 def of_trials(trials: Sequence[Trial]) -> list[Any]:
     return [
         [[event.to_row() for event in t.events], t.duration_ms, t.reset, sorted(t.snapshots)]
+        + [list(change) for change in t.changes.items()]
         for t in trials
     ]
 

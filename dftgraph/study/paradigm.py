@@ -24,6 +24,7 @@ class Trial:
     duration_ms: float
     reset: Reset = "none"  # before the trial
     snapshots: tuple[str, ...] = ()  # nodes whose value at the end of the trial is kept
+    changes: Mapping[str, Any] = field(default_factory=dict)  # to the model, for this trial only
     labels: Mapping[str, Any] = field(default_factory=dict)  # columns of trials.csv
     detail: Any = None  # whatever else the paradigm needs for scoring
 
@@ -46,6 +47,7 @@ class Curves(NamedTuple):
     ms_per_step: float
     lines: dict[str, Array]
     marks: tuple[tuple[float, float], ...] = ()  # spans to shade, in ms
+    marked: str = ""  # what they stand for
 
 
 class Matrix(NamedTuple):
@@ -89,6 +91,7 @@ class Paradigm:
         raise NotImplementedError
 
     def score(self, recorded: list[Recorded]) -> Scores:
+        """Must name every measure even if nothing was recorded, as after a severe lesion."""
         raise NotImplementedError
 
 

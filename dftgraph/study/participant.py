@@ -5,18 +5,19 @@ import json
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dftgraph.documents import Block
-from dftgraph.errors import DivergenceError
+from dftgraph.errors import DivergenceError, InputError
 from dftgraph.model import Model
 from dftgraph.nodes import NODE_TYPES, Array, Field, Node
 from dftgraph.plan.schedule import stream_key
 from dftgraph.simulation import Simulation
 from dftgraph.study.paradigm import Following, Recorded, Trial
 from dftgraph.study.study import Study
+from dftgraph.version import VERSION
 
 FORMAT = 1
 
@@ -30,6 +31,7 @@ class Job:
     seed: int
     participant: int
     engine: str
+    version: str
 
 
 class Failure(NamedTuple):
@@ -55,11 +57,14 @@ def make_job(study: Study, condition: str, participant: int, seed: int, engine: 
         noise_seed(seed, condition),
         participant,
         engine,
+        VERSION,
     )
 
 
 def simulate(job: Job) -> bytes:
     """Run the trials, and return what was recorded as a NumPy archive."""
+    if job.version != VERSION:
+        raise InputError(f"its worker has dftgraph {VERSION}, and the study {job.version}")
     NODE_TYPES.update(job.node_types)
     model = Model.from_document(job.document)
     simulation = Simulation(model, seed=job.seed, participant=job.participant, engine=job.engine)
@@ -69,7 +74,10 @@ def simulate(job: Job) -> bytes:
 
     courses: dict[str, list[Array]] = {name: [] for name in follow}
     snapshots: dict[str, list[Array]] = {name: [] for name in sorted(kept)}
+    changes: Mapping[str, Any] = {}
     for number, trial in enumerate(job.trials, 1):
+        if trial.changes != changes:
+            simulation.edit(model.set(changes := trial.changes))
         if trial.reset != "none":
             simulation.reset(learned=trial.reset == "all")
         simulation.present(trial.events)
@@ -79,7 +87,9 @@ def simulate(job: Job) -> bytes:
             return _pack({}, {}, f"in trial {number}, {error.message}")
         for name, values in samples.items():
             active = job.follow[name] == "active"
-            courses[name].append(_output(model.nodes[name], values) >= 0.5 if active else values)
+            courses[name].append(
+                _output(simulation.model.nodes[name], values) >= 0.5 if active else values
+            )
         for name in kept.intersection(trial.snapshots):
             snapshots[name].append(simulation[name])
     return _pack(

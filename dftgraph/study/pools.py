@@ -9,7 +9,8 @@ import signal
 import threading
 import time
 from collections.abc import Generator, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any
 
@@ -54,7 +55,8 @@ def in_workers(jobs: Jobs, count: int) -> Outcomes:
         if pool is None:
             pools.append(pool := _new_pool(speaks=not pools))
         try:
-            running[pool.submit(attempt, job)] = pool, key, job, tries
+            with _interrupt_held():
+                running[pool.submit(attempt, job)] = pool, key, job, tries
         except BrokenExecutor:  # it died while idle
             start(None, key, job, tries)
 
@@ -80,6 +82,16 @@ def in_workers(jobs: Jobs, count: int) -> Outcomes:
     finally:
         for pool in pools:
             pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _interrupt_held() -> Iterator[None]:
+    """A worker that starts in this block inherits the mask, so Ctrl-C cannot hit it mid-import."""
+    with ExitStack() as stack:
+        if os.name == "posix":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 def _new_pool(speaks: bool) -> Any:
@@ -116,17 +128,20 @@ def on_cluster(jobs: Jobs, address: str) -> Outcomes:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for them.")
         running, keys = as_completed(loop=client.loop), {}
-        while True:
-            room = 2 * sum(client.nthreads().values()) + 16 - len(keys)
-            for key, job in islice(jobs, max(room, 0)):
-                future = client.submit(attempt, job, pure=False)
-                keys[future.key] = key
-                running.add(future)
-            if not keys:
-                return
-            future = next(running)
-            try:
-                outcome = future.result()
-            except Exception as error:
-                outcome = failure(error)
-            yield keys.pop(future.key), outcome
+        try:
+            while True:
+                room = 2 * sum(client.nthreads().values()) + 16 - len(keys)
+                for key, job in islice(jobs, max(room, 0)):
+                    future = client.submit(attempt, job, pure=False)
+                    keys[future.key] = key
+                    running.add(future)
+                if not keys:
+                    return
+                future = next(running)
+                outcome = failure(future.exception()) if future.status == "error" else None
+                yield keys.pop(future.key), outcome or future.result()
+        except (CancelledError, OSError):
+            raise InputError(
+                f"lost the Dask scheduler at {address!r}. The finished participants are saved, "
+                "and the same command resumes."
+            ) from None

@@ -46,7 +46,7 @@ class Results:
     def failures(self) -> list[str]:
         """A line for each participant that diverged or failed."""
         return [
-            f"{describe(sample)}, participant {number}: {failure.reason}"
+            f"{sample.title}, participant {number}: {failure.reason}".removeprefix(", ")
             for sample in self.samples
             for number, failure in sample.failures.items()
         ]
@@ -59,12 +59,14 @@ class Results:
 
     @property
     def notes(self) -> list[str]:
-        return [f"{describe(sample)}: {note}" for sample in self.samples for note in sample.notes]
+        where: dict[str, list[str]] = {}
+        for sample in self.samples:
+            for note in sample.notes:
+                where.setdefault(note, []).append(sample.title)
+        return [
+            f"{note[0].upper()}{note[1:]} ({'; '.join(titles)})".removesuffix(" ()")
+            for note, titles in where.items()
+        ]
 
     def __repr__(self) -> str:
         return f"<Results of {self.study.name!r} in {self.folder}>"
-
-
-def describe(sample: Sample) -> str:
-    labels = sample.cell.arm.labels | {"condition": sample.cell.condition}
-    return ", ".join(f"{name} {value}" for name, value in labels.items())

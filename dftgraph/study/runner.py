@@ -2,7 +2,8 @@
 
 import errno
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +35,7 @@ class Settings:
     engine: str = "compiled"
     jobs: int | None = None  # worker processes; by default one for each core
     scheduler: str | None = None  # address of a Dask scheduler
+    report: bool = True  # whether to write report.html and the figures
     plugins: Sequence[str | Path] = ()  # files that were run, to name in the report's command
     progress: Callable[[int, int], None] = lambda done, total: None
 
@@ -84,44 +86,34 @@ def simulate_missing(
     folder: Path, cells: Sequence[Cell], numbers: Sequence[int], settings: Settings
 ) -> dict[Path, Failure]:
     """Store every participant of every cell. Returns those that a later run should try again."""
-    total, done = len(cells) * len(numbers), 0
 
-    def missing() -> Iterator[tuple[Path, Cell, int]]:
-        # Participant by participant, so that an interrupted run is balanced.
-        for number in numbers:
-            for cell in cells:
-                path = cell.file(folder, number, cell.trials(number))
-                yield path, cell, number
-
-    stored = 0
-    if any((folder / RAW).iterdir()):
-        stored = sum(_is_stored(path) for path, _, _ in missing())
-    if stored:
-        log.info("%d of %d participants are already in %s.", stored, total, folder)
+    def needed(number: int) -> dict[Path, Cell]:
+        """Cells that differ only in scoring share a file."""
+        return {cell.file(folder, number, cell.trials(number)): cell for cell in cells}
 
     def jobs() -> pools.Jobs:
-        nonlocal done
-        for path, cell, number in missing():
-            if path not in started and not _is_stored(path):
-                started.add(path)
-                study = cell.arm.study
-                yield path, make_job(study, cell.condition, number, settings.seed, settings.engine)
+        for number in numbers:  # across the cells first, so that a stopped run is balanced
+            for path, cell in needed(number).items():
+                if not _is_stored(path):
+                    run = cell.condition, number, settings.seed, settings.engine
+                    yield path, make_job(cell.arm.study, *run)
 
-    started: set[Path] = set()  # arms that differ only in scoring share their participants
+    total, stored = len(needed(numbers[0])) * len(numbers), 0
+    if any((folder / RAW).iterdir()):
+        found = Counter(_is_stored(path) for number in numbers for path in needed(number))
+        total, stored = found.total(), found[True]
+        log.info("%d of %d participants are already in %s.", stored, total, folder)
     failures: dict[Path, Failure] = {}
     if stored == total:
         return failures
     settings.progress(stored, total)
     with closing(_outcomes(jobs(), settings, total - stored)) as outcomes:
-        for path, outcome in outcomes:
+        for done, (path, outcome) in enumerate(outcomes, stored + 1):
             if isinstance(outcome, Failure):
                 failures[path] = outcome
             else:
                 save(path, outcome)
-                started.remove(path)
-            done += 1
-            settings.progress(stored + done, total)
-    settings.progress(total, total)
+            settings.progress(done, total)
     return failures
 
 

@@ -57,6 +57,13 @@ class Sample:
     figures: dict[str, Average] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
 
+    @property
+    def title(self) -> str:
+        """Which lesion, point and condition this is. Empty if there is only one."""
+        condition = self.cell.condition
+        parts = [f"{name} {value}" for name, value in self.cell.arm.labels.items()]
+        return ", ".join(parts + ([] if condition == "all" else [condition]))
+
     def __getitem__(self, measure: str) -> Array:
         return self.measures.get(measure, np.full(len(self.numbers), math.nan))
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import InputError, ModelError, unknown
+from dftgraph.files import read_text
 from dftgraph.model import Model, catalog, editing, load
 from dftgraph.model.checks import require_stable
 from dftgraph.model.parameters import references, substitute
 from dftgraph.model.specs import plain
 from dftgraph.plan.schedule import stream_key
-from dftgraph.study.file import StudyFile, read_study
+from dftgraph.study.file import StudyFile, parse_study
 from dftgraph.study.paradigm import PARADIGMS, Context, Paradigm, Trial
 
 
@@ -31,6 +32,7 @@ class Setup(NamedTuple):
 class Study:
     source: str  # the name or path that it was loaded by
     path: Path
+    text: str
     data: Block
     file: StudyFile
     base: Model  # before any change
@@ -50,6 +52,10 @@ class Study:
     def model(self) -> Model:
         """The model of the first condition."""
         return self.setup().model
+
+    @property
+    def intact(self) -> "Study":
+        return replace(self, removals=()) if self.removals else self
 
     def set(self, changes: Mapping[str, Any] | None = None, /, **named: Any) -> "Study":
         """Change options of the design, or values of the model, whatever the file says."""
@@ -123,7 +129,7 @@ class Study:
 def load_study(name: str | Path, model: str | Path | Model | None = None) -> Study:
     """Load a bundled study by name, or a YAML file. `model` takes the place of its own."""
     path = catalog.find("study", name, catalog.studies())
-    data = read_study(path)
+    data = parse_study(text := read_text(path), path)
     file = validate(StudyFile, data, "study")
     if model is None:
         at = locate(data, "model")
@@ -138,4 +144,4 @@ def load_study(name: str | Path, model: str | Path | Model | None = None) -> Stu
         if option in (*base.parameters, *editing.SETTINGS):
             raise InputError(f"{option!r} is a parameter of the model. Rename the option.", at)
     source = "model.yaml" if isinstance(model, Model) else model and str(model)
-    return Study(str(name), path, data, file, base, source or None)
+    return Study(str(name), path, text, data, file, base, source or None)

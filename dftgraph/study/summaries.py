@@ -11,10 +11,6 @@ from dftgraph.study.paradigm import Row
 from dftgraph.study.scoring import Sample
 
 
-def measure_names(samples: Iterable[Sample]) -> list[str]:
-    return list({name: None for sample in samples for name in sample.measures})
-
-
 def group_label(condition: str, group: str) -> str:
     return group if condition == "all" else f"{condition} {group}"
 

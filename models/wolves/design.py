@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -41,6 +41,8 @@ class Phase(Spec):
     """Put the first object at the first position, and so on. Otherwise they are shuffled."""
     keep_word_order: bool = False
     """Say the words as listed. Otherwise they are shuffled."""
+    set: dict[str, Any] = {}  # noqa: RUF012
+    """Changes to the model that last for this phase."""
     score: Names = ()
     """The measures to take."""
     window_ms: Positive | tuple[NonNegative, Positive] | None = None
@@ -71,7 +73,7 @@ class Phase(Spec):
                         f"has {key} from {start:g} to {end:g}. It should be [start, end], "
                         f"within the trial's {self.duration_ms:g} ms."
                     )
-        if len(set(self.positions)) < len(self.positions):
+        if len({*self.positions}) < len(self.positions):
             raise ValueError("names a position twice")
         if self.keep_order and not self.immediate_repeats:
             raise ValueError("keeps its order, so `immediate_repeats` has nothing to act on")
@@ -117,9 +119,10 @@ def read_trials(
     }
     series["target"][0] = "target"
     optional = ["condition", "block", "label", *(c for columns in series.values() for c in columns)]
-    listed = []
+    listed, unused = [], dict.fromkeys(phases)
     for row in read_table(path, ["phase", "object_1"], [c for c in optional if c != "object_1"]):
         phase = _one_of(row, "phase", phases)
+        unused.pop(phase, None)
         if row.cells.get("condition") and _one_of(row, "condition", conditions) != condition:
             continue
         objects, words, targets = ([_name(row, c) for c in columns] for columns in series.values())
@@ -128,6 +131,8 @@ def read_trials(
         words, targets = list(filter(None, words)), list(filter(None, targets))
         block, label = _name(row, "block"), _name(row, "label")
         listed.append(Listed(phase, objects, words, targets, block, label, row.at))
+    if unused:
+        raise InputError(f"no row has the phase {next(iter(unused))!r}", Location(str(path)))
     return listed
 
 

@@ -37,10 +37,12 @@ class Looking(Paradigm):
                     f"a looking study needs a model with a {name!r} dimension", self.at
                 )
         for name, phase in self.phases.items():
+            at = locate(design, "phases", name, "positions")
             for position in phase.positions:
                 if position not in self.design.places:
-                    problem = unknown("position", position, self.design.places)
-                    raise InputError(problem, locate(design, "phases", name, "positions"))
+                    raise InputError(unknown("position", position, self.design.places), at)
+                if f"look.{position}" not in self.model.nodes:
+                    raise InputError(f"the model has no node look.{position} to read looks", at)
             for measure in phase.score:
                 MEASURES.find(measure, locate(design, "phases", name, "score"))
         self.follow = {f"look.{p}": "active" for v in self.phases.values() for p in v.positions}
@@ -89,8 +91,14 @@ class Looking(Paradigm):
             "words": " | ".join(listed.words),
             "target": " | ".join(listed.targets),
         } | {f"object_{position}": name for position, name in placed.items()}
-        reset: Any = "fields" if phase.reset else "none"
-        return Trial(tuple(events), phase.duration_ms, reset, (), labels, Shown(listed, items))
+        return Trial(
+            tuple(events),
+            phase.duration_ms,
+            reset="fields" if phase.reset else "none",
+            changes=phase.set,
+            labels=labels,
+            detail=Shown(listed, items),
+        )
 
     def score(self, recorded: list[Recorded]) -> Scores:
         looked = [self._looked(each) for each in recorded]
@@ -191,4 +199,4 @@ def _course(trials: list[Looked], phase: Phase) -> Curves:
         for position, on in () if by_role else zip(each.positions, each.looks, strict=True):
             lines[position].append(on)
     means = {key: np.mean(looks, axis=0) for key, looks in lines.items() if looks}
-    return Curves("probability of looking", trials[0].ms_per_step, means, phase.words_ms)
+    return Curves("probability of looking", trials[0].ms_per_step, means, phase.words_ms, "a word")

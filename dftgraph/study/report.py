@@ -1,0 +1,179 @@
+"""report.html: one file that holds its own tables, plots and diagrams."""
+
+import base64
+import io
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from dftgraph.draw import diagram
+from dftgraph.study import figures
+from dftgraph.study.display import FIT_NAMES, text_tables
+from dftgraph.study.folder import FIGURES, FORMAT, REPORT, save
+from dftgraph.study.paradigm import Curves, Matrix, Row
+from dftgraph.study.results import Results
+from dftgraph.study.runner import Arm
+from dftgraph.version import VERSION
+
+MAX_ARMS_SHOWN = 12
+MAX_PANELS = 36
+MAX_DRAWN_NODES = 1000
+
+
+class Picture(NamedTuple):
+    title: str
+    caption: str
+    suffix: str
+    content: bytes
+
+    @property
+    def address(self) -> str:
+        kind = "svg+xml" if self.suffix == "svg" else self.suffix
+        return f"data:image/{kind};base64,{base64.b64encode(self.content).decode()}"
+
+
+def write_report(results: Results) -> None:
+    """Also saves each picture in the folder's `figures`."""
+    arms = _arms_shown(results)
+    overview = {"study": _comparison, "ablate": _ranking, "sweep": _sweep}[results.kind]
+    with matplotlib.rc_context(figures.STYLE):
+        plots = [*overview(results), *_averages(results, arms)]
+    diagrams = list(_diagrams(results, arms))
+    for number, picture in enumerate([*plots, *diagrams], 1):
+        name = re.sub(r"[^a-z0-9]+", "-", picture.title.lower())[:60].strip("-")
+        save(results.folder / FIGURES / f"{number:02}-{name}.{picture.suffix}", picture.content)
+
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    page = jinja2.Environment(loader=loader, autoescape=True).get_template(REPORT)
+    study = results.study
+    varied = results.samples[0].cell.arm.labels
+    values = {**study.file.set, **study.file.options, **study.changes}
+    text = page.render(
+        results=results,
+        file=study.file,
+        values={path: value for path, value in values.items() if path not in varied},
+        as_fitted=not study.file.set.keys() & {*study.changes, *varied},
+        tables=text_tables(results),
+        plots=plots,
+        diagrams=diagrams,
+        sources={"Study file": study.text, "Resolved model": study.model.to_yaml()},
+        version=VERSION,
+        format=FORMAT,
+    )
+    save(results.folder / REPORT, text.encode())
+
+
+def _plot(title: str, caption: str, figure: Figure) -> Picture:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=130)
+    return Picture(title, caption, "png", image.getvalue())
+
+
+def _grouped(rows: Iterable[Row], title: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(title(row), []).append(row)
+    return dict(list(groups.items())[:MAX_PANELS])
+
+
+def _by_measure(row: Row) -> str:
+    return str(row["measure"])
+
+
+def _by_measure_and_condition(row: Row) -> str:
+    return _by_measure(row) + ("" if row["condition"] == "all" else f", {row['condition']}")
+
+
+def _comparison(results: Results) -> Iterator[Picture]:
+    file, caption = results.study.file, "Error bars are one standard error, where it is known."
+    rows = [row for row in results.rows if not math.isnan(row["human"])]
+    draw = partial(figures.bars, file=file)
+    if file.fit and file.fit.rule == "rmse":  # so these measures share a scale
+        fitted = [row for row in rows if row["measure"] in file.fit.measures]
+        rows = [row for row in rows if row["measure"] not in file.fit.measures]
+        if fitted:
+            plot = figures.grid({", ".join(file.fit.measures): fitted}, draw, (6, 3.2))
+            yield _plot("The fitted measures", caption, plot)
+    if rows := rows if file.human else results.rows:
+        title = "Model beside people" if file.human else "Measures"
+        yield _plot(title, caption, figures.grid(_grouped(rows, _by_measure), draw))
+
+
+def _ranking(results: Results) -> Iterator[Picture]:
+    lesioned = [row for row in results.rows if row["lesion"] != results.rows[0]["lesion"]]
+    if panels := _grouped(lesioned, _by_measure_and_condition):
+        height = 0.9 + 0.24 * min(max(map(len, panels.values())), figures.MAX_RANKED)
+        yield _plot(
+            "Lesions, ranked",
+            "Paired differences with 95% intervals. A filled point's interval excludes zero. "
+            "Undefined means that no participant gave a value both intact and lesioned.",
+            figures.grid(panels, figures.ranked, (5, height), columns=2),
+        )
+
+
+def _sweep(results: Results) -> Iterator[Picture]:
+    labels = [sample.cell.arm.labels for sample in results.samples]
+    paths = [path for path in labels[0] if any(each[path] != labels[0][path] for each in labels)]
+    rows = [row for row in results.rows if row["condition"] in results.study.conditions]
+    title = _by_measure_and_condition if paths[1:] else _by_measure
+    panels = _grouped(results.fits, lambda row: FIT_NAMES[row["fit"]]) | _grouped(rows, title)
+    if panels and paths[1:]:
+        maps = {name: figures.over_grid(own, paths) for name, own in panels.items()}
+        yield _plot("Sweep", "Means over participants.", figures.grid(maps, figures.heat_map))
+    elif panels:
+        draw = partial(figures.swept, path=next(iter(paths or labels[0])))
+        yield _plot("Sweep", "Error bars are one standard error.", figures.grid(panels, draw))
+
+
+def _arms_shown(results: Results) -> list[Arm]:
+    """All, or of many lesions the intact model and those with the largest effects."""
+    arms = list({id(s.cell.arm): s.cell.arm for s in results.samples}.values())
+    if len(arms) <= MAX_ARMS_SHOWN:
+        return arms
+    if results.kind != "ablate":
+        return []
+    effects: dict[str, list[float]] = {}  # relative to the largest on each measure
+    for rows in _grouped(results.rows, _by_measure_and_condition).values():
+        sizes = np.abs([row["difference"] for row in rows])
+        shares = np.nan_to_num(sizes / (np.nan_to_num(sizes).max() or 1), nan=1)
+        for row, share in zip(rows, shares, strict=True):
+            effects.setdefault(row["lesion"], []).append(share)
+    ranked = sorted(arms[1:], key=lambda arm: -sum(effects.get(arm.labels["lesion"], ())))
+    return [arms[0], *ranked[: MAX_ARMS_SHOWN - 1]]
+
+
+def _averages(results: Results, arms: list[Arm]) -> Iterator[Picture]:
+    samples = [s for arm in arms for s in results.samples if s.cell.arm is arm][:MAX_PANELS]
+    for title in {title: None for sample in samples for title in sample.figures}:
+        means = {s.title: s.figures[title].mean() for s in samples if title in s.figures}
+        curves = {name: mean for name, mean in means.items() if isinstance(mean, Curves)}
+        maps = {name: mean for name, mean in means.items() if isinstance(mean, Matrix)}
+        if curves:
+            size = (3.3, 2.3) if len(curves) > 1 else (7, 2.8)
+            plot = figures.grid(curves, figures.time_course, size, same_scale=True)
+        else:
+            values = np.nan_to_num(np.concatenate([m.values.ravel() for m in maps.values()]))
+            draw = partial(figures.heat_map, top=values.max() if values.min() >= 0 else None)
+            plot = figures.grid(maps, draw, (3.3, 2.8) if len(maps) > 1 else (5, 4))
+        yield _plot(title, "Mean over participants.", plot)
+
+
+def _diagrams(results: Results, arms: list[Arm]) -> Iterator[Picture]:
+    study = results.study
+    intact = study.intact.model
+    if len(intact.nodes) > MAX_DRAWN_NODES:
+        return
+    for arm in arms if results.kind == "ablate" else [Arm({}, study)]:
+        gone = [name for name in intact.nodes if name not in arm.study.model.nodes]
+        title = f"Without {', '.join(arm.study.removals)}" if gone else "The model"
+        caption = f"Removed: {', '.join(gone)}." if gone else intact.title
+        svg = diagram(intact, remove=arm.study.removals).svg()
+        yield Picture(title, caption, "svg", svg.encode())
