@@ -1,25 +1,26 @@
 """Writes a placed sketch as DOT in which every position is given."""
 
+import textwrap
 from collections.abc import Sequence
 
 import graphviz
 
 from dftgraph.draw import style
 from dftgraph.draw.geometry import Layout, Rectangle
-from dftgraph.draw.sketch import Arrow, Box, Sketch
+from dftgraph.draw.sketch import Arrow, Box, Loss, Sketch
 
 FRAME_FILLS = ("#f1f5f9", "#f8f4ec", "#eff6f0", "#f7f1f5", "#eef5f6", "#f4f2f9")
 LEGEND_SIZE = 12
-LEGEND_LEAST_WIDTH = 330
+LEGEND_LEAST_WIDTH = 430
 MAX_TOOLTIP_NAMES = 12
 
 
 class Canvas:
-    def __init__(self, sketch: Sketch, layout: Layout) -> None:
+    def __init__(self, sketch: Sketch, layout: Layout, caption: str) -> None:
         self.elements: dict[str, list[str]] = {}
         self.graph = graphviz.Digraph(
             "model",
-            graph_attr={"layout": "nop2", "outputorder": "nodesfirst", "pad": "0.12"},
+            graph_attr={"layout": "nop2", "outputorder": "edgesfirst", "pad": "0.12"},
             node_attr={"fontname": style.FONT, "label": ""},
             edge_attr={"fontname": style.FONT},
         )
@@ -28,16 +29,24 @@ class Canvas:
             self._frame(group, place, FRAME_FILLS[index % len(FRAME_FILLS)])
         ids = {key: self._box(box, layout.boxes[key]) for key, box in sketch.boxes.items()}
         for arrow, route in zip(sketch.arrows, layout.routes, strict=True):
-            look = style.arrow_attributes(arrow) | route | self._element("arrow", arrow.names)
-            self.graph.edge(ids[arrow.source], ids[arrow.target], **look)
-        self._legend(sketch, layout.bounds)
+            look = style.arrow_attributes(arrow) | self._element("arrow", arrow.names)
+            self.graph.edge(ids[arrow.source], ids[arrow.target], pos=route, **look)
+        for index, place in layout.notes.items():
+            arrow = sketch.arrows[index]
+            self._put(place, style.note_attributes(arrow) | self._element("note", arrow.names))
+        y, width = self._legend(sketch, layout.bounds), max(layout.bounds.width, LEGEND_LEAST_WIDTH)
+        for line in textwrap.wrap(caption, int(width / 6.5), max_lines=4, placeholder=" …"):
+            y -= 20
+            self._write(line, style.text_place(line, layout.bounds.sides[0], y, LEGEND_SIZE))
 
     def _element(self, kind: str, names: Sequence[str]) -> style.Attributes:
         """The attributes through which a part of the picture is traced to the model's nodes."""
         key = f"{kind}{len(self.elements)}"
         self.elements[key] = list(names)
         tip = ", ".join(names[:MAX_TOOLTIP_NAMES]) + (", …" if names[MAX_TOOLTIP_NAMES:] else "")
-        return {"id": key, "tooltip": graphviz.escape(tip.replace("&", "&amp;"))}
+        # Graphviz expands the escapes of a tooltip twice, so no backslash survives as itself.
+        tip = tip.replace("&", "&amp;").replace("\\", "\N{REVERSE SOLIDUS OPERATOR}")
+        return {"id": key, "tooltip": graphviz.nohtml(tip)}
 
     def _put(self, place: Rectangle, look: style.Attributes) -> str:
         self._count += 1
@@ -52,35 +61,40 @@ class Canvas:
         self.graph.node(name, **{"tooltip": " "} | look | geometry)
         return name
 
-    def _write(self, words: str, place: Rectangle, bold: bool = False) -> None:
+    def _write(self, words: str, place: Rectangle, bold: bool = False) -> str:
         content = style.text(words, place.height, style.FAINT, bold)
         cell = f'<TD WIDTH="{place.width:.0f}" ALIGN="LEFT">{content}'
         label = f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0"><TR>{cell}</TD></TR></TABLE>>'
-        self._put(place, {"shape": "plain", "label": label})
+        return self._put(place, {"shape": "plain", "label": label})
 
     def _frame(self, group: str, place: Rectangle, fill: str) -> None:
-        look = {"shape": "box", "style": "filled,rounded", "fillcolor": fill, "color": "#d9dee4"}
-        self._put(place, look)
-        self._write(group, style.heading_place(group, place), bold=True)
+        heading = self._write(group, style.heading_place(group, place), bold=True)
+        # Graphviz draws a cluster beneath the arrows, and any node above them.
+        with self.graph.subgraph(name=f"cluster_{heading}") as frame:
+            corners = ",".join(f"{side:.1f}" for side in place.sides)
+            frame.attr(
+                bb=corners, style="filled,rounded", fillcolor=fill, color="#d9dee4", tooltip=" "
+            )
+            frame.node(heading)
 
     def _box(self, box: Box, place: Rectangle) -> str:
         names = box.names + box.folded
         if box.stacked:
             behind = place._replace(x=place.x - style.STACK_OFFSET, y=place.y + style.STACK_OFFSET)
-            self._put(behind, style.outline(box.form, box.removed) | self._element("box", names))
+            self._put(behind, style.outline(box.form, box.loss) | self._element("box", names))
         name = self._put(place, style.box_attributes(box) | self._element("box", names))
         if box.badge:
             _, _, right, top = place.sides
-            self._badge(right - 3, top - 3, box.badge_removed, self._element("box", box.badge))
+            self._badge(right - 3, top - 3, box.badge_loss, self._element("box", box.badge))
         return name
 
-    def _badge(self, x: float, y: float, removed: bool, element: style.Attributes) -> None:
-        letter = style.text("m", 10, style.GREY if removed else style.INK)
-        look = style.outline("trace", removed) | {"shape": "circle", "label": f"<{letter}>"}
+    def _badge(self, x: float, y: float, loss: Loss, element: style.Attributes) -> None:
+        letter = style.text("m", 10, style.GREY if loss == "all" else style.INK)
+        look = style.outline("trace", loss) | {"shape": "circle", "label": f"<{letter}>"}
         self._put(Rectangle(x, y, 16, 16), look | element)
 
-    def _legend(self, sketch: Sketch, bounds: Rectangle) -> None:
-        """Rows of samples under the picture, for just what it holds."""
+    def _legend(self, sketch: Sketch, bounds: Rectangle) -> float:
+        """Rows of samples under the picture, for just what it holds. Returns the last row's y."""
         boxes = sketch.boxes.values()
         signs = {sign for arrow in sketch.arrows for sign in (arrow.sign, arrow.back)}
         forms = {box.form for box in boxes}
@@ -90,9 +104,10 @@ class Canvas:
             *[("stack", "several alike")] * any(box.stacked for box in boxes),
             *((sign, line.meaning) for sign, line in style.LINES.items() if sign in signs),
         ]
-        parts: list[Box | Arrow] = [*boxes, *sketch.arrows]
-        if any(part.removed for part in parts) or any(box.badge_removed for box in boxes):
-            entries.append(("removed", "removed"))
+        losses = {loss for box in boxes for loss in (box.loss, box.badge_loss)}
+        losses |= {loss for arrow in sketch.arrows for loss in (arrow.loss, arrow.back_loss)}
+        entries += [("all", "removed")] * ("all" in losses)
+        entries += [("some", "partly removed")] * ("some" in losses)
         left, bottom, _, _ = bounds.sides
         x, y = left, bottom - 30
         for sample, meaning in entries:
@@ -101,6 +116,7 @@ class Canvas:
             self._sample(sample, x + 13, y)
             self._write(meaning, place := style.text_place(meaning, x + 32, y, LEGEND_SIZE))
             x += 40 + place.width
+        return y
 
     def _sample(self, sample: str, x: float, y: float) -> None:
         flat = Rectangle(x, y, 24, 10)
@@ -108,12 +124,12 @@ class Canvas:
             sample_size = flat if sample in ("line", "trace") else Rectangle(x, y, 18, 18)
             self._put(sample_size, style.outline(sample))
         elif sample == "badge":
-            self._badge(x + 4, y, False, {})
+            self._badge(x + 4, y, "none", {})
         elif sample == "stack":
             self._put(flat._replace(x=x - 3, y=y + 3), style.outline("line"))
             self._put(flat, style.outline("line"))
-        elif sample == "removed":
-            self._put(flat, style.outline("line", removed=True))
+        elif sample in ("all", "some"):
+            self._put(flat, style.outline("plane", "all" if sample == "all" else "some"))
         else:
             (sign,) = (sign for sign in style.LINES if sign == sample)
             end = self._put(Rectangle(x, y, 1, 1), {"style": "invis"})

@@ -8,6 +8,7 @@ import pygraphviz
 
 from dftgraph.draw import folding
 from dftgraph.draw.canvas import Canvas
+from dftgraph.draw.greying import greyed
 from dftgraph.draw.layout import lay_out
 from dftgraph.draw.sketch import neighbourhood, sketch
 from dftgraph.errors import InputError
@@ -15,7 +16,7 @@ from dftgraph.files import replacing
 from dftgraph.model import Model
 
 FORMATS = ("svg", "png", "pdf", "dot")
-MAX_BOXES, MAX_ARROWS = 600, 1500
+MAX_BOXES, MAX_ARROWS = 700, 1500
 PNG_DPI, MAX_PNG_SIDE = 144, 6000
 
 
@@ -27,7 +28,7 @@ class Diagram:
     """For each `id` of a box or arrow in the SVG, the nodes that it stands for."""
 
     def svg(self) -> str:
-        """An `<svg>` element, which is both a whole file and fit to be put in a page."""
+        """An `<svg>` element, to be put in a page."""
         text = self._render("svg").decode()
         return text[text.index("<svg") :]
 
@@ -41,7 +42,8 @@ class Diagram:
         graph = pygraphviz.AGraph(string=self.dot)
         if kind == "png":
             graph.graph_attr.update(dpi=PNG_DPI, size=MAX_PNG_SIDE / PNG_DPI)
-        picture: bytes = graph.draw(format=kind, prog="nop2")
+        graph.has_layout = True
+        picture: bytes = graph.draw(format=kind)
         return picture
 
     def _repr_svg_(self) -> str:
@@ -61,20 +63,24 @@ def diagram(
     on them. Both take names or globs.
     """
     lesion = _patterns(remove)
-    drawn = sketch(model, detail, {*model.select(*lesion), *model.dependants(*lesion)})
+    drawn = sketch(model, detail)
+    named = model.select(*lesion)
     if focus:
         drawn = neighbourhood(drawn, set(model.select(*_patterns(focus))))
     if not (detail or focus):
         drawn = folding.stack_siblings(
             folding.join_transforms(folding.fold_satellites(drawn, model))
         )
-    drawn = folding.merge_arrows(folding.stack_copies(drawn), reciprocal=not detail)
+    if not (detail and named):  # in detail, a lesion shows which of the copies it strikes
+        drawn = folding.stack_copies(drawn)
+    drawn = folding.merge_arrows(drawn, reciprocal=not detail)
     if len(drawn.boxes) > MAX_BOXES or len(drawn.arrows) > MAX_ARROWS:
         raise InputError(
             f"the diagram would have {len(drawn.boxes):,} boxes and {len(drawn.arrows):,} arrows, "
             f"and the limits are {MAX_BOXES:,} and {MAX_ARROWS:,}. Draw a part with --focus NAME."
         )
-    canvas = Canvas(drawn, lay_out(drawn, detail))
+    layout, removed = lay_out(drawn), {*named, *model.dependants(*lesion)}
+    canvas = Canvas(greyed(drawn, removed), layout, f"Removed: {', '.join(lesion)}" * bool(named))
     return Diagram(canvas.graph.source, canvas.elements)
 
 

@@ -12,6 +12,7 @@ from dftgraph.nodes import Stimulus
 from dftgraph.nodes.stimuli import Noise
 
 T = TypeVar("T")
+MAX_NAMED = 4  # stimuli in the title of one stack
 
 
 def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
@@ -26,15 +27,15 @@ def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
         if len(others) != 1 or model.nodes[owner := min(others)].kind != "field":
             continue
         host, names = boxes[owner], _unique([key], *(arrow.names for arrow in links))
-        usual = all(a.sign in ("reads", "excites") and a.removed == box.removed for a in links)
+        usual = all(a.sign in ("reads", "excites") for a in links)
         feeds_back = {arrow.source for arrow in links} == {key, owner}
         steady = (
             isinstance(node, Stimulus) and (node.sigma, node.pattern, node.during) == (None,) * 3
         )
         background = isinstance(node, Noise) or (steady and not getattr(node, "event", None))
         if box.form == "trace" and usual and feeds_back and not (host.badge or box.marks):
-            boxes[owner] = replace(host, badge=names, badge_removed=box.removed)
-        elif background and not box.marks and all(a.removed == host.removed for a in links):
+            boxes[owner] = replace(host, badge=names)
+        elif background and not box.marks and all(a.sign != "reads" for a in links):
             boxes[owner] = replace(host, folded=host.folded + names)
         else:
             continue
@@ -45,8 +46,15 @@ def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
 
 def join_transforms(sketch: Sketch) -> Sketch:
     """Transforms named `prefix.*` become one diamond. Each path through it keeps one colour."""
-    keys = [key for key, box in sketch.boxes.items() if box.form == "transform" and "." in key]
-    families = _classes(keys, lambda k: (k.rpartition(".")[0], _look(sketch.boxes[k])))
+    families = [
+        keys
+        for keys in _classes(
+            (key for key in sketch.boxes if "." in key), lambda k: k.rpartition(".")[0]
+        )
+        if all(sketch.boxes[key].form == "transform" for key in keys)
+        and len({len(sketch.boxes[key].dims) for key in keys}) == 1
+        and not any(arrow.source in keys and arrow.target in keys for arrow in sketch.arrows)
+    ]
     colours = {}
     for key in chain(*families):
         signs = {arrow.sign for arrow in sketch.arrows if arrow.source == key}
@@ -75,7 +83,11 @@ def stack_copies(sketch: Sketch) -> Sketch:
     stacks = [
         s for copies in _classes(circuits, structure) for s in _classes(chain(*copies), _local)
     ]
-    return _merged(sketch, stacks, {stack[0]: _local(stack[0]) for stack in stacks})
+    titles = {}
+    for stack in stacks:
+        own = [sketch.boxes[key].title for key in stack]
+        titles[stack[0]] = _listed((_local(title) or title for title in own), ", ")
+    return _merged(sketch, stacks, titles)
 
 
 def stack_siblings(sketch: Sketch) -> Sketch:
@@ -93,7 +105,11 @@ def stack_siblings(sketch: Sketch) -> Sketch:
         k for k, b in sketch.boxes.items() if not b.stacked and ("." in k or b.form == "stimulus")
     ]
     stacks = _classes(keys, role, least=3)
-    titles = {s[0]: f"{s[0].rpartition('.')[0] or 'stimuli'} ({len(s)})" for s in stacks}
+    titles = {}
+    for stack in stacks:
+        prefix = stack[0].rpartition(".")[0]
+        many = f"{prefix or 'stimuli'} ({len(stack)})"
+        titles[stack[0]] = many if prefix or len(stack) > MAX_NAMED else ",\n".join(stack)
     return _merged(sketch, stacks, titles)
 
 
@@ -101,16 +117,18 @@ def merge_arrows(sketch: Sketch, reciprocal: bool) -> Sketch:
     """Arrows that look the same become one, and so may two that run against each other."""
     merged: dict[tuple[str, str], list[Arrow]] = defaultdict(list)
     arrows = [
-        replace(same[0], names=_unique(*(arrow.names for arrow in same)))
+        replace(
+            same[0], names=_unique(*(a.names for a in same)), ways=_unique(*(a.ways for a in same))
+        )
         for same in _classes(sketch.arrows, lambda a: (a.source, a.target, *_style(a)), least=1)
     ]
     for arrow in sorted(arrows, key=lambda a: a.sign != "excites"):
         opposite = merged[arrow.target, arrow.source] if arrow.source != arrow.target else []
         for index, other in enumerate(opposite):
             plain = not (other.back or other.note or arrow.note)
-            if reciprocal and plain and other.removed == arrow.removed:
+            if reciprocal and plain and "silent" not in (arrow.sign, other.sign):
                 names = _unique(other.names, arrow.names)
-                opposite[index] = replace(other, back=arrow.sign, names=names)
+                opposite[index] = replace(other, back=arrow.sign, back_ways=arrow.ways, names=names)
                 break
         else:
             merged[arrow.source, arrow.target].append(arrow)
@@ -152,12 +170,11 @@ def _classes(items: Iterable[T], key: Callable[[T], Hashable], least: int = 2) -
 
 
 def _look(box: Box) -> Hashable:
-    state = box.removed, box.focused, bool(box.badge), box.badge_removed
-    return box.form, len(box.dims), box.notes, state
+    return box.form, len(box.dims), box.notes, box.focused, bool(box.badge)
 
 
 def _style(arrow: Arrow) -> tuple[Hashable, ...]:
-    return arrow.sign, arrow.note, arrow.removed
+    return arrow.sign, arrow.note
 
 
 def _prefix(name: str) -> str:
@@ -168,7 +185,7 @@ def _local(name: str) -> str:
     return name.partition(".")[2]
 
 
-def _unique(*lists: Iterable[str]) -> tuple[str, ...]:
+def _unique(*lists: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(chain(*lists)))
 
 

@@ -30,6 +30,7 @@ class Rectangle(NamedTuple):
 
 class Layout(NamedTuple):
     boxes: dict[str, Rectangle]
-    routes: list[dict[str, str]]  # of each arrow, as Graphviz's `pos` and `lp`
+    routes: list[str]  # of each arrow, as Graphviz's `pos`
+    notes: dict[int, Rectangle]  # by the index of the arrow
     frames: dict[str, Rectangle]  # by group
     bounds: Rectangle

@@ -1,5 +1,8 @@
 """Where boxes, arrows and the frames of groups go."""
 
+import math
+from functools import lru_cache
+
 import graphviz
 import numpy as np
 import pygraphviz
@@ -8,30 +11,48 @@ from dftgraph.draw.geometry import Layout, Rectangle
 from dftgraph.draw.placing import place
 from dftgraph.draw.routing import PITCH, route
 from dftgraph.draw.sketch import Sketch
-from dftgraph.draw.style import FONT, Attributes, arrow_attributes, box_attributes
+from dftgraph.draw.style import (
+    FONT,
+    HEADING_SIZE,
+    Attributes,
+    arrow_attributes,
+    box_attributes,
+    note_place,
+    text_place,
+)
+from dftgraph.nodes import Array
 
-MAX_GRID_BOXES, MAX_GRID_ARROWS = 36, 90  # the search for a good grid grows fast
+MAX_GRID_BOXES, MAX_GRID_ARROWS = 40, 90  # the search for a good grid grows fast
 MANY_ARROWS = 150  # past this, speed matters more than tidy layers
 GAPS = 76, 64  # between columns and between rows
+GAP_PER_LETTER, MAX_GAP_LETTERS = (4, 2), 14  # more room for the notes on arrows
 FRAME_MARGIN, FRAME_HEADING = 13, 14
 
 
-def lay_out(sketch: Sketch, detail: bool) -> Layout:
-    """On a grid if the sketch is small. Else in Graphviz's layers, which leave room for labels."""
-    small = 0 < len(sketch.boxes) <= MAX_GRID_BOXES and len(sketch.arrows) <= MAX_GRID_ARROWS
-    return _on_grid(sketch) if small and not detail else _in_layers(sketch)
+@lru_cache(maxsize=16)  # every lesion of a model shares its layout
+def lay_out(sketch: Sketch) -> Layout:
+    """On a grid if the sketch is small and its groups fit on one, else in Graphviz's layers."""
+    if 0 < len(sketch.boxes) <= MAX_GRID_BOXES and len(sketch.arrows) <= MAX_GRID_ARROWS:
+        keys = list(sketch.boxes)
+        groups = [box.group or (key,) for key, box in sketch.boxes.items()]
+        links = [(keys.index(arrow.source), keys.index(arrow.target)) for arrow in sketch.arrows]
+        cells = place(list(map(groups.index, groups)), links)
+        if cells is not None:
+            return route(sketch, _on_grid(sketch, cells))
+    return _in_layers(sketch)
 
 
-def _on_grid(sketch: Sketch) -> Layout:
+def _on_grid(sketch: Sketch, cells: Array) -> Layout:
     keys, measured = list(sketch.boxes), _in_layers(Sketch(sketch.boxes, [])).boxes
-    groups = [box.group or (key,) for key, box in sketch.boxes.items()]
-    links = tuple((keys.index(a.source), keys.index(a.target)) for a in sketch.arrows)
-    cells = np.array(place(tuple(map(groups.index, groups)), links))
+    groups = [box.group for box in sketch.boxes.values()]
+    longest_note = max((len(arrow.note) for arrow in sketch.arrows), default=0)
+    gaps = np.add(GAPS, np.multiply(GAP_PER_LETTER, min(longest_note, MAX_GAP_LETTERS)))
     sizes = np.array([measured[key][2:] for key in keys])
+    needs = np.maximum(sizes, [(text_place(g, 0, 0, HEADING_SIZE).width, 0) for g in groups])
     centres, extents = np.empty((2, *sizes.shape))
-    for axis, (gap, direction) in enumerate(zip(GAPS, (1, -1), strict=True)):
+    for axis, (gap, direction) in enumerate(zip(gaps, (1, -1), strict=True)):
         lane = cells[:, axis]
-        widths = np.array([sizes[lane == each, axis].max() for each in range(lane.max() + 1)])
+        widths = np.array([needs[lane == each, axis].max() for each in range(lane.max() + 1)])
         middles = np.cumsum(widths + gap) - widths / 2
         centres[:, axis] = direction * PITCH * np.round(middles / PITCH)[lane]
         extents[:, axis] = widths[lane]
@@ -41,15 +62,14 @@ def _on_grid(sketch: Sketch) -> Layout:
         members = (Rectangle(*centres[i], *extents[i]) for i, g in enumerate(groups) if g == group)
         left, bottom, right, top = Rectangle.around(members).grown(FRAME_MARGIN).sides
         frames[group] = Rectangle.between(left, bottom, right, top + FRAME_HEADING)
-    layout = Layout(boxes, [], frames, Rectangle.around([*boxes.values(), *frames.values()]))
-    return route(sketch, layout)
+    return Layout(boxes, [], {}, frames, Rectangle.around([*boxes.values(), *frames.values()]))
 
 
 def _in_layers(sketch: Sketch) -> Layout:
     ids = {key: f"n{index}" for index, key in enumerate(sketch.boxes)}
     groups = _groups(sketch)
     graph = graphviz.Digraph(node_attr={"fontname": FONT}, edge_attr={"fontname": FONT})
-    graph.attr(nodesep="0.3", ranksep="0.5", newrank="true")
+    graph.attr(rankdir="LR", nodesep="0.4", ranksep="1.4")
     if len(sketch.arrows) > MANY_ARROWS:
         graph.attr(splines="line", nslimit="0.2", nslimit1="1", mclimit="0.05")
     for key, box in sketch.boxes.items():
@@ -66,9 +86,22 @@ def _in_layers(sketch: Sketch) -> Layout:
 
     boxes = {key: _rectangle(placed.get_node(ids[key]).attr) for key in sketch.boxes}
     edges = sorted((edge.attr for edge in placed.edges()), key=lambda edge: int(edge["id"]))
-    routes = [{key: edge[key] for key in ("pos", "lp") if edge.get(key)} for edge in edges]
+    # Notes are placed here, since Graphviz can abort on the labels of edges within a cluster.
+    notes = {
+        index: note_place(arrow.note, *_past_middle(edges[index]["pos"]))
+        for index, arrow in enumerate(sketch.arrows)
+        if arrow.note
+    }
     frames = {g: _bounds(placed.get_subgraph(f"cluster{i}")) for i, g in enumerate(groups)}
-    return Layout(boxes, routes, frames, _bounds(placed))
+    return Layout(boxes, [edge["pos"] for edge in edges], notes, frames, _bounds(placed))
+
+
+def _past_middle(spline: str) -> Array:
+    """A point on an arrow, off the middle so that two opposite arrows do not share it."""
+    points = np.array([_numbers(point) for point in spline.split() if point[0] not in "se"])
+    first, t = (len(points) - 1) // 6 * 3, 0.7
+    weights = [math.comb(3, k) * t**k * (1 - t) ** (3 - k) for k in range(4)]
+    return np.dot(weights, points[first : first + 4])
 
 
 def _groups(sketch: Sketch) -> list[str]:
@@ -76,9 +109,13 @@ def _groups(sketch: Sketch) -> list[str]:
 
 
 def _rectangle(node: Attributes) -> Rectangle:
-    x, y = map(float, node["pos"].split(","))
+    x, y = _numbers(node["pos"])
     return Rectangle(x, y, 72 * float(node["width"]), 72 * float(node["height"]))
 
 
 def _bounds(graph: pygraphviz.AGraph) -> Rectangle:
-    return Rectangle.between(*map(float, graph.graph_attr["bb"].split(",")))
+    return Rectangle.between(*_numbers(graph.graph_attr["bb"]))
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]

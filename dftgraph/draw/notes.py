@@ -71,12 +71,12 @@ def link_note(node: Node) -> str:
 
 
 def _stated(spec: Spec, *skipped: str) -> list[str]:
-    shown_otherwise = {"over", *Node.model_fields, *skipped}
+    left_out = {"over", "ring", "cutoff", *Node.model_fields, *skipped}
     if isinstance(spec, Node):
-        shown_otherwise |= set(spec.port_keys())
+        left_out |= set(spec.port_keys())
     items = []
     for key, info in type(spec).model_fields.items():
-        if key in spec.model_fields_set - shown_otherwise:
+        if key in spec.model_fields_set - left_out:
             value = _brief(getattr(spec, key))
             name = SYMBOLS.get(key, info.alias or key)
             items.append({"sigma": SIGMA + value, "kernel": value}.get(key, f"{name} {value}"))
@@ -87,7 +87,7 @@ def _brief(value: Any) -> str:
     if isinstance(value, KernelPart):
         return " ".join([_brief(value.gain), *_stated(value, "gain")])
     if isinstance(value, Spec):
-        return " ".join(_stated(value)).removeprefix("strength ")
+        return " ".join(_stated(value)).removeprefix("strength ").removeprefix("position ")
     if isinstance(value, Mapping):
         return f"({', '.join(map(_brief, value.values()))})"
     if isinstance(value, list | tuple):

@@ -5,7 +5,6 @@ Layered layouts suit flows. DFT models are mostly loops, which those stretch int
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import combinations, product, starmap
 
 import numpy as np
@@ -16,27 +15,35 @@ from dftgraph.nodes import Array
 CROSSING = 0.7
 THROUGH_BOX = 1.5
 ASKEW = 0.8  # an arrow that runs along neither a row nor a column
-INTRUSION = 10.0  # each cell of a group's frame that is also another's
+INTRUSIONS = 10, 50  # each cell that lies in two frames. Less is freer, so it is tried first
 FRAME_CELL = 1.0
 PICTURE_CELL = 0.3
 LEFTWARD = 0.1  # so that what flows one way is read from left to right
 
 TRIALS = 48  # moves that are weighed at each step
 STEPS_PER_BOX = 40
-STARTS = 4
+EFFORT = 80  # boxes times fresh starts, of which there are 2 to 4
 
 
-@lru_cache(maxsize=64)
-def place(groups: tuple[int, ...], links: tuple[tuple[int, int], ...]) -> list[tuple[int, int]]:
-    """A column and a row for each box, given each one's group and the pairs that arrows join."""
+def place(groups: list[int], links: list[tuple[int, int]]) -> Array | None:
+    """A column and a row for each box, given each one's group and the pairs that arrows join.
+
+    None if no way was found to keep the frames of the groups apart.
+    """
     grid, random = _Grid(groups, links), np.random.default_rng(0)
-    cells = min((grid.anneal(random) for _ in range(STARTS)), key=lambda c: grid.cost(c[None])[0])
-    columns, rows = (np.unique(a[cells], return_inverse=True)[1] for a in (grid.x, grid.y))
-    return list(zip(columns.tolist(), rows.tolist(), strict=True))
+    starts = min(max(EFFORT // len(groups), 2), 4)
+    for intrusion in INTRUSIONS:
+        layouts = np.array([grid.anneal(random, intrusion) for _ in range(starts)])
+        costs, overlaps = grid.rate(layouts)
+        if not overlaps.all():
+            cells = layouts[np.lexsort((costs, overlaps))[0]]
+            lanes = [np.unique(axis[cells], return_inverse=True)[1] for axis in (grid.x, grid.y)]
+            return np.column_stack(lanes)
+    return None
 
 
 class _Grid:
-    def __init__(self, groups: tuple[int, ...], links: tuple[tuple[int, int], ...]) -> None:
+    def __init__(self, groups: list[int], links: list[tuple[int, int]]) -> None:
         self.count = len(groups)
         self.groups = np.array(groups)
         self.columns = math.ceil(math.sqrt(1.75 * self.count))
@@ -62,8 +69,8 @@ class _Grid:
         straddles = sign[:, a] * sign[:, b] < 0
         self.crosses = (straddles & straddles.T).ravel()
 
-    def cost(self, cells: Array) -> Array:
-        """Of many layouts at once. Each is a row that gives the cell of each box."""
+    def rate(self, cells: Array) -> tuple[Array, Array]:
+        """The cost and the overlap of frames, for layouts in rows that give each box's cell."""
         lines = cells[:, self.source] * self.size + cells[:, self.target]
         first, second = (lines[:, side] for side in self.pairs)
         crossings = self.crosses[first * self.size**2 + second].sum(1)
@@ -73,26 +80,27 @@ class _Grid:
         right, bottom = (np.maximum.reduceat(v, self.starts, 1)[..., None] for v in (x, y))
         framed = (self.x >= left) & (self.x <= right) & (self.y >= top) & (self.y <= bottom)
         claims = framed.sum(1, dtype=np.int16)
-        total: Array = (
+        cost = (
             self.length[lines].sum(1)
             + CROSSING * crossings
             + THROUGH_BOX * passed
             + FRAME_CELL * claims.sum(1)
-            + INTRUSION * np.maximum(claims - 1, 0).sum(1)
             + PICTURE_CELL * (np.ptp(x, axis=1) + 1) * (np.ptp(y, axis=1) + 1)
         )
-        return total
+        return cost, np.maximum(claims - 1, 0).sum(1)
 
-    def anneal(self, random: np.random.Generator) -> Array:
+    def anneal(self, random: np.random.Generator, intrusion: float) -> Array:
         cells = random.permutation(self.size)[: self.count]
         for temperature in np.geomspace(4, 0.4, STEPS_PER_BOX * self.count):
             trials = self.moves[random.choice(len(self.moves), TRIALS)][:, cells]
             trials[0] = cells
-            cells = trials[np.argmin(self.cost(trials) - temperature * random.gumbel(size=TRIALS))]
+            costs, overlaps = self.rate(trials)
+            luck = temperature * random.gumbel(size=TRIALS)
+            cells = trials[np.argmin(costs + intrusion * overlaps - luck)]
         return cells
 
     def shuffles(self) -> Iterator[Array]:
-        """Ways to move cells about. Whole blocks move too, or a group could never leave its place."""
+        """Ways to move cells. Whole blocks move too, or a group could never leave its place."""
         cells = np.arange(self.size).reshape(self.rows, self.columns)
         for pair in combinations(range(self.size), 2):
             swapped = cells.flatten()

@@ -1,7 +1,7 @@
 """Leads arrows round the boxes along a fine lattice, each in a track of its own."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy import ndimage, sparse
@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from dftgraph.draw.geometry import Layout, Rectangle
 from dftgraph.draw.sketch import Arrow, Box, Sketch
-from dftgraph.draw.style import FORMS, STACK_OFFSET, heading_place
+from dftgraph.draw.style import FORMS, STACK_OFFSET, heading_place, note_place
 from dftgraph.nodes import Array
 
 PITCH = 10  # points between tracks
@@ -21,11 +21,12 @@ HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 # What an arrow pays, in whole numbers so that every machine breaks ties alike.
 STEP, BEND, CROSSING, BESIDE, OFF_CENTRE, ON_FRAME = 10, 80, 50, 3, 7, 15
 SHARED_TRACK, ON_TEXT, ON_BOX = 600, 300, 5000
+DETOUR = 400  # more than most arrows pay on top of their length
 ROUNDS = 3
 
 # The upper right quarter of each outline that is not a rectangle, from top to side.
 _ARC = np.linspace(0, np.pi / 2, 12)
-OUTLINES = {
+OUTLINES: dict[str, tuple[Any, Any]] = {
     "ellipse": (np.sin(_ARC), np.cos(_ARC)),
     "diamond": ([0, 1], [1, 0]),
     "hexagon": ([0, 0.5, 1], [1, 1, 0]),
@@ -41,14 +42,20 @@ def route(sketch: Sketch, layout: Layout) -> Layout:
         return abs(a.x - b.x) + abs(a.y - b.y)
 
     paths: dict[int, Array] = {}
+    notes: dict[int, Rectangle] = {}
     for index in sorted(range(len(sketch.arrows)), key=length) * ROUNDS:
         paths.pop(index, None)
-        paths[index] = lattice.path(sketch.arrows[index], paths.values())
+        notes.pop(index, None)
+        arrow, costs = sketch.arrows[index], lattice.costs(paths.values(), notes.values())
+        paths[index] = lattice.path(arrow, costs, 1.5 * STEP / PITCH * length(index) + DETOUR)
+        if arrow.note:
+            notes[index] = lattice.room_for(arrow.note, paths[index], costs)
     lines = [lattice.corners(arrow, paths[index]) for index, arrow in enumerate(sketch.arrows)]
     corners = (Rectangle(x, y, 0, 0) for line in lines for x, y in line)
     return layout._replace(
         routes=list(map(_spline, sketch.arrows, lines)),
-        bounds=Rectangle.around([layout.bounds, *corners]),
+        notes=notes,
+        bounds=Rectangle.around([layout.bounds, *corners, *notes.values()]),
     )
 
 
@@ -62,19 +69,22 @@ class _Lattice:
         self.size = 4 * self.x.size
         self.ground = np.full(self.shape, STEP)
         for group, frame in layout.frames.items():
-            self.ground += ON_FRAME * (self.within(frame.grown(5)) ^ self.within(frame.grown(-5)))
-            self.ground += ON_TEXT * self.within(heading_place(group, frame).grown(3))
+            self.ground[:, *self.window(frame.grown(5))] += ON_FRAME
+            self.ground[:, *self.window(frame.grown(-5))] -= ON_FRAME
+            self.ground[:, *self.window(heading_place(group, frame).grown(7))] += ON_TEXT
         for place in layout.boxes.values():
-            self.ground += ON_BOX * self.within(place.grown(CLEARANCE))
+            self.ground[:, *self.window(place.grown(CLEARANCE - 0.01))] += ON_BOX
         self.ports = {k: dict(self.ports_of(b, layout.boxes[k])) for k, b in sketch.boxes.items()}
 
-        heading, i, j = np.indices(self.shape).reshape(3, -1, 1)
-        turned = (heading + [0, 1, 3]) % 4  # noqa: RUF005 (these are arrays)
+        heading, i, j = np.unravel_index(np.arange(self.size)[:, None], self.shape)
+        turned = (heading + np.array([0, 1, 3])) % 4  # straight on, left and right
         ahead = turned, i + HEADINGS[turned, 0], j + HEADINGS[turned, 1]
         self.next = np.ravel_multi_index(ahead, self.shape, mode="clip")
 
-    def within(self, area: Rectangle) -> Array:
-        return (abs(self.x - area.x) < area.width / 2) & (abs(self.y - area.y) < area.height / 2)
+    def window(self, area: Rectangle) -> tuple[slice, slice]:
+        left, bottom, right, top = area.sides
+        columns, rows = self.x[:, 0], self.y[0]
+        return slice(*columns.searchsorted([left, right])), slice(*rows.searchsorted([bottom, top]))
 
     def ports_of(self, box: Box, place: Rectangle) -> Iterator[tuple[int, tuple[int, Array]]]:
         """Each state in which an arrow may leave a box: its cost, and its point on the outline."""
@@ -97,7 +107,7 @@ class _Lattice:
                 state = int(np.ravel_multi_index((heading, i, j), self.shape))
                 yield state, (OFF_CENTRE * abs(offset), base + outward * reach)
 
-    def costs(self, others: Iterable[Array]) -> Array:
+    def costs(self, others: Iterable[Array], notes: Iterable[Rectangle]) -> Array:
         used = np.zeros(self.size, int)
         for path in others:
             used[path] = 1
@@ -107,26 +117,41 @@ class _Lattice:
             SHARED_TRACK * same + CROSSING * other + BESIDE * ndimage.maximum_filter1d(same, 3, a)
             for same, other, a in ((level, upright, 1), (upright, level, 0))
         ]
-        return np.ravel(self.ground + np.array(along * 2))
+        costs = self.ground + np.array(along * 2)
+        for note in notes:
+            costs[:, *self.window(note.grown(3))] += ON_TEXT
+        return np.ravel(costs)
 
-    def path(self, arrow: Arrow, others: Iterable[Array]) -> Array:
-        costs = self.costs(others)
+    def path(self, arrow: Arrow, costs: Array, limit: float) -> Array:
+        """The cheapest path. The search is quicker if that costs less than `limit`."""
         exits, entries = (self.ports[end] for end in arrow.ends)
         # One more state, the last, leads to every exit.
         weights = np.append(
-            costs[self.next] + [0, BEND, BEND],  # noqa: RUF005
+            costs[self.next] + [0, BEND, BEND],
             [costs[state] + cost for state, (cost, _) in exits.items()],
         )
         rows = np.append(3 * np.arange(self.size + 1), len(weights))
         graph = sparse.csr_array(
             (weights.astype(float), np.append(self.next, list(exits)), rows), (self.size + 1,) * 2
         )
-        distance, before = dijkstra(graph, indices=self.size, return_predecessors=True)
+        distance, before = dijkstra(graph, indices=self.size, limit=limit, return_predecessors=True)
         last = min(entries, key=lambda state: distance[self.opposite(state)] + entries[state][0])
+        if np.isinf(distance[self.opposite(last)]):
+            return self.path(arrow, costs, np.inf)
         states = [self.opposite(last)]
         while before[states[-1]] != self.size:
             states.append(before[states[-1]])
         return np.array(states[::-1])
+
+    def room_for(self, note: str, path: Array, costs: Array) -> Rectangle:
+        """The place on a path where its note hides the least, and is near the middle."""
+        crowding = costs.reshape(self.shape).max(0) - STEP
+        _, *points = np.unravel_index(path, self.shape)
+        places = [
+            note_place(note, x, y) for x, y in zip(self.x[*points], self.y[*points], strict=True)
+        ]
+        hidden = np.array([crowding[self.window(place.grown(3))].sum() for place in places])
+        return places[int(np.argmin(hidden + 2 * abs(np.arange(len(path)) - len(path) // 2)))]
 
     def opposite(self, state: int) -> int:
         return (state + self.size // 2) % self.size
@@ -141,7 +166,7 @@ class _Lattice:
         return [start[1], *turns, end[1]]
 
 
-def _spline(arrow: Arrow, corners: list[Array]) -> dict[str, str]:
+def _spline(arrow: Arrow, corners: list[Array]) -> str:
     """A line with rounded corners as Graphviz's Bézier points, ending short of its heads."""
 
     def toward(a: Array, b: Array, distance: float) -> Array:
@@ -158,7 +183,4 @@ def _spline(arrow: Arrow, corners: list[Array]) -> dict[str, str]:
         into, out = (toward(corner, end, CORNER_RADIUS) for end in (before, after))
         points += [points[-1], into, into, (into + corner) / 2, (out + corner) / 2, out]
     points += [points[-1], line[-1], line[-1]]
-    a, b = max(pairwise(line), key=lambda pair: np.abs(pair[1] - pair[0]).sum())
-    beside = (0, 7) if a[1] == b[1] else (3 * len(arrow.note) + 4, 0)
-    label = {"lp": written((a + b) / 2 + beside)} if arrow.note else {}
-    return {"pos": " ".join([*tips, *map(written, points)])} | label
+    return " ".join([*tips, *map(written, points)])

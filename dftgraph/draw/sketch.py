@@ -2,11 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from dftgraph.draw.notes import Sign, link_note, node_notes, sign_of, times
 from dftgraph.model import Model
 from dftgraph.nodes import Node
 from dftgraph.nodes.dimensions import names_of
+
+Way = tuple[str, ...]  # from a node, through any projections, to a node
+Loss = Literal["none", "some", "all"]  # how much of what a box or arrow stands for is removed
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,16 @@ class Box:
     form: str  # a key of style.FORMS
     title: str
     group: str = ""
-    marks: tuple[str, ...] = ()
+    marks: tuple[tuple[str, str], ...] = ()  # names with their labels
     dims: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    removed: bool = False
     focused: bool = False
     stacked: bool = False
     folded: tuple[str, ...] = ()  # further nodes that it stands for, such as constant boosts
     badge: tuple[str, ...] = ()  # its trace, with the projections from that
-    badge_removed: bool = False
+    loss: Loss = "none"
+    badge_loss: Loss = "none"
+    struck: tuple[str, ...] = ()  # the labels of removed nodes
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,12 @@ class Arrow:
     target: str
     sign: Sign
     names: tuple[str, ...]
+    ways: tuple[Way, ...] = ()
     note: str = ""
-    removed: bool = False
     back: Sign | None = None  # the sign of a reciprocal link that is merged into this one
+    back_ways: tuple[Way, ...] = ()
+    loss: Loss = "none"
+    back_loss: Loss = "none"
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -48,11 +56,14 @@ class Sketch:
     boxes: dict[str, Box]  # by the name of the first node in each
     arrows: list[Arrow]
 
+    def __hash__(self) -> int:
+        return hash((*self.boxes.values(), *self.arrows))
+
     def links(self, key: str) -> list[Arrow]:
         return [arrow for arrow in self.arrows if key in arrow.ends]
 
 
-def sketch(model: Model, detail: bool, removed: Collection[str]) -> Sketch:
+def sketch(model: Model, detail: bool) -> Sketch:
     """Projections become arrows, and every other node a box."""
     boxes = {
         name: Box(
@@ -60,16 +71,15 @@ def sketch(model: Model, detail: bool, removed: Collection[str]) -> Sketch:
             form=_form(node, len(model.dims(name))),
             title=name,
             group=node.group,
-            marks=(node.label,) if node.label else (),
+            marks=((name, node.label),) if node.label else (),
             dims=names_of(model.dims(name)),
             notes=node_notes(node) if detail else (),
-            removed=name in removed,
         )
         for name, node in model.nodes.items()
         if not _is_arrow(model, name)
     }
     arrows = [
-        _arrow(model, source, target, port, detail, removed)
+        _arrow(model, source, target, port, detail)
         for source, target, port in model.graph.edges(keys=True)
         if target in boxes
     ]
@@ -96,9 +106,7 @@ def _is_arrow(model: Model, name: str) -> bool:
     return node.kind == "projection" and one_input and model.graph.out_degree(name) > 0
 
 
-def _arrow(
-    model: Model, source: str, target: str, port: str, detail: bool, removed: Collection[str]
-) -> Arrow:
+def _arrow(model: Model, source: str, target: str, port: str, detail: bool) -> Arrow:
     """The arrow that ends with this edge, traced back through any projections."""
     chain: list[str] = []
     while _is_arrow(model, source):
@@ -111,5 +119,4 @@ def _arrow(
     sign = times(sign_of(model.nodes[source]), *signs) if chain or port == "input" else "reads"
     # Without a projection, the arrow belongs to the node whose `to` or `from` made it.
     names = tuple(chain) or (source if port == "input" else target,)
-    gone = any(name in removed for name in (source, target, *chain))
-    return Arrow(source, target, sign, names, ", ".join(notes), gone)
+    return Arrow(source, target, sign, names, ((source, *chain, target),), ", ".join(notes))

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from dftgraph.draw.geometry import Rectangle
 from dftgraph.draw.notes import Sign
-from dftgraph.draw.sketch import Arrow, Box
+from dftgraph.draw.sketch import Arrow, Box, Loss
 
 Attributes = dict[str, str]
 
 FONT = "Helvetica,Arial,sans-serif"
 INK, FAINT = "#1f2933", "#5b6673"
-GREY, PALE = "#b9bdc3", "#f4f4f5"  # of what is removed
+GREY, PALE = "#a9aeb5", "#ececee"  # of what is removed
 TITLE_LENGTH = 11
+NOTE_SIZE = 10
 HEADING_SIZE = 13
 STACK_OFFSET = 4
 
@@ -76,29 +77,34 @@ def heading_place(group: str, frame: Rectangle) -> Rectangle:
     return text_place(group, left + 9, top - 12, HEADING_SIZE)
 
 
-def outline(form_name: str, removed: bool = False) -> Attributes:
+def outline(form_name: str, loss: Loss = "none") -> Attributes:
     form = FORMS[form_name]
     return {
         "shape": form.shape,
-        "style": form.style + (",dashed" if removed else ""),
-        "fillcolor": PALE if removed else form.fill,
-        "color": GREY if removed else form.outline,
+        "style": form.style + ("" if loss == "none" else ",dashed"),
+        "fillcolor": {"none": form.fill, "some": f"{form.fill};0.5:{PALE}", "all": PALE}[loss],
+        "color": GREY if loss == "all" else form.outline,
     }
 
 
 def box_attributes(box: Box) -> Attributes:
     form = FORMS[box.form]
-    ink, faint = (GREY, GREY) if box.removed else (INK, FAINT)
+    ink, faint = (GREY, GREY) if box.loss == "all" else (INK, FAINT)
     spaced = box.title.replace("_", " ").replace(".", ". ")
     length = TITLE_LENGTH + (7 if form.shape == "box" else 0)
-    title = textwrap.wrap(spaced, length, break_long_words=False, break_on_hyphens=False)
-    rows = [text(", ".join(box.marks), 15, ink, bold=True)] if box.marks else []
+    wrapper = textwrap.TextWrapper(length, break_long_words=False, break_on_hyphens=False)
+    title = [line for part in spaced.splitlines() for line in wrapper.wrap(part)]
+    marks = [
+        text(mark, 15, GREY if mark in box.struck else INK, bold=True)
+        for mark in dict.fromkeys(mark for _, mark in box.marks)
+    ]
+    rows = [text(", ", 15, ink, bold=True).join(marks)] if marks else []
     rows += [text(line.replace(". ", "."), 13, ink) for line in title]
     if box.dims and box.form in ("line", "plane", "volume"):
         rows.append(text(" \N{MULTIPLICATION SIGN} ".join(box.dims), 10.5, faint))
     rows += [text(note, 9.5, ink) for note in box.notes]
     cells = "".join(f"<TR><TD>{row}</TD></TR>" for row in rows or [" "])
-    return outline(box.form, box.removed) | {
+    return outline(box.form, box.loss) | {
         "label": f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">{cells}</TABLE>>',
         "width": f"{form.width / 72:.3f}",
         "height": f"{form.height / 72:.3f}",
@@ -109,17 +115,29 @@ def box_attributes(box: Box) -> Attributes:
 
 def arrow_attributes(arrow: Arrow) -> Attributes:
     line, back = LINES[arrow.sign], LINES[arrow.back or arrow.sign]
-    # Each half of a reciprocal link has the colour of the head that it ends in.
-    colour = line.colour if back == line else f"{back.colour};0.5:{line.colour}"
-    attributes = {
-        "color": GREY if arrow.removed else colour,
-        "style": "dashed" if arrow.removed else line.style,
+    losses = arrow.loss, arrow.back_loss if arrow.back else arrow.loss
+    head, tail = (
+        GREY if loss == "all" else each.colour
+        for each, loss in zip((line, back), losses, strict=True)
+    )
+    return {
+        # Each half of a reciprocal link has the colour of the head that it ends in.
+        "color": head if head == tail else f"{tail};0.5:{head}",
+        "style": "dashed" if "some" in losses or "none" not in losses else line.style,
         "dir": "both" if arrow.back else "forward",
         "arrowhead": line.head,
         "arrowtail": back.head,
         "arrowsize": "0.8",
-        "penwidth": "1.0" if arrow.removed else "1.4",
+        "penwidth": "1.4",
     }
-    if arrow.note:
-        attributes["label"] = f"<{text(arrow.note, 10, GREY if arrow.removed else line.colour)}>"
-    return attributes
+
+
+def note_attributes(arrow: Arrow) -> Attributes:
+    colour = GREY if arrow.loss == "all" else LINES[arrow.sign].colour
+    label = f"<{text(arrow.note, NOTE_SIZE, colour)}>"
+    look = {"shape": "box", "style": "filled,rounded", "fillcolor": "white", "penwidth": "0.6"}
+    return look | {"color": colour, "label": label}
+
+
+def note_place(note: str, x: float, y: float) -> Rectangle:
+    return Rectangle(x, y, text_place(note, 0, 0, NOTE_SIZE).width + 3, NOTE_SIZE + 4)

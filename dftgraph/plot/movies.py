@@ -54,7 +54,8 @@ class Stage:
         self.recording, self.samples = recording, sorted(set(samples))
         contents = panels.panels(recording)
         fields = [tracks[0] for tracks in contents if tracks[0].dims]
-        strips = [[]] * bool(recording.events) + [t for t in contents if not t[0].dims]
+        strips: list[list[Track]] = [[]] * bool(recording.events)
+        strips += [tracks for tracks in contents if not tracks[0].dims]
         rows = math.ceil(len(fields) / max(3, math.ceil(math.sqrt(1.5 * len(fields)))))
         columns = math.ceil(len(fields) / max(rows, 1))
         heights = [HEIGHT * rows] * bool(rows) + [STRIP_HEIGHT * len(strips)] * bool(strips)
@@ -72,7 +73,10 @@ class Stage:
             self.updates += [show(axes, track), self._event_marks(axes, track)]
         for index, tracks in enumerate(strips):
             axes = parts[-1].add_subplot(len(strips), 1, index + 1)
-            panels.time_courses(axes, tracks) if tracks else panels.event_bars(axes, recording)
+            if tracks:
+                panels.time_courses(axes, tracks)
+            else:
+                panels.event_bars(axes, recording)
             axes.label_outer()
             self.updates.append(self._cursor(axes))
         for artist in self._moved(self.samples[0]):
@@ -97,7 +101,8 @@ class Stage:
 
     def _curve(self, axes: Axes, track: Track) -> Update:
         (dim,), first = track.dims, track.frame(0)
-        sites = np.linspace(*track.values[dim].to_numpy()[[0, -1]], len(first))
+        start, end = map(float, track.values[dim][[0, -1]])
+        sites = np.linspace(start, end, len(first))
         (line,) = axes.plot(sites, first, color="#35618f", marker="." if len(sites) < 30 else "")
         low, high = self._range(track)
         margin = (high - low) / 12

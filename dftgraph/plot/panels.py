@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from dftgraph.errors import InputError
 from dftgraph.nodes import Array
@@ -119,10 +118,8 @@ def heat_map(
 
 
 def colour_bar(image: AxesImage, axes: Axes, label: str = "") -> None:
-    beside = blended_transform_factory(
-        axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes), axes.transAxes
-    )  # inches from the right edge, and shares of the height
-    place = axes.inset_axes((0.07, 0, 0.09, 1), transform=beside)
+    across, _ = axes.bbox.size / axes.figure.dpi  # in inches, so that all bars are equally thick
+    place = axes.inset_axes((1 + 0.07 / across, 0, 0.09 / across, 1))
     bar = axes.figure.colorbar(image, cax=place, label=label)
     bar.ax.set_yscale("linear")
     bar.ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -158,7 +155,7 @@ def event_bars(axes: Axes, recording: Recording) -> None:
         events = [event for event in recording.events if event.stimulus == stimulus]
         times = [(event.onset_ms, event.duration_ms) for event in events]
         axes.broken_barh(times, (row - 0.4, 0.8), facecolor="#d5c4ea", edgecolor="white")
-        places = defaultdict(list)
+        places: dict[tuple[float, float], list[str]] = defaultdict(list)
         for event, time in zip(events, times, strict=True):
             places[time] += [f"{x:g}" for x in event.position.values() if len(event.position) == 1]
         for (onset, duration), marks in (

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
+from dftgraph.draw.diagram import file_format
 from dftgraph.errors import InputError
 from dftgraph.files import replacing
 from dftgraph.plot import panels
@@ -77,6 +79,7 @@ def figure(
 
 
 def save_figure(page: Figure, path: str | Path) -> None:
+    file_format(path, FORMATS)
     with replacing(path) as draft:
         page.savefig(draft, bbox_inches="tight")
 
@@ -115,6 +118,6 @@ def _snapshots(page: Figure, cell: SubplotSpec, track: Track, moments: Sequence[
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
         else:
-            above = {"xytext": (0, 14), "textcoords": "offset points"}
+            above: dict[str, Any] = {"xytext": (0, 14), "textcoords": "offset points"}
             axes.annotate(panels.title(track), (0, 1), xycoords="axes fraction", size=10, **above)
     panels.colour_bar(image, axes, panels.quantity(track))
