@@ -65,8 +65,12 @@ def parse_yaml(text: str, file: str) -> Any:
         problem = " ".join(filter(None, [error.problem, error.context]))
         if "alias" in problem:
             problem += ". Put a glob in quotes."
+        elif "\N{NO-BREAK SPACE}" in text:
+            problem += ". The file holds no-break spaces, as web pages do: replace them."
         elif re.match(r" *\t", "".join(text.split("\n")[line : line + 1])):
             problem += ". Indent with spaces, not tabs."
+        elif "mapping values" in problem:
+            problem += ". Check the indent, and put text that holds a colon in quotes."
         elif "block" in problem:
             problem += ". Check the indent."
         raise InputError(f"bad YAML: {problem}", Location(file, line + 1)) from None
@@ -158,10 +162,11 @@ def _refuse_slip(key: str, at: Location) -> None:
 
 
 def _scalar(text: str) -> Any:
-    if INTEGER.match(text):
-        return int(text)
-    if FLOAT.match(text):
-        return float(text.lower().replace(".inf", "inf"))
+    number = text.replace("\N{MINUS SIGN}", "-")  # as pasted from a paper
+    if INTEGER.match(number):
+        return int(number)
+    if FLOAT.match(number):
+        return float(number.lower().replace(".inf", "inf"))
     return WORDS.get(text.lower(), text)
 
 
@@ -207,12 +212,14 @@ def validate(kind: type[Parsed], data: Any, what: str, at: Location | None = Non
     else:
         reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
         reason = re.sub(r"a valid dictionary.*", "a mapping such as {key: value}", reason)
-        reason = reason.replace("a valid tuple", "a list").replace("a valid string", "one name")
+        reason = reason.replace("a valid tuple", "a list").replace(
+            "a valid string", "a single name or text"
+        )
         reason = re.sub(", unable to (parse|interpret).*", "", reason)
         given = "" if isinstance(error["input"], dict) else f" (found {error['input']!r:.60})"
         problem = f"{'.'.join(map(str, path))} {reason}{given}".lstrip()
         if isinstance(error["input"], str) and "$" in error["input"]:
-            problem += ". A parameter stands alone, as $name or -$name: there is no arithmetic."
+            problem += ". A parameter is one value, as $name or -$name: there is no arithmetic."
     raise ModelError(f"{what}: {problem}", locate(data, *path) or at)
 
 

@@ -112,6 +112,8 @@ def run(
     shown = loaded.events if events is None else read_events(events, loaded)
     simulation = Simulation(loaded, seed=seed, engine=engine, noise=noise)
     simulation.present(shown)
+    if loaded.listeners and not shown:
+        err.print(f"There are no events, so nothing shows {', '.join(loaded.listeners)}.")
     if late := [event for event in shown if event.span(loaded.ms_per_step)[0] >= steps]:
         err.print(
             f"The run ends at {steps * loaded.ms_per_step:g} ms, before {len(late)} of the events."

@@ -7,7 +7,7 @@ import networkx as nx
 from dftgraph.errors import ModelError
 from dftgraph.model.model import Model
 from dftgraph.model.parameters import references
-from dftgraph.nodes import Field, Stage
+from dftgraph.nodes import Field, Nonlinearity, Stage
 
 
 def check(model: Model) -> list[str]:
@@ -15,7 +15,7 @@ def check(model: Model) -> list[str]:
     require_stable(model)
     warnings = [
         f"{at}: node {name!r}: {text}" if (at := model.where(name)) else f"node {name!r}: {text}"
-        for name, text in [*_undriven(model), *_coarse(model)]
+        for name, text in [*_undriven(model), *_coarse(model), *_idle_beta(model)]
     ]
     unused = model.parameters.keys() - references(model.document())
     return warnings + [f"nothing uses the parameter {name!r}" for name in sorted(unused)]
@@ -37,6 +37,14 @@ def _coarse(model: Model) -> Iterator[tuple[str, str]]:
         for key, tau in node.time_constants.items():
             if model.dt > tau:
                 yield name, f"dt {model.dt:g} is above {key} {tau:g}: steps overshoot. Lower dt."
+
+
+def _idle_beta(model: Model) -> Iterator[tuple[str, str]]:
+    for name, node in model.nodes.items():
+        if isinstance(node, Field | Nonlinearity) and "beta" in node.model_fields_set:
+            function = node.output if isinstance(node, Field) else node.function
+            if function == "rectified":
+                yield name, "beta has no effect on a rectified output"
 
 
 def _undriven(model: Model) -> Iterator[tuple[str, str]]:

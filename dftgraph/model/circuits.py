@@ -61,7 +61,7 @@ class Expansion:
             if not prefix:
                 return spec
             spec = Block(spec)
-            ports = node_type(prefix, spec).port_keys().values()
+            ports = node_type(f"{prefix}*", spec).port_keys().values()
             for key in spec.keys() & {"to", "same_step", "previous_step", *ports}:
                 many = isinstance(spec[key], list)
                 spec[key] = [resolve(name) for name in spec[key]] if many else resolve(spec[key])

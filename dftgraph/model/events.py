@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dftgraph.model.model import Model
 
 COLUMNS = ("stimulus", "onset_ms", "duration_ms")
+NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")  # columns for people only
 
 
 class EventRow(Spec):
@@ -72,8 +73,9 @@ class Event:
 
 def read_events(path: str | Path, model: "Model") -> list[Event]:
     events = []
-    for row in read_table(path, COLUMNS, ["amplitude", *model.dimensions]):
-        filled = [column for column, cell in row.cells.items() if cell]
+    notes = [column for column in NOTES if column not in model.dimensions]
+    for row in read_table(path, COLUMNS, ["amplitude", *model.dimensions, *notes]):
+        filled = [column for column, cell in row.cells.items() if cell and column not in notes]
         cells = {c: row.cells[c] if c == "stimulus" else row.number(c) for c in filled}
         events.append(checked(Event.from_row(cells, row.at), model))
     return events

@@ -82,7 +82,9 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
     parameters = resolve_parameters(inherited.get("parameters", {}), locate(data, "parameters"))
     data["dimensions"] = inherited["dimensions"]
     Tally(parameters).add(data, data.at)
-    file = validate(ModelFile, substitute(data, parameters, partial=True), "model")
+    filled = substitute(data, parameters, partial=True)
+    filled.update({key: data[key] for key in data.keys() & {*Body.model_fields, "set", "base"}})
+    file = validate(ModelFile, filled, "model")
     if file.remove and not file.base:
         raise ModelError("`remove` acts on a `base`, and there is none", locate(data, "remove"))
     if file.base:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from dftgraph.errors import ModelError
 from dftgraph.nodes.dimensions import Dimension, Dims, pick, shape_of
@@ -19,7 +20,7 @@ Inputs = Mapping[str, Array]
 Kind = Literal["field", "trace", "projection", "transform", "operator", "stimulus", "readout"]
 
 _PORT = object()
-Port = Annotated[str, _PORT]  # the name of a node that this one reads
+Port = Annotated[str, Field(min_length=1), _PORT]  # the name of a node that this one reads
 OptionalPort = Annotated[str | None, _PORT]
 
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import numpy as np
+from pydantic import AfterValidator
 from scipy import sparse
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, fit, register
@@ -21,7 +22,16 @@ from dftgraph.nodes.values import (
     one_or_more,
 )
 
-Kernel = Annotated[tuple[KernelPart, ...], one_or_more]
+
+def _whole_parts(parts: tuple[KernelPart, ...]) -> tuple[KernelPart, ...]:
+    """YAML reads `[gain: 3, sigma: 2]` as two parts."""
+    stated = [part.model_fields_set for part in parts]
+    if {"gain"} in stated and any(not keys & {"gain", "taps"} for keys in stated):
+        raise ValueError("needs a gain in each part: write a part as {gain: 3, sigma: 2}")
+    return parts
+
+
+Kernel = Annotated[tuple[KernelPart, ...], one_or_more, AfterValidator(_whole_parts)]
 
 
 class Window(Spec):

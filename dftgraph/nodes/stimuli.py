@@ -27,7 +27,10 @@ from dftgraph.nodes.values import (
 
 def _spans(value: Any) -> Any:
     single = isinstance(value, list | tuple) and value and not isinstance(value[0], list | tuple)
-    return [value] if single else value
+    spans = [value] if single else value
+    if not isinstance(spans, list | tuple) or any(np.shape(span) != (2,) for span in spans):
+        raise ValueError("should be [start, end], or a list of such pairs")
+    return spans
 
 
 Spans = Annotated[tuple[tuple[NonNegative, Extent], ...], BeforeValidator(_spans)]
