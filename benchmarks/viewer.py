@@ -2,7 +2,7 @@
 
     python benchmarks/viewer.py --minutes 10
 
-It plays the Smith & Yu trials over and over, in a window tall enough to show every plot.
+It plays the Smith & Yu trials over and over, with one field's drive on show.
 """
 
 import argparse
@@ -50,7 +50,7 @@ def memory(server: int, tools: CDPSession) -> tuple[float, float, float, int]:
 
 
 def measure(page: Page, server: int, options: argparse.Namespace) -> None:
-    page.wait_for_selector("#plots figure", timeout=120_000)
+    page.wait_for_selector("#diagram svg", timeout=120_000)
     page.check("#repeat")
     page.select_option("#choice", "retinal_attention")
     if options.flat_out:
@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=1.0)
     parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--flat-out", action="store_true", help="in place of real time")
-    parser.add_argument("--window", type=int, nargs=2, default=(1920, 1400), metavar=("W", "H"))
+    parser.add_argument("--window", type=int, nargs=2, default=(1920, 1080), metavar=("W", "H"))
     parser.add_argument("--chromium", default=shutil.which("chromium"), metavar="PROGRAM")
     options = parser.parse_args()
 

@@ -6,11 +6,12 @@ that the header locates. A section of the header is left out while it stays the 
 
 import json
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, PositiveInt
 
 from dftgraph.nodes import Array, Field, Number
 from dftgraph.nodes.dimensions import Dims, align, names_of, shape_of
@@ -20,7 +21,8 @@ from dftgraph.viewer.panels import Panel, panels_for
 from dftgraph.viewer.scene import Json
 from dftgraph.viewer.session import Session
 
-MAX_CURVE_POINTS, MAX_MAP_SIDE = 2048, 400
+MAX_CURVE_POINTS = 2048
+ARTIST = ThreadPoolExecutor(1)  # a large diagram takes seconds, for which the plots do not wait
 
 
 class Projection(BaseModel):
@@ -29,6 +31,7 @@ class Projection(BaseModel):
     y: str = ""
     x: str = ""
     rest: Literal["max", "mean"] = "max"
+    pixels: tuple[PositiveInt, PositiveInt] = (400, 400)  # along y and x
 
 
 class View(BaseModel):
@@ -58,11 +61,11 @@ def flattened(array: Array, dims: Dims, projection: Projection) -> Array:
         array = np.moveaxis(array, [names.index(name) for name in shown], [0, 1])
         if others := tuple(range(2, len(dims))):
             array = getattr(array, projection.rest)(others)
-    return _pooled(array, range(array.ndim), MAX_MAP_SIDE if len(dims) > 1 else MAX_CURVE_POINTS)
+    return _pooled(array, projection.pixels if len(dims) > 1 else [MAX_CURVE_POINTS])
 
 
-def _pooled(array: Array, axes: Iterable[int], most: int) -> Array:
-    for axis in axes:
+def _pooled(array: Array, points: Iterable[int]) -> Array:
+    for axis, most in enumerate(points):
         if (sites := array.shape[axis]) > most:
             array = np.maximum.reduceat(array, np.arange(most) * sites // most, axis)
     return array
@@ -86,9 +89,10 @@ def drive(simulation: LiveSimulation, name: str, view: View) -> tuple[Json, Arra
         "inputs": inputs,
         "along": along,
         "at": {dim.name: dim.coordinates[index] for dim, index in zip(dims, site, strict=True)},
-        "values": [f"{array[site]:.2f}" for array in whole],
+        "values": [f"{array[site]:z.2f}" for array in whole],
     }
-    return about, _pooled(np.array([np.atleast_1d(a[line]) for a in whole]), [1], MAX_CURVE_POINTS)
+    lines = [_pooled(np.atleast_1d(array[line]), [MAX_CURVE_POINTS]) for array in whole]
+    return about, np.array(lines)
 
 
 class Framer:
@@ -99,6 +103,7 @@ class Framer:
         self.sections: dict[str, Json] = {}
         self.inspectors: dict[str | None, Json] = {}
         self.panels: list[Panel] = []
+        self.drawing: Future[Json] = Future()
 
     def watch(self, views: Iterable[View]) -> None:
         """Have the simulation work out what these views show, and no more."""
@@ -112,6 +117,9 @@ class Framer:
     def frame(self, audience: Audience, rate: float) -> bytes | None:
         """The next frame for a tab, unless it would show nothing new."""
         session, view = self.session, audience.view
+        if self.drawing.done():
+            self.sections["diagram"], self.drawing = self.drawing.result(), Future()
+            session.revision += 1
         moment = session.revision, session.simulation.step, view, audience.handled
         if moment == audience.moment:
             return None
@@ -132,8 +140,9 @@ class Framer:
             self.revision, self.inspectors = session.revision, {}
             self.sections |= {"layout": scene.layout(session), "controls": scene.controls(session)}
             if (outline := scene.outline(session)) != self.outline:
-                self.outline, self.sections["diagram"] = outline, scene.picture(session)
-                self.panels = panels_for(session.whole)
+                self.drawing.cancel()
+                self.drawing = ARTIST.submit(scene.picture, session.whole, session.changes.off)
+                self.outline, self.panels = outline, panels_for(session.whole)
         if view.selected not in self.inspectors:
             self.inspectors[view.selected] = scene.inspector(session, view.selected)
         return self.sections | {"inspector": self.inspectors[view.selected]}

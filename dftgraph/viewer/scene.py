@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from dftgraph.draw import diagram
-from dftgraph.errors import DftError
 from dftgraph.model import Model
-from dftgraph.nodes import Field, Node
+from dftgraph.nodes import Field, Node, Peak
 from dftgraph.nodes.dimensions import names_of
 from dftgraph.viewer import placing
 from dftgraph.viewer.knobs import as_text, model_knobs, node_knobs
@@ -35,7 +34,8 @@ def summed_inputs(model: Model, name: str) -> list[str]:
 
 
 def plot(model: Model, name: str) -> Json:
-    node = model.nodes[name]
+    node, context = model.nodes[name], model.wiring.nodes[name]["context"]
+    reported = context.ports["source"][node.axis(context)].name if isinstance(node, Peak) else None
     return {
         "name": name,
         "label": node.label,
@@ -43,6 +43,7 @@ def plot(model: Model, name: str) -> Json:
         "kind": node.kind,
         "dims": names_of(model.dims(name)),
         "rest": node.h if isinstance(node, Field) else None,
+        "reports": reported,
         "receives": node.sums_inputs,
     }
 
@@ -104,9 +105,9 @@ def outline(session: Session) -> list[Any]:
     return [nodes, list(model.wiring.edges), session.changes.off, model.title]
 
 
-def picture(session: Session) -> Json:
+def picture(model: Model, off: tuple[str, ...]) -> Json:
     try:
-        drawn = diagram(session.whole, remove=session.changes.off)
-    except DftError as error:
+        drawn = diagram(model, remove=off)
+        return {"svg": drawn.svg(), "elements": drawn.elements}
+    except Exception as error:  # the plots are of use without it
         return {"problem": f"No diagram: {error}"}
-    return {"svg": drawn.svg(), "elements": drawn.elements}

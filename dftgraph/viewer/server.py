@@ -132,6 +132,7 @@ class Server:
                 tab.asking = self.opened = True
             case {"do": "view"}:
                 tab.view = View.model_validate(message)
+                await self.commands.put((tab, message))  # so that it is counted in its turn
             case dict():
                 await self.commands.put((tab, message))
             case _:
@@ -146,7 +147,8 @@ class Server:
         for tab in tabs:
             tab.audience.view = tab.view
         views = [tab.view for tab in tabs]
-        await asyncio.to_thread(self.work, [command for _, command in heard], views)
+        commands = [command for _, command in heard if command.get("do") != "view"]
+        await asyncio.to_thread(self.work, commands, views)
         for tab in tabs:
             if tab.asking and tab.outbox.empty():
                 frame = await asyncio.to_thread(self.framer.frame, tab.audience, self.pacer.rate)

@@ -1,6 +1,6 @@
 // Curves and heat maps on a canvas.
 
-import { brief } from "./dom.js";
+import { brief, changed } from "./dom.js";
 
 const MARGIN = { left: 34, right: 8, top: 6, bottom: 17 };
 const BAR = 30; // room for a heat map's color scale
@@ -17,6 +17,24 @@ function palette(...stops) {
 }
 // Blue is below zero, which is a field's threshold, and warm is above it.
 const COLORS = palette([24, 52, 112], [120, 166, 214], [252, 252, 250], [247, 148, 56], [160, 16, 36]);
+
+// Each side of zero has its own half of the colors, so white always means zero.
+function colorScale(low, high) {
+  const [below, above] = [low ? -127 / low : 0, high ? 127 / high : 0];
+  return (value) => COLORS[(128 + value * (value < 0 ? below : above)) | 0];
+}
+
+// At most `count` points: of each block, the one farthest from the last, so that spikes remain.
+function thinned(values, count) {
+  if (values.length <= count || count < 1) return values;
+  const points = new Float32Array(count).fill(NaN);
+  values.forEach((value, index) => {
+    const block = Math.floor((index * count) / values.length);
+    const last = points[block - 1] || 0;
+    if (Number.isNaN(points[block]) || Math.abs(value - last) > Math.abs(points[block] - last)) points[block] = value;
+  });
+  return points;
+}
 
 function roundUp(value) {
   if (value <= 0) return 0;
@@ -43,7 +61,7 @@ export class Limits {
   }
 
   fit(lowest, highest) {
-    const [low, high] = [Math.min(lowest, this.least[0]), Math.max(highest, this.least[1])];
+    const [low, high] = [Math.min(1.02 * lowest, this.least[0]), Math.max(1.02 * highest, this.least[1])];
     this.reach = [-low, high].map((needed, side) => {
       const old = this.reach[side];
       return needed > old || needed * 4 < old ? roundUp(needed) : old;
@@ -74,42 +92,62 @@ export class Chart {
     }).observe(canvas);
   }
 
-  begin(x, y, bar = 0) {
+  // Clear the plot. Text is slow to draw, so the axes are labelled only when they change.
+  begin(x, y, scale) {
     const { canvas, pen } = this;
     const { width, height } = this.size;
-    const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
-    if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
-    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, width, height);
-    const { left, top } = MARGIN;
-    const [right, bottom] = [width - MARGIN.right - bar, height - MARGIN.bottom];
-    Object.assign(this, { x, y, box: { left, top, right, bottom, width: right - left, height: bottom - top } });
-
-    Object.assign(pen, { font: "11px Helvetica, Arial, sans-serif", fillStyle: GREY, textBaseline: "middle" });
-    const ends = [brief(x.first), brief(x.last)];
-    const crowded = pen.measureText(`${ends[0]}  ${x.title}  ${ends[1]}`).width > right - left;
-    this.write(x.title, (left + right) / 2, bottom + 10, "center");
-    if (!crowded) this.write(ends[0], left, bottom + 10, "left");
-    if (!crowded) this.write(ends[1], right, bottom + 10, "right");
-    this.write(brief(y.first), left - 4, bottom - 3, "right");
-    this.write(brief(y.last), left - 4, top + 3, "right");
-    pen.save();
-    pen.translate(y.name ? left - 10 : 7, (top + bottom) / 2);
-    pen.rotate(-Math.PI / 2);
-    pen.textAlign = "center";
-    pen.fillText(y.title, 0, 0, bottom - top - 22);
-    pen.restore();
-    return this.box;
+    if (changed(this, [x, y, scale, width, height, devicePixelRatio])) {
+      const { left, top } = MARGIN;
+      const [right, bottom] = [width - MARGIN.right - (scale ? BAR : 0), height - MARGIN.bottom];
+      Object.assign(this, { x, y, box: { left, top, right, bottom, width: right - left, height: bottom - top } });
+      [canvas.width, canvas.height] = [width, height].map((length) => Math.round(length * devicePixelRatio));
+      pen.scale(devicePixelRatio, devicePixelRatio);
+      Object.assign(pen, { font: "11px Helvetica, Arial, sans-serif", fillStyle: GREY, textBaseline: "middle" });
+      this.label(scale);
+    }
+    const { box } = this;
+    pen.clearRect(box.left - 2, box.top - 2, box.width + 4, box.height + 4);
+    this.stroke("#d5dae0", 1, [], () => pen.rect(box.left - 0.5, box.top - 0.5, box.width + 1, box.height + 1));
+    return box;
   }
 
-  write(text, x, y, align) {
-    this.pen.textAlign = align;
-    this.pen.fillText(text, x, y, align === "right" ? x : this.size.width);
+  label(scale) {
+    const { pen, x, y } = this;
+    const { left, top, right, bottom, width, height } = this.box;
+    const write = (text, across, down, align, room) => {
+      pen.textAlign = align;
+      pen.fillText(text, across, down, room);
+    };
+    const ticks = (low, high, across, align, zero) => {
+      write(brief(high), across, top + 3, align, 27);
+      write(brief(low), across, bottom - 3, align, 27);
+      const down = (high / (high - low)) * height;
+      if (zero && low < 0 && down > 14 && down < height - 14) write("0", across, top + down, align);
+    };
+    const ends = [brief(x.first), brief(x.last)];
+    write(x.title, left + width / 2, bottom + 10, "center");
+    if (pen.measureText(`${ends[0]}  ${x.title}  ${ends[1]}`).width < width) {
+      write(ends[0], left, bottom + 10, "left");
+      write(ends[1], right, bottom + 10, "right");
+    }
+    ticks(y.first, y.last, left - 4, "right", !scale);
+    if (scale) {
+      const [low, high] = scale;
+      const color = colorScale(low, high);
+      ticks(low, high, right + 12, "left", true);
+      this.blit(1, 64, [right + 4, top, 5, height], (pixels) =>
+        pixels.forEach((_, index) => (pixels[index] = color(high + ((low - high) * index) / 63))),
+      );
+    }
+    pen.save();
+    pen.rotate(-Math.PI / 2);
+    write(y.title, -top - height / 2, scale ? left - 12 : 7, "center", height - (scale ? 22 : 0));
+    pen.restore();
   }
 
   stroke(color, width, dashes, trace) {
     const { pen } = this;
-    Object.assign(pen, { strokeStyle: color, lineWidth: width, lineJoin: "round" });
+    Object.assign(pen, { strokeStyle: color, lineWidth: width, lineJoin: "bevel" });
     pen.setLineDash(dashes);
     pen.beginPath();
     trace();
@@ -123,22 +161,21 @@ export class Chart {
     const box = this.begin(x, { title, first: low, last: high, pad: 0 });
     const level = (value) => box.bottom - ((value - low) / (high - low)) * box.height;
     const zero = level(0);
-    if (zero > box.top + 14 && zero < box.bottom - 14) this.write("0", box.left - 4, zero, "right");
-    this.stroke("#d5dae0", 1, [], () => pen.rect(box.left, box.top, box.width, box.height));
     for (const { values, color, width = 1.8, filled } of lines) {
-      const across = (index) => box.left + ((index + 0.5) / values.length) * box.width;
-      if (filled) {
+      const points = thinned(values, Math.ceil(box.width));
+      const across = (index) => box.left + ((index + 0.5) / points.length) * box.width;
+      if (filled && points.some((value) => value > 0)) {
         pen.fillStyle = "#fbc48f";
         pen.beginPath();
         pen.moveTo(across(0), zero);
-        values.forEach((value, index) => pen.lineTo(across(index), value > 0 ? level(value) : zero));
-        pen.lineTo(across(values.length - 1), zero);
+        points.forEach((value, index) => pen.lineTo(across(index), value > 0 ? level(value) : zero));
+        pen.lineTo(across(points.length - 1), zero);
         pen.fill();
       }
       this.stroke(color, width, [], () => {
-        if (values.length === 1) pen.moveTo(box.left, level(values[0])), pen.lineTo(box.right, level(values[0]));
-        values.forEach((value, index) => {
-          const joined = Number.isFinite(values[index - 1]); // a gap where there is no value
+        if (points.length === 1) pen.rect(box.left, level(points[0]), box.width, 0);
+        points.forEach((value, index) => {
+          const joined = Number.isFinite(points[index - 1]); // a gap where there is no value
           pen[joined ? "lineTo" : "moveTo"](across(index), level(value));
         });
       });
@@ -150,39 +187,27 @@ export class Chart {
     }
   }
 
-  // Each side of zero has its own half of the colors, so white always means zero.
-  map({ values, shape: [rows, columns] }, x, y, [low, high]) {
-    this.redraw = () => this.map({ values, shape: [rows, columns] }, x, y, [low, high]);
-    const { pen } = this;
-    const box = this.begin(x, y, BAR);
-    const [below, above] = [low ? -127 / low : 0, high ? 127 / high : 0];
-    const color = (value) => COLORS[(128 + value * (value < 0 ? below : above)) | 0];
-    this.blit("image", columns, rows, [box.left, box.top, box.width, box.height], (pixels) => {
+  map(array, x, y, limits) {
+    this.redraw = () => this.map(array, x, y, limits);
+    const { values, shape: [rows, columns] } = array;
+    const box = this.begin(x, y, limits);
+    const color = colorScale(...limits);
+    this.blit(columns, rows, [box.left, box.top, box.width, box.height], (pixels) => {
       for (let row = 0; row < rows; row++) {
         const [from, to] = [row * columns, (rows - 1 - row) * columns];
         for (let column = 0; column < columns; column++) pixels[to + column] = color(values[from + column]);
       }
     });
-    this.stroke("#d5dae0", 1, [], () => pen.rect(box.left, box.top, box.width, box.height));
-    this.blit("scale", 1, 64, [box.right + 4, box.top, 5, box.height], (pixels) =>
-      pixels.forEach((_, index) => (pixels[index] = color(high + ((low - high) * index) / 63))),
-    );
-    const zero = box.top + (high / (high - low)) * box.height;
-    pen.textAlign = "left";
-    pen.fillText(brief(high), box.right + 12, box.top + 3, BAR - 4);
-    pen.fillText(brief(low), box.right + 12, box.bottom - 3, BAR - 4);
-    if (zero > box.top + 14 && zero < box.bottom - 14) pen.fillText("0", box.right + 12, zero);
   }
 
-  blit(key, width, height, place, paint) {
-    if (this[key]?.image.width !== width || this[key].image.height !== height) {
-      this[key] = { image: new ImageData(width, height), canvas: new OffscreenCanvas(width, height) };
+  blit(width, height, place, paint) {
+    if (this.image?.width !== width || this.image.height !== height) {
+      [this.image, this.spare] = [new ImageData(width, height), new OffscreenCanvas(width, height)];
     }
-    const { image, canvas } = this[key];
-    paint(new Uint32Array(image.data.buffer));
-    canvas.getContext("2d").putImageData(image, 0, 0);
-    this.pen.imageSmoothingEnabled = width > place[2] || height > place[3];
-    this.pen.drawImage(canvas, ...place);
+    paint(new Uint32Array(this.image.data.buffer));
+    this.spare.getContext("2d").putImageData(this.image, 0, 0);
+    this.pen.imageSmoothingEnabled = false;
+    this.pen.drawImage(this.spare, ...place);
   }
 
   // The position under the pointer, by dimension.

@@ -19,4 +19,13 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+// Numbers that change with every frame cannot be read, so these wait for `showReadings`.
+const readings = new Map();
+export const setReading = (element, text) => readings.set(element, text);
+
+export function showReadings() {
+  for (const [element, text] of readings) setText(element, text);
+  readings.clear();
+}
+
 export const brief = (number, digits = 4) => String(Number(number.toPrecision(digits)));

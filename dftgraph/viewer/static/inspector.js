@@ -1,7 +1,7 @@
 // The side bar: one node's drive and parameters, and the list of changes.
 
 import { axisOf, Chart, extent, Limits } from "./chart.js";
-import { $, brief, changed, make, setText } from "./dom.js";
+import { $, brief, changed, make, setReading, setText } from "./dom.js";
 import { known, look, select, send, settled, view } from "./link.js";
 import { Plot } from "./plots.js";
 
@@ -72,7 +72,7 @@ function driveSection({ name, inputs, plot }) {
   const rows = inputs.map((input, index) => {
     const color = HUES[index % HUES.length];
     if (Object.hasOwn(own, input)) return row(make("span", {}, own[input]), color);
-    return row(nodeLink(input, input.replace(`->${name}`, "")), color, toggle(input));
+    return row(nodeLink(input, input.endsWith(`->${name}`) ? `from ${input.slice(0, -name.length - 2)}` : input), color, toggle(input));
   });
   const isField = plot.rest !== null;
   const total = row(make("b", {}, isField ? "activation" : "value"), INK);
@@ -81,7 +81,7 @@ function driveSection({ name, inputs, plot }) {
   updates.push((header, arrays) => {
     const { drive } = header;
     const order = drive ? [total, rest, ...drive.inputs.map((input) => rows[inputs.indexOf(input)])] : [];
-    for (const each of [total, rest, ...rows]) setText(each.value, drive?.values[order.indexOf(each)] ?? "off");
+    for (const each of [total, rest, ...rows]) setReading(each.value, drive?.values[order.indexOf(each)] ?? "off");
     canvas.classList.toggle("off", !drive);
     free.hidden = !Object.keys(view.probe).length || !plot.dims.length;
     if (!drive?.along) return;
@@ -94,7 +94,7 @@ function driveSection({ name, inputs, plot }) {
     const axis = axisOf(known.layout.dimensions[drive.along]);
     chart.curves(lines.reverse(), axis, limits.fit(...extent(values)), { threshold: isField, mark: drive.at[drive.along] });
     if (along.value !== drive.along && along !== document.activeElement) along.value = drive.along;
-    setText(place, `at ${Object.entries(drive.at).map(([dim, at]) => `${dim} ${brief(at)}`).join(", ")}`);
+    setReading(place, `at ${Object.entries(drive.at).map(([dim, at]) => `${dim} ${brief(at)}`).join(", ")}`);
   });
   return [
     make("h2", {}, "Drive", plot.dims.length > 1 && along),

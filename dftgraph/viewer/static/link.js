@@ -18,7 +18,8 @@ export function send(action, details = {}) {
 }
 
 export function look(changes = {}) {
-  post({ do: "view", ...Object.assign(view, changes) });
+  Object.assign(view, changes);
+  send("view", view);
 }
 
 export const select = (name) => look({ selected: name, probe: {} });

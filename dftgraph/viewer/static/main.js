@@ -1,6 +1,6 @@
 // The tool bar, and handing each frame to the parts of the page.
 
-import { $, brief, changed, make, setText } from "./dom.js";
+import { $, brief, changed, make, setReading, setText, showReadings } from "./dom.js";
 import { showChanges, showInspector } from "./inspector.js";
 import { connect, known, select, send, settled } from "./link.js";
 import { markSelected, showDiagram, showPanels } from "./pictures.js";
@@ -8,6 +8,8 @@ import { drawPlots, layOutPlots } from "./plots.js";
 
 const SPEEDS = [2, 5, 10, 25, 50, 200, 500, 2000]; // steps per second
 const LEADS = { file: "The last good model goes on. ", run: "Paused. Mend the cause, then reset. " };
+
+let readingsDue = 0;
 
 const numberOrNull = (text) => (text === "" ? null : Number(text));
 $("play").onclick = () => send("play", { on: !known.status.playing });
@@ -60,10 +62,10 @@ function showMessages(messages) {
 
 function showStatus({ step, playing, speed, rate, trial, progress, repeat, showing, messages }) {
   const time = ((step * known.layout.msPerStep) / 1000).toFixed(2);
-  setText($("clock"), `${playing ? `${Math.round(rate)} steps/s` : "paused"} · step ${step} · ${time} s`);
+  setReading($("clock"), `${playing ? `${Math.round(rate)} steps/s` : "paused"} · step ${step} · ${time} s`);
   setText($("play"), playing ? "Pause" : "Play");
   setText($("showing"), showing.length ? `On: ${showing.join(", ")}` : "");
-  $("progress").value = progress;
+  $("progress").value = progress.toFixed(2);
   if (settled()) {
     // Only on a change, which leaves an open menu alone.
     if (changed($("script"), [speed, trial, known.layout.trials, known.layout.msPerStep])) {
@@ -84,6 +86,10 @@ function show(header, arrays) {
   showPanels();
   markSelected();
   drawPlots(arrays);
+  if (!header.status.playing || performance.now() > readingsDue) {
+    readingsDue = performance.now() + 250;
+    showReadings();
+  }
 }
 
 connect(show, () => showMessages({ lost: "The viewer has stopped. This page goes on when it is back at this address." }));

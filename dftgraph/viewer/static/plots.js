@@ -1,7 +1,7 @@
 // The live plots, and the handles by which stimuli are dragged over them.
 
 import { axisOf, Chart, extent, fractionOf, Limits } from "./chart.js";
-import { $, brief, changed, make, setText } from "./dom.js";
+import { $, brief, changed, make, setReading } from "./dom.js";
 import { known, look, select, send, settled, view } from "./link.js";
 
 const COLORS = { field: "#1d4e9e", trace: "#7a3ea3" };
@@ -17,12 +17,12 @@ const sight = new IntersectionObserver((entries) => {
 
 function askForPlots() {
   const visible = [...inSight].flatMap((element) => plots.get(element) ?? []);
-  look({ plots: Object.fromEntries(visible.map((plot) => [plot.name, plot.projection])) });
+  look({ plots: Object.fromEntries(visible.map((plot) => [plot.name, plot.request])) });
 }
 
 export class Plot {
-  constructor({ name, label, group, kind, dims, rest, receives }) {
-    Object.assign(this, { name, kind, dims, rest, handles: new Map() });
+  constructor({ name, label, group, kind, dims, rest, reports, receives }) {
+    Object.assign(this, { name, kind, dims, rest, reports, handles: new Map() });
     const canvas = make("canvas", { role: "img", ariaLabel: name });
     const short = name.startsWith(`${group}.`) ? name.slice(group.length + 1) : name;
     this.chart = new Chart(canvas);
@@ -49,6 +49,12 @@ export class Plot {
     const chosen = projections.get(this.name);
     const valid = chosen && this.dims.includes(chosen.x) && this.dims.includes(chosen.y);
     return valid ? chosen : { y: this.dims.at(-2), x: this.dims.at(-1), rest: "max" };
+  }
+
+  get request() {
+    const pixels = (length) => Math.max(Math.round(length * devicePixelRatio), 16);
+    const { width, height } = this.chart.box ?? { width: 0, height: 0 };
+    return { ...this.projection, pixels: [pixels(height), pixels(width)] };
   }
 
   chooser() {
@@ -81,14 +87,17 @@ export class Plot {
       this.chart.curves([line], axisOf(dimensions[x]), limits, style);
     } else {
       const time = { title: "time (s)", first: (-history * msPerStep) / 1000, last: 0, pad: 0 };
-      this.chart.curves([line], time, limits, style);
+      const place = this.reports !== null && axisOf(dimensions[this.reports]);
+      if (place) this.chart.curves([line], time, [place.first, place.last], { title: place.title });
+      else this.chart.curves([line], time, limits, style);
     }
+    if (changed(this, this.request)) askForPlots();
     if (this.menu && this.menu !== document.activeElement) {
       this.menu.selectedIndex = this.choices.findIndex((c) => c.x === x && c.y === y && c.rest === rest);
     }
     const top = this.dims.length ? highest : values.at(-1);
     const text = isField && Math.abs(top) < 1e6 ? top.toFixed(1) : brief(top, this.dims.length ? 2 : 4);
-    setText(this.reading, Number.isFinite(top) ? text : "–");
+    setReading(this.reading, Number.isFinite(top) ? text : "–");
     this.element.classList.toggle("active", isField && top > 0);
   }
 
@@ -160,7 +169,7 @@ export function drawPlots(arrays) {
     const off = known.controls.gone.includes(plot.name);
     element.classList.toggle("off", off);
     element.classList.toggle("selected", plot.name === view.selected);
-    if (off) setText(plot.reading, "off");
+    if (off) setReading(plot.reading, "off");
     if (array && inSight.has(element)) plot.draw(array);
     plot.showHandles();
   }
