@@ -76,10 +76,10 @@ class _Lattice:
             self.ground[:, *self.window(place.grown(CLEARANCE - 0.01))] += ON_BOX
         self.ports = {k: dict(self.ports_of(b, layout.boxes[k])) for k, b in sketch.boxes.items()}
 
-        heading, i, j = np.unravel_index(np.arange(self.size)[:, None], self.shape)
-        turned = (heading + np.array([0, 1, 3])) % 4  # straight on, left and right
+        heading, i, j = np.indices(self.shape).reshape(3, -1)
+        turned = np.add.outer([0, 1, 3], heading) % 4  # straight on, left and right
         ahead = turned, i + HEADINGS[turned, 0], j + HEADINGS[turned, 1]
-        self.next = np.ravel_multi_index(ahead, self.shape, mode="clip")
+        self.next = np.ravel_multi_index(ahead, self.shape, mode="clip").T.copy()
 
     def window(self, area: Rectangle) -> tuple[slice, slice]:
         left, bottom, right, top = area.sides
@@ -127,7 +127,7 @@ class _Lattice:
         exits, entries = (self.ports[end] for end in arrow.ends)
         # One more state, the last, leads to every exit.
         weights = np.append(
-            costs[self.next] + [0, BEND, BEND],
+            costs[self.next] + np.array([0, BEND, BEND]),
             [costs[state] + cost for state, (cost, _) in exits.items()],
         )
         rows = np.append(3 * np.arange(self.size + 1), len(weights))
@@ -137,6 +137,7 @@ class _Lattice:
         distance, before = dijkstra(graph, indices=self.size, limit=limit, return_predecessors=True)
         last = min(entries, key=lambda state: distance[self.opposite(state)] + entries[state][0])
         if np.isinf(distance[self.opposite(last)]):
+            assert limit < np.inf  # no point is barred, so there is always a path
             return self.path(arrow, costs, np.inf)
         states = [self.opposite(last)]
         while before[states[-1]] != self.size:
