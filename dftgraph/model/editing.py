@@ -100,6 +100,16 @@ def dependants(graph: nx.MultiDiGraph, named: Collection[str]) -> list[str]:
     return [name for name in graph if name in gone]
 
 
+def timing_pins(intact: "Model", lesioned: "Model") -> dict[str, list[str]]:
+    """A sum that loses its last field would pass stimuli on a step sooner. These keep it late."""
+    pins: dict[str, list[str]] = {}
+    for source, name, port, same_step in lesioned.graph.edges(keys=True, data="same_step"):
+        if same_step and not intact.wiring.edges[source, name, port]["same_step"]:
+            stated = lesioned.nodes[name].previous_step
+            pins.setdefault(f"{name}.previous_step", [*stated]).append(source)
+    return pins
+
+
 def without(model: "Model", gone: Collection[str]) -> Block:
     document = model.document()
     for name, node in model.nodes.items():

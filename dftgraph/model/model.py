@@ -202,7 +202,9 @@ class Model:
             return self
         along = f", and with that: {', '.join(dependants)}" if dependants else ""
         log.info("Removed %s%s", ", ".join(named), along)
-        return Model.from_document(editing.without(self, {*named, *dependants}))
+        lesioned = Model.from_document(editing.without(self, {*named, *dependants}))
+        pins = editing.timing_pins(self, lesioned)
+        return lesioned.set(pins) if pins else lesioned
 
     def dependants(self, *patterns: str) -> list[str]:
         """The further nodes that would go if these were removed."""

@@ -1,0 +1,93 @@
+"""The core pages' examples run, and the node reference follows the classes.
+
+Run this file as a script to rewrite that reference.
+"""
+
+import inspect
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import dftgraph
+from dftgraph.model.specs import plain
+from dftgraph.nodes import NODE_TYPES, KernelPart, Node
+from dftgraph.nodes.projections import Window
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- Generated from the classes by `python tests/test_docs.py`. -->\n"
+BLOCK = re.compile(r"(?:^`([\w.]+)`:\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["model-files", "nodes", "step", "python"])
+def test_examples_run(page, cli, request):
+    request.addfinalizer(lambda: NODE_TYPES.pop("adaptation", None))
+    blocks, namespace = BLOCK.findall((DOCS / f"{page}.md").read_text(encoding="utf-8")), {}
+    assert blocks
+    for file, language, text in blocks:
+        if file:
+            Path(file).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(text, namespace)
+        elif language == "sh":
+            cli(*shlex.split(text)[1:])
+        else:
+            assert language == "text"
+    for path in Path().glob("*.yaml"):
+        assert dftgraph.check(dftgraph.load(path)) == []
+
+
+def test_the_node_reference_is_current():
+    written = (DOCS / "nodes.md").read_text(encoding="utf-8").partition(MARK)[2]
+    assert written == node_reference(), "run `python tests/test_docs.py`"
+
+
+def node_reference():
+    kinds = ["field", "stimulus", "projection", "trace", "transform", "operator", "readout"]
+    own = {n: t for n, t in NODE_TYPES.items() if t.__module__.startswith("dftgraph.nodes.")}
+    names = sorted(own, key=lambda name: (kinds.index(own[name].kind), name))
+    index = [
+        f"| {kind} | {', '.join(f'[{n}](#{n})' for n in names if own[n].kind == kind)} |\n"
+        for kind in kinds
+    ]
+    return "\n".join(
+        [
+            "\n| Kind | Types |\n|---|---|\n" + "".join(index),
+            f"### Keys of all nodes\n\n{table(Node.model_fields)}",
+            *(section(name, own[name]) for name in names),
+            section("Kernel part", KernelPart),
+            section("Window", Window),
+        ]
+    )
+
+
+def section(title, spec):
+    summary, *rest = inspect.cleandoc(spec.__doc__).split("\n\n")
+    paragraphs = [f"```text\n{dedented(p)}\n```" if " = " in p else p for p in rest]
+    fields = {key: info for key, info in spec.model_fields.items() if key not in Node.model_fields}
+    return "\n\n".join([f"### {title}", summary, *paragraphs, table(fields)])
+
+
+def dedented(text):
+    return "\n".join(line.strip() for line in text.splitlines())
+
+
+def table(fields):
+    rows = ["| Key | Default | Meaning |\n|---|---|---|\n"]
+    for info in sorted(fields.values(), key=lambda info: not info.is_required()):
+        assert info.description, info.alias
+        default = "required" if info.is_required() else shown(plain(info.default))
+        rows.append(f"| `{info.alias}` | {default} | {info.description} |\n")
+    return "".join(rows)
+
+
+def shown(value):
+    text = re.sub(r'"|\.0\b', "", json.dumps(value))
+    return "" if value in (None, "", [], {}) else f"`{text}`"
+
+
+if __name__ == "__main__":
+    head = (DOCS / "nodes.md").read_text(encoding="utf-8").partition(MARK)[0]
+    (DOCS / "nodes.md").write_text(head + MARK + node_reference(), encoding="utf-8")

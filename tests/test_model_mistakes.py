@@ -1,0 +1,109 @@
+"""A mistake in a model file is one message with its line and its cause."""
+
+import pytest
+
+from dftgraph import DftError, load, loads
+
+HEAD = """\
+dimensions:
+  x: {sites: 10, ring: true}
+  y: {sites: 10}
+nodes:
+  a: {type: field, over: [x]}
+"""
+BAD_NODES = {
+    "{type: feild}": "Did you mean 'field'",
+    "{tau: 3}": "'type' is missing",
+    "field": "should be a mapping",
+    "{type: field, tau: 0,5}": "decimal point",
+    "{type: field, tau:5}": "space after the colon",
+    "{type: field, tau: }": "should be a valid number",
+    "{type: field, tau: -1}": "greater than 0",
+    "{type: field, tau: true}": "should be a number",
+    "{type: field, tau: $t}": "no parameter named 't'",
+    "{type: field, tau: 2*$t}": "no arithmetic",
+    "{type: field, over: [x, x]}": "twice",
+    "{type: field, over: [z]}": "no dimension named 'z'",
+    "{type: field, over: [x}": "bad YAML",
+    "{type: field, over: x, lateral: [{tau: 3}]}": "Choose from: cutoff, gain",
+    "{type: field, over: x, lateral: [gain: 3, sigma: 2]}": "a gain in each part",
+    "{type: field, over: x, lateral: {sigma: {y: 2}}}": "no dimension named 'y'",
+    "{type: field, over: y, lateral: {sigma: 2, offset: 100}}": "on no site",
+    "{type: field, over: x, lateral: {taps: [1, 2]}}": "odd number",
+    "{type: field, over: x, lateral: {taps: [1], sigma: 2}}": "takes no sigma",
+    "{type: field, lateral: {sigma: 2}}": "no dimension here",
+    "{type: field, noise: {strenght: 2}}": "Did you mean 'strength'",
+    "{type: field, over: y, to: a}": "it is over [y], but 'a' is over [x]",
+    "{type: field, same_step: a}": "no input named 'a'",
+    "{type: stimulus}": "name its target",
+    "{type: stimulus, to: a, position: 3}": "needs a `sigma`",
+    "{type: stimulus, over: y, sigma: 1, position: 300}": "from 1 to 10",
+    "{type: stimulus, to: a, during: [5]}": "[start, end]",
+    "{type: stimulus, to: a, during: [5, 2]}": "end after it starts",
+    "{type: stimulus, to: a, during: [5, 5.5]}": "no update would feel",
+    "{type: stimulus, to: a, pattern: [1, 2]}": "needs [10]",
+    "{type: trace, from: ''}": "at least 1 character",
+    "{type: trace, from: b}": "'b' -> 'b'",
+    "{type: delay, from: a, duration: 0.5}": "multiple of dt",
+    "{type: hebbian, from: a, post: a}": "both sides",
+    "{type: projection, from: a, window: {position: 99, sigma: 1, ring: false}}": "on no site",
+    "!!python/object:os.system {}": "tags",
+}
+BAD_LINES = {f"  b: {node}": cause for node, cause in BAD_NODES.items()} | {
+    "  a: {type: field}": "given twice",
+    "  x: {type: field}": "share its name",
+    " b: {type: field}": "Check the indent",
+    "\tb: {type: field}": "not tabs",
+    "conections: []": "Did you mean 'connections'",
+    "connections: [{form: a, to: a}]": "needs 'from'",
+    "connections: [a -> a]": "should be a mapping",
+    "connections: [{from: [a, a], to: a}]": "one `from`",
+    "connections: [{from: a, to: a}, {from: a, to: a}]": "Give this connection a `name`",
+    "parameters: {p: 0,5}": "decimal point",
+    "parameters: {$p: 1}": "cannot name a parameter",
+    "parameters: {p: $q, q: $p}": "through each other",
+    "remove: a": "acts on a `base`",
+    "remove: *.a": "glob in quotes",
+    "set: {a.tua: 3}": "Did you mean 'tau'",
+    "set: {'*.tua': 3}": "Did you mean 'tau'",
+    "set: {a: {tau: 3}}": "Add the key",
+    "set: {x.site: 3}": "Did you mean 'sites'",
+    "base: wolfes": "Did you mean 'wolves'",
+    "format: 2": "newer dftgraph",
+    "title: WOLVES: a model": "in quotes",
+    "events: none.csv": "no events file",
+    "events: [{stimulus: a}]": "'onset_ms' is missing",
+    "use: {c: {circuit: k}}": "no circuit named 'k'",
+    "use: {c: $p}": "should be a mapping",
+    "---": "second YAML document",
+}
+
+
+@pytest.mark.parametrize(("line", "cause"), BAD_LINES.items())
+def test_bad_line(line, cause):
+    with pytest.raises(DftError) as failure:
+        loads(HEAD + line, "m.yaml")
+    assert str(failure.value).startswith("m.yaml:6: ")
+    assert cause in str(failure.value)
+
+
+def test_an_argument_that_could_mean_two_nodes_is_refused():
+    circuit = "{arguments: in, nodes: {a: {type: field}}, connections: [{from: $in, to: a}]}"
+    with pytest.raises(DftError, match="both inside and outside"):
+        loads(f"{HEAD}circuits: {{k: {circuit}}}\nuse: {{c: {{circuit: k, in: a}}}}")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("parameters: {speeed: 2}", "Did you mean 'speed'"),
+        ("circuits: {k: {}}", "built its circuit 'k' already"),
+        ("nodes: {a: {type: field}}", "Change it with `set`"),
+        ("remove: [b*]", "no node named 'b\\*'"),
+    ],
+)
+def test_a_variant_that_would_not_change_its_base_is_refused(tmp_path, line, cause):
+    (tmp_path / "base.yaml").write_text(HEAD + "parameters: {speed: 1}\ncircuits: {k: {}}")
+    (tmp_path / "variant.yaml").write_text(f"base: base.yaml\n{line}")
+    with pytest.raises(DftError, match=rf"variant\.yaml:2: .*{cause}"):
+        load(tmp_path / "variant.yaml")
