@@ -100,6 +100,7 @@ class _Lattice:
                 share = abs(offset) * PITCH / half[1 - axis]
                 curve = (across, up) if axis else (up[::-1], across[::-1])
                 reach = half[axis] * (1 if flat else np.interp(share, *curve))
+                reach += 2 * (offset != 0 and not flat)  # or a slanted side would hide the head
                 reach += STACK_OFFSET * (box.stacked and heading in (1, 2))
                 base = centre + offset * PITCH * abs(outward[::-1])
                 clear = base + outward * PITCH * np.ceil((half[axis] + CLEARANCE) / PITCH)

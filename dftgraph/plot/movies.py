@@ -56,14 +56,14 @@ class Stage:
         fields = [tracks[0] for tracks in contents if tracks[0].dims]
         strips: list[list[Track]] = [[]] * bool(recording.events)
         strips += [tracks for tracks in contents if not tracks[0].dims]
-        rows = math.ceil(len(fields) / max(3, math.ceil(math.sqrt(1.5 * len(fields)))))
+        rows = math.ceil(len(fields) / max(4, math.ceil(math.sqrt(1.5 * len(fields)))))
         columns = math.ceil(len(fields) / max(rows, 1))
         heights = [HEIGHT * rows] * bool(rows) + [STRIP_HEIGHT * len(strips)] * bool(strips)
         size = WIDTH * max(columns, 2.5), sum(heights) + 0.4
         page = Figure(size, DPI, layout="constrained")
         self.canvas = FigureCanvasAgg(page)
         page.suptitle(panels.literal(recording.title) or " ", x=0.01, ha="left", weight="bold")
-        self.clock = page.text(0.99, 0.98, "", ha="right", va="top", size=11)
+        self.clock = page.text(0.99, 1 - 0.05 / size[1], "", ha="right", va="top", size=11)
         parts = page.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
 
         self.updates: list[Update] = []
@@ -118,6 +118,7 @@ class Stage:
 
     def _heat_map(self, axes: Axes, track: Track) -> Update:
         image = panels.heat_map(axes, track, track.frame(0), track.dims[:2], self._range(track))
+        image.set_interpolation_stage("data")  # no colours between the bands: a far smaller GIF
         panels.colour_bar(image, axes)
 
         def update(sample: int) -> list[Artist]:

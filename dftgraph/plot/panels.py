@@ -118,7 +118,7 @@ def heat_map(
 
 
 def colour_bar(image: AxesImage, axes: Axes, label: str = "") -> None:
-    across, _ = axes.bbox.size / axes.figure.dpi  # in inches, so that all bars are equally thick
+    across = axes.bbox.width / axes.figure.dpi  # in inches, so that all bars are equally thick
     place = axes.inset_axes((1 + 0.07 / across, 0, 0.09 / across, 1))
     bar = axes.figure.colorbar(image, cax=place, label=label)
     bar.ax.set_yscale("linear")
