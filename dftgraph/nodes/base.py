@@ -19,7 +19,7 @@ State = dict[str, Array]
 Inputs = Mapping[str, Array]
 Kind = Literal["field", "trace", "projection", "transform", "operator", "stimulus", "readout"]
 
-_PORT = object()
+_PORT = "port"  # equal after pickling, unlike a bare object
 Port = Annotated[str, Field(min_length=1), _PORT]  # the name of a node that this one reads
 OptionalPort = Annotated[str | None, _PORT]
 

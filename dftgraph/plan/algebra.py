@@ -19,7 +19,18 @@ import numpy as np
 
 from dftgraph.nodes.dimensions import Dims, names_of
 from dftgraph.nodes.kernels import Filter
-from dftgraph.plan.operations import Constant, Filtered, Mix, Patch, Summed, Term, Value, White
+from dftgraph.plan.operations import (
+    Constant,
+    Filtered,
+    Mix,
+    Patch,
+    Relaxed,
+    Summed,
+    Surveyed,
+    Term,
+    Value,
+    White,
+)
 
 V = TypeVar("V", bound=Value)
 Terms = list[Term]
@@ -63,11 +74,19 @@ class Algebra:
         value: V = self._shared[kind, *fields]
         return value
 
+    def surveyed(self, value: Value) -> Surveyed:
+        return self.shared(Surveyed, value.dims, value, self.rests.get(value, 0.0))
+
     def summed(self, value: Value, kept: Dims) -> Value:
-        """Sum over all but `kept`: the last dimension last, so that partial sums are shared."""
-        for dims in (kept + tuple(d for d in value.dims[-1:] if d not in kept), kept):
-            if dims != value.dims:
-                value = self.shared(Summed, dims, value)
+        """Sum over all but `kept`, from the last dimension but one, so that partial sums are shared."""
+        while value.dims != kept:
+            dims = value.dims
+            inner = [dim for dim in dims[-2:] if dim not in kept] if len(dims) > 1 else []
+            if inner:
+                others = tuple(dim for dim in dims if dim != inner[0])
+                value = self.shared(Summed, others, self.surveyed(value))
+            else:
+                value = self.shared(Summed, kept, value)
         return value
 
     def factored(self, terms: Terms, dims: Dims) -> Term:
@@ -78,14 +97,11 @@ class Algebra:
 
     def value(self, terms: Terms, dims: Dims, tolerance: float = 0.0) -> Value:
         """The sum as one array over `dims`."""
-        plain, patches, noise = self.simplified(terms, dims, tolerance)
-        if len(plain) == 1 and not (patches or noise):
-            (only,) = plain
-            if only.gain == 1 and only.value.dims == dims:
-                return only.value
-        mix = self.shared(Mix, dims, plain, patches, noise)
-        if not patches:
-            self.rests[mix] = sum(gain * self.rests.get(value, 0.0) for gain, value, _ in plain)
+        plain, patches = self.simplified(terms, dims, tolerance)
+        if len(plain) == 1 and not patches and plain[0].gain == 1 and plain[0].value.dims == dims:
+            return plain[0].value
+        mix = self.shared(Mix, dims, plain, patches)
+        self.rests[mix] = sum(gain * self.rests.get(value, 0.0) for gain, value, _ in plain)
         return mix
 
     def stored(self, value: Value) -> Value:
@@ -94,34 +110,39 @@ class Algebra:
     def assign(self, into: Value, terms: Terms, tolerance: float = 0.0) -> Value:
         return self.new(Mix(into.dims, *self.simplified(terms, into.dims, tolerance), into))
 
-    def integrate(self, into: Value, rate: float, terms: Terms, tolerance: float = 0.0) -> Value:
-        """into += rate * sum"""
-        late = [t for t in terms if t.filters and not isinstance(t.value, White)]
-        rest = [term for term in terms if term not in late]
-        for group in grouped(late, lambda term: term.value.dims):
-            rest.append(Term(1.0, self.value(group, group[0].value.dims, tolerance)))
-        plain, patches, noise = self.simplified(rest, into.dims, 0.0)
-        if patches:  # they are added after the rest, too late for the rate
-            plain, noise = (Term(1.0, self.shared(Mix, into.dims, plain, patches, noise)),), None
-        return self.new(Mix(into.dims, plain, (), noise, into, rate))
+    def relax(
+        self, into: Value, rate: float, terms: Terms, leak: float = 0.0, tolerance: float = 0.0
+    ) -> Value:
+        """into += rate * (sum - leak * into)"""
+        dims, terms = into.dims, collected(terms)
+        noise = next((t for t in terms if t.value.dims == dims and _drawn_in_place(t)), None)
+        plain, patches = self.simplified([t for t in terms if t is not noise], dims, tolerance)
+        vectors = [term for term in plain if dims and dims[-1] in term.value.dims]
+        if patches or len(vectors) > Relaxed.MOST_TERMS:
+            plain = (Term(1.0, self.shared(Mix, dims, plain, patches)),)
+        return self.new(Relaxed(dims, plain, noise, into, rate, leak))
+
+    def drawn(self, term: Term) -> Term:
+        """The term with any white noise in it drawn into an array."""
+        if not isinstance(term.value, White):
+            return term
+        now, later = (term.filters, ()) if _drawn_in_place(term) else ((), term.filters)
+        return Term(
+            term.gain, self.shared(Relaxed, term.value.dims, (), Term(1.0, term.value, now)), later
+        )
 
     def simplified(
         self, terms: Terms, dims: Dims, tolerance: float
-    ) -> tuple[tuple[Term, ...], tuple[Patch, ...], Term | None]:
+    ) -> tuple[tuple[Term, ...], tuple[Patch, ...]]:
         """The parts of a `Mix`. Each patch may be off by `tolerance`."""
-        terms = collected(terms)
-        noise = next((term for term in terms if _drawn_in_place(term, dims)), None)
-        terms = [
-            term._replace(value=self.stored(term.value)) if isinstance(term.value, White) else term
-            for term in terms
-            if term is not noise
-        ]
-        alone = not noise and len({(t.value.dims, t.value.steady) for t in terms}) == 1
+        groups = grouped(
+            map(self.drawn, collected(terms)), lambda t: (t.value.dims, t.value.steady)
+        )
         plain: Terms = []
         filtered: Terms = []
-        for group in grouped(terms, lambda term: (term.value.dims, term.value.steady)):
+        for group in groups:
             first = group[0].value
-            apart = first.dims != dims or (first.steady and not alone)
+            apart = first.dims != dims or (first.steady and len(groups) > 1)
             if apart and (any(term.filters for term in group) or _worth_adding(group, dims)):
                 plain.append(Term(1.0, self.value(group, first.dims, tolerance)))
             else:
@@ -129,10 +150,14 @@ class Algebra:
                 filtered += [term for term in group if term.filters]
 
         patches = []
-        for gain, value, filters in self.merged(filtered, dims):
+        # Planes that are mostly at rest cost less to convolve one by one than to add up.
+        for gain, value, filters in (
+            filtered if tolerance and len(dims) == 2 else self.merged(filtered, dims)
+        ):
             in_plane = tuple(f for f in filters if len(dims) > 1 and f.dim in names_of(dims[-2:]))
             for outer in [f for f in filters if f not in in_plane]:
-                value = self.shared(Filtered, dims, value, outer)
+                source, value = value, self.shared(Filtered, dims, value, outer)
+                self.rests[value] = self.rests.get(source, 0.0) * sum(outer.taps)
             if in_plane:
                 patches.append(patch := self.patch(Term(gain, value, in_plane), tolerance))
                 plain.append(
@@ -140,33 +165,40 @@ class Algebra:
                 )
             else:
                 plain.append(Term(gain, value))
-        return tuple(collected(plain)), tuple(patches), noise
+        return tuple(collected(plain)), tuple(patches)
 
     def merged(self, terms: Terms, dims: Dims) -> Terms:
         """The same sum with fewer convolutions."""
         if len(dims) == 1:
             sources = grouped(terms, lambda term: (term.value, term.filters[0].ring))
             terms = [_one_kernel(group) for group in sources]
-        return [
-            self.factored([Term(gain, value) for gain, value, _ in group], dims)._replace(
-                filters=group[0].filters
-            )
-            for group in grouped(terms, lambda term: term.filters)
-        ]
+        merged = []
+        for group in grouped(terms, lambda term: term.filters):
+            gain, value, _ = self.factored([Term(gain, value) for gain, value, _ in group], dims)
+            merged.append(Term(gain, value, group[0].filters))
+        return merged
 
     def patch(self, term: Term, tolerance: float) -> Patch:
+        gain, value, filters = term
+        survey = self.surveyed(value)
         # Sites that are each within `cut` of rest add at most cut * |gain| * sum |taps|.
-        reach = abs(term.gain) * math.prod(sum(map(abs, f.taps)) for f in term.filters)
-        # Only on a ring does a uniform level stay uniform.
-        uniform = tolerance and all(f.ring for f in term.filters)
-        rest = self.rests.get(term.value, 0.0) if uniform else 0.0
-        return Patch(*term, rest, tolerance / reach if reach else 0.0)
+        reach = abs(gain) * math.prod(sum(map(abs, f.taps)) for f in filters)
+        cut = tolerance / reach if reach else 0.0
+        if all(f.ring for f in filters):  # only there does a uniform level stay uniform
+            return Patch(gain, survey, filters, survey.rest, cut)
+        return Patch(gain, survey, filters, 0.0, cut - abs(survey.rest))
 
 
-def _drawn_in_place(term: Term, dims: Dims) -> bool:
-    """Whether noise can be drawn and smoothed row by row, as the sum is made."""
-    by_rows = len(dims) <= 2 or all(f.dim == dims[-1].name for f in term.filters)
-    return isinstance(term.value, White) and term.value.dims == dims and by_rows
+def _drawn_in_place(term: Term) -> bool:
+    """Whether it is noise that can be drawn and smoothed row by row, as a field is updated."""
+    sites = {dim.name: dim.sites for dim in term.value.dims}
+    rows_and_columns = names_of(term.value.dims if len(sites) == 2 else term.value.dims[-1:])
+    return isinstance(term.value, White) and all(
+        dim in rows_and_columns
+        and taps == taps[::-1]
+        and len(taps) <= 2 * Relaxed.NOISE_RADIUS + 1 <= sites[dim]
+        for dim, taps, _ in term.filters
+    )
 
 
 def _worth_adding(group: Terms, dims: Dims) -> bool:

@@ -114,8 +114,8 @@ class Lowering(Algebra):
         node = task.node
         assert isinstance(node, nodes.Field)
         u, rate = self.own(task), task.context.dt / node.tau
-        drive = [Term(-1.0, u), Term(node.h, ONE), *self.read(task, task.summed)]
-        u = self.integrate(u, rate, drive, tolerance_of(task))
+        drive = [Term(node.h, ONE), *self.read(task, task.summed)]
+        u = self.relax(u, rate, drive, 1.0, tolerance_of(task))
         self.values[task.name, "activation"] = [Term(1.0, u)]
         g = self.new(ops.Fired(u.dims, u, node.output, node.beta))
         self.rests[g] = float(node.fire(np.array(node.h)))
@@ -124,7 +124,7 @@ class Lowering(Algebra):
     def integrator(self, task: Task) -> Terms:
         assert isinstance(task.node, nodes.Integrator)
         rate = task.context.dt / task.node.tau
-        return [Term(1.0, self.integrate(self.own(task), rate, self.read(task, task.summed)))]
+        return [Term(1.0, self.relax(self.own(task), rate, self.read(task, task.summed)))]
 
     def trace(self, task: Task) -> Terms:
         assert isinstance(task.node, nodes.Trace)
@@ -142,7 +142,7 @@ class Lowering(Algebra):
         active, pattern = (x, y) if node.rule == "outstar" else (y, x)
         error = self.value([Term(1.0, pattern), Term(-1.0, w)], w.dims)
         change = self.product_of(self.product_of(rate, active), error)
-        return [Term(1.0, self.integrate(w, task.context.dt, [Term(1.0, change)]))]
+        return [Term(1.0, self.relax(w, task.context.dt, [Term(1.0, change)]))]
 
     def projection(self, task: Task) -> Terms:
         node = task.node

@@ -6,7 +6,7 @@ Every array has its dimensions in one order, the longest last, so none is ever t
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from scipy import sparse
 
@@ -79,42 +79,9 @@ class Carried(Value):
 
 @operation
 class White(Value):
-    """Standard normals. They are never stored: each `Mix` that needs them draws the same ones."""
+    """Standard normals. They are never stored: whatever needs them draws the same ones."""
 
     task: Task
-
-
-class Patch(NamedTuple):
-    """gain * (filters conv (value - rest)), where sites within `cut` of `rest` may be skipped."""
-
-    gain: float
-    value: Value
-    filters: tuple[Filter, ...]  # along the last two dimensions
-    rest: float
-    cut: float
-
-
-@operation
-class Mix(Value):
-    """A sum of unfiltered terms, patches and noise. With a rate: into += rate * sum."""
-
-    terms: tuple[Term, ...]
-    patches: tuple[Patch, ...] = ()
-    noise: Term | None = None
-    into: Value | None = None
-    rate: float | None = None
-
-    @property
-    def inputs(self) -> tuple[Value, ...]:
-        return tuple(part.value for part in (*self.terms, *self.patches))
-
-    @property
-    def target(self) -> Value | None:
-        return self.into
-
-    @cached_property
-    def steady(self) -> bool:
-        return not (self.noise or self.into) and all(value.steady for value in self.inputs)
 
 
 @operation
@@ -127,8 +94,70 @@ class Unary(Value):
 
 
 @operation
+class Surveyed(Unary):
+    """Of each plane: its sums along both dimensions, and where it is far from `rest`."""
+
+    rest: float
+
+
+@operation
 class Summed(Unary):
-    """The sum over the source's last dimension, or else over some of its others."""
+    """The sum over some dimensions. Over one of the last two, its source is their survey."""
+
+
+class Patch(NamedTuple):
+    """gain * (filters conv (value - rest)). Sites surveyed as within `cut` may be skipped."""
+
+    gain: float
+    survey: Surveyed
+    filters: tuple[Filter, ...]  # along the last two dimensions
+    rest: float
+    cut: float
+
+
+@operation
+class Mix(Value):
+    """A sum of unfiltered terms and patches."""
+
+    terms: tuple[Term, ...]
+    patches: tuple[Patch, ...] = ()
+    into: Value | None = None
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        surveys = [patch.survey for patch in self.patches]
+        return (*(term.value for term in self.terms), *surveys, *(s.source for s in surveys))
+
+    @property
+    def target(self) -> Value | None:
+        return self.into
+
+    @cached_property
+    def steady(self) -> bool:
+        return not self.into and all(value.steady for value in self.inputs)
+
+
+@operation
+class Relaxed(Value):
+    """into += rate * (terms + noise - leak * into). Without `into`, it starts from zero."""
+
+    MOST_TERMS: ClassVar[int] = 3  # that vary along the last dimension
+    NOISE_RADIUS: ClassVar[int] = 3  # the most by which its noise is smoothed
+
+    terms: tuple[Term, ...]
+    noise: Term | None
+    into: Value | None = None
+    rate: float = 1.0
+    leak: float = 0.0
+    steady = False
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return tuple(term.value for term in self.terms)
+
+    @property
+    def target(self) -> Value | None:
+        return self.into
 
 
 @operation

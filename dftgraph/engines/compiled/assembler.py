@@ -5,10 +5,12 @@ from functools import singledispatchmethod
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from dftgraph.engines.compiled.functions import GENERATOR_SIZE
 from dftgraph.engines.compiled.layout import Arena, Buffer, rounded_up
 from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, Kind
+from dftgraph.engines.compiled.relaxation import INPUTS, RADIUS, WINDOW
 from dftgraph.engines.compiled.vectors import LANES, TILE_ROWS, WIDE
 from dftgraph.nodes import Array, Dimension
 from dftgraph.nodes.dimensions import align, names_of
@@ -21,7 +23,8 @@ Addressed = list[tuple[float, Array]]  # terms of a sum: a gain, and an address 
 
 class Instruction(NamedTuple):
     operation: ops.Value
-    words: tuple[int, ...]
+    words: list[int]
+    in_step: bool = True  # or else another instruction does its work, except after a restore
 
 
 def taps_along(dim: Dimension, filters: Sequence[Filter]) -> tuple[Array, bool]:
@@ -36,220 +39,253 @@ def taps_along(dim: Dimension, filters: Sequence[Filter]) -> tuple[Array, bool]:
     return np.bincount(lags[kept] + radius, weights[kept], 2 * radius + 1), ring
 
 
+def _shifted(rows: Array, axis: int, lag: int, ring: bool, nothing: int) -> Array:
+    """For each row, the address of the one `lag` before it along `axis`."""
+    shift = [lag * (each == axis) for each in range(rows.ndim)]
+    return ndimage.shift(
+        rows, shift, order=0, mode="grid-wrap" if ring else "constant", cval=nothing
+    )
+
+
 class Assembler:
     def __init__(self, program: Program, seed: int, participant: int) -> None:
         self.seed, self.participant = seed, participant
         self.arena = Arena()
-        self.tables: list[Array] = [np.zeros(INSTRUCTION_SIZE, np.int64)]  # 0 stands for "none"
-        self.code_size = INSTRUCTION_SIZE
         self.buffers: dict[ops.Value, Buffer] = {}
+        self.surveys: dict[ops.Value, tuple[Buffer, Buffer]] = {}  # sums of rows, and of columns
         self.instructions: list[Instruction] = []
-        self._borrowed: list[tuple[int, int]] = []
 
-        last_reader = {value: op for op in program.operations for value in op.inputs}
-        passing = {op for op in program.operations if not (op.steady or op.target)}
         for value in program.held.values():
             self.buffer(value)
+        last_reader = {value: op for op in program.operations for value in op.inputs}
+        borrowed = set()
         for op in program.operations:
-            if op in passing:
-                self.buffers[op] = Buffer(self.arena.borrow(Buffer(0, op.dims).size), op.dims)
-            else:
+            if op.steady or op.target:
                 self.buffers[op] = self.buffer(op.target or op)
-            self.assemble(op, self.buffers[op])
-            done = [v for v in dict.fromkeys(op.inputs) if v in passing and last_reader[v] is op]
-            self._borrowed += [(self.buffers[v].address, self.buffers[v].size) for v in done]
-            while self._borrowed:
-                self.arena.give_back(*self._borrowed.pop())
+            elif not isinstance(op, ops.Surveyed | ops.Summed):  # these are small, and may overlap
+                self.buffers[op] = self.arena.borrow(op.dims)
+                borrowed.add(op)
+            self.assemble(op)
+            for value in dict.fromkeys(op.inputs):
+                if value in borrowed and last_reader[value] is op:
+                    self.arena.give_back(self.buffers[value])
 
     def buffer(self, value: ops.Value) -> Buffer:
         """The buffer of a value, which is a lasting one if the value has none yet."""
         if value not in self.buffers:
-            layout = Buffer(0, value.dims)
-            if isinstance(value, ops.Constant):
-                rows = np.reshape(value.array, (layout.rows, layout.sites))
-                address = self.arena.constant(
-                    np.pad(rows, [(0, 0), (0, layout.width - layout.sites)])
-                )
-            else:
-                address = self.arena.reserve(layout.size)
-            self.buffers[value] = Buffer(address, value.dims)
+            array = value.array if isinstance(value, ops.Constant) else None
+            self.buffers[value] = self.arena.buffer(value.dims, array)
         return self.buffers[value]
 
-    def scratch(self, size: int) -> int:
-        """Space for the present operation alone."""
-        self._borrowed.append((self.arena.borrow(size), size))
-        return self._borrowed[-1][0]
+    def emit(self, op: ops.Value, *words: int, in_step: bool = True) -> None:
+        padding = [0] * (INSTRUCTION_SIZE - len(words))
+        self.instructions.append(Instruction(op, [*words, *padding], in_step))
 
-    def table(self, integers: Array | Sequence[int]) -> int:
-        self.tables.append(np.asarray(integers, np.int64).ravel())
-        self.code_size += self.tables[-1].size
-        return self.code_size - self.tables[-1].size
-
-    def emit(self, op: ops.Value, *words: int) -> None:
-        self.instructions.append(Instruction(op, words + (0,) * (INSTRUCTION_SIZE - len(words))))
-
-    def emit_sum(
-        self,
-        op: ops.Value,
-        out: Buffer,
-        vectors: Addressed,
-        scalars: Addressed,
-        rate: float | None = None,
-        noise: int = 0,
-        first_row: int = 0,
-    ) -> None:
-        terms = vectors + scalars
-        table = np.stack([out.row_addresses().ravel(), *(rows.ravel() for _, rows in terms)], 1)
-        gains = self.arena.constant([gain for gain, _ in terms])
-        pace = 0 if rate is None else self.arena.constant([rate])
-        rows = self.table(np.roll(table, -first_row, 0))
-        self.emit(
-            op, Kind.MIX, rows, out.rows, out.sites, len(vectors), len(scalars), gains, pace, noise
-        )
-
-    def shifted_rows(
-        self, rows: Array, axis: int, taps: Array, ring: bool, width: int
-    ) -> Addressed:
-        """A filter along a leading axis, as one term for each tap."""
-        count, nothing = rows.shape[axis], 0 if ring else self.arena.reserve(width)
-        padded = np.insert(rows, count, nothing, axis)
-        terms = []
-        for lag, tap in enumerate(taps, -(len(taps) // 2)):
-            index = np.arange(count) - lag
-            index = (
-                index % count if ring else np.where((index >= 0) & (index < count), index, count)
-            )
-            terms.append((tap, padded.take(index, axis)))
-        return terms
-
-    def row_filter(self, out: Buffer, filters: Sequence[Filter]) -> tuple[int, int, int, bool]:
-        """A line with margins, the reversed taps, their radius and whether they wrap."""
-        taps, ring = taps_along(out.dims[-1], filters) if out.dims else (np.ones(1), False)
-        margin = rounded_up(len(taps) // 2, WIDE)
-        line = self.scratch(out.width + 2 * margin + LANES) + margin
-        return line, self.arena.constant(taps[::-1]), len(taps) // 2, ring
-
-    @singledispatchmethod
-    def assemble(self, op: ops.Value, out: Buffer) -> None:
-        assert isinstance(op, ops.Returned)  # its call has written it
-
-    @assemble.register
-    def _mix(self, op: ops.Mix, out: Buffer) -> None:
+    def addressed(self, terms: Sequence[ops.Term], out: Buffer) -> tuple[Addressed, Addressed]:
+        """The terms that give a vector for each row of `out`, and those that give a scalar."""
         vectors: Addressed = []
         scalars: Addressed = []
-        for gain, value, _ in op.terms:
+        for gain, value, _ in terms:
             source = self.buffer(value)
             (vectors if source.fills_rows_of(out) else scalars).append(
                 (gain, source.addresses_for(out))
             )
-        noise, first_row, smoothed = self.noise(op.noise, out) if op.noise else (0, 0, [])
-        self.emit_sum(op, out, vectors + smoothed, scalars, op.rate, noise, first_row)
-        if op.patches:
-            halfway = self.scratch(rounded_up(out.dims[-2].sites, TILE_ROWS) * out.width)
-            for patch in op.patches:
-                self.patch(op, patch, out, halfway)
+        return vectors, scalars
 
-    def noise(self, term: ops.Term, out: Buffer) -> tuple[int, int, Addressed]:
-        """How to draw the rows of a noise, the row to start the sum at, and the noise's terms."""
-        assert isinstance(term.value, ops.White)
-        line, along, radius, wraps = self.row_filter(out, term.filters)
-        if not set(names_of(out.dims[-1:])) & {f.dim for f in term.filters}:
-            along = 0
-        taps, ring = (
-            taps_along(out.dims[0], term.filters) if len(out.dims) == 2 else (np.ones(1), False)
-        )
-        reach = len(taps) // 2
-        # Rows take turns in a few slots. On a ring the first ones are needed again at the end.
-        kept, rows = 2 * reach * ring, np.arange(out.rows)
-        slots = np.where(rows < kept, rows, kept + (rows - kept) % len(taps))
-        addresses = self.scratch(int(slots.max() + 1) * out.width) + out.width * slots
-        key = term.value.task.stream(self.seed, self.participant).to_bytes(16, "little")
-        lead = len(taps) if ring else reach + 1
-        generator, order = self.scratch(GENERATOR_SIZE), self.table(addresses)
-        words = [*np.frombuffer(key, "<i8"), generator, lead, order, line, along, radius, wraps]
-        return (
-            self.table(words),
-            reach * ring,
-            self.shifted_rows(addresses, 0, term.gain * taps, ring, out.width),
+    def emit_sum(self, op: ops.Value, vectors: Addressed, scalars: Addressed) -> None:
+        out, terms = self.buffer(op), vectors + scalars
+        table = np.stack([out.addresses_for(out), *(rows.ravel() for _, rows in terms)], 1)
+        gains = self.arena.floats([gain for gain, _ in terms])
+        self.emit(
+            op,
+            Kind.MIX,
+            self.arena.integers(table),
+            out.rows,
+            out.sites,
+            len(vectors),
+            len(scalars),
+            gains,
         )
 
-    def patch(self, op: ops.Mix, patch: ops.Patch, out: Buffer, halfway: int) -> None:
-        def padded(dim: Dimension, gain: float) -> int:
-            taps, ring = taps_along(dim, patch.filters)
-            centre = self.arena.constant(np.pad(gain * taps, LANES)) + LANES + len(taps) // 2
-            return self.table([centre, len(taps) // 2, ring])
-
-        rows = out.dims[-2].sites
-        filled = self.table([0] * (-(-rows // TILE_ROWS) * (out.width // LANES)))
-        levels = self.arena.constant([patch.rest, patch.cut])
-        plane = self.table([rows, out.sites, out.width, halfway, filled, levels])
-        self.arena.slack = max(self.arena.slack, TILE_ROWS * out.width)
-        source, filters = (
-            self.buffer(patch.value),
-            (padded(out.dims[-1], 1), padded(out.dims[-2], patch.gain)),
-        )
-        self.emit(op, Kind.CONVOLVE, out.address, source.address, out.rows // rows, plane, *filters)
+    @singledispatchmethod
+    def assemble(self, op: ops.Value) -> None:
+        assert isinstance(op, ops.Returned)  # its call has written it
 
     @assemble.register
-    def _filtered(self, op: ops.Filtered, out: Buffer) -> None:
-        source = self.buffer(op.source)
+    def _mix(self, op: ops.Mix) -> None:
+        self.emit_sum(op, *self.addressed(op.terms, self.buffer(op)))
+        for patch in op.patches:
+            self.patch(op, patch)
+
+    def patch(self, op: ops.Mix, patch: ops.Patch) -> None:
+        def padded(dim: Dimension, gain: float) -> int:
+            taps, ring = taps_along(dim, patch.filters)
+            centre = arena.floats(np.pad(gain * taps, LANES)) + LANES + len(taps) // 2
+            return arena.integers([centre, len(taps) // 2, ring])
+
+        arena, out, rows = self.arena, self.buffer(op), op.dims[-2].sites
+        halfway = arena.scratch("halfway", rounded_up(rows, TILE_ROWS) * out.width)
+        filled = arena.integers(
+            [0] * (rounded_up(rows, TILE_ROWS) // TILE_ROWS * out.width // LANES)
+        )
+        levels = arena.floats([patch.rest, patch.cut])
+        plane = arena.integers([rows, out.sites, out.width, halfway, filled, levels])
+        arena.slack = max(arena.slack, TILE_ROWS * out.width)
+        sources = self.buffer(patch.survey.source).address, self.buffer(patch.survey).address
+        filters = padded(op.dims[-1], 1), padded(op.dims[-2], patch.gain)
+        self.emit(op, Kind.CONVOLVE, out.address, *sources, out.rows // rows, plane, *filters)
+
+    @assemble.register
+    def _relaxed(self, op: ops.Relaxed) -> None:
+        out = self.buffer(op)
+        if not op.into:
+            self.emit_sum(op, [], [])
+        nothing = 0.0, np.full(out.rows, self.arena.scratch("zeros", out.width))
+        vectors, scalars = self.addressed(op.terms, out)
+        noise, first_row, drawn = self.noise(op.noise, out) if op.noise else (0, 0, nothing)
+        vectors += [nothing] * (INPUTS - 1 - len(vectors))
+        terms = [(op.leak, out.addresses_for(out)), *vectors, drawn, *scalars]
+        table = np.roll(np.stack([addresses for _, addresses in terms], 1), -first_row, 0)
+        gains = self.arena.floats([*(gain for gain, _ in terms), op.rate])
+        self.emit(
+            op,
+            Kind.RELAX,
+            self.arena.integers(table),
+            out.rows,
+            out.sites,
+            len(scalars),
+            gains,
+            noise,
+        )
+
+    def noise(self, term: ops.Term, out: Buffer) -> tuple[int, int, tuple[float, Array]]:
+        """How to draw and smooth the rows of a noise, the row to start at, and the term to add."""
+        assert isinstance(term.value, ops.White)
+        arena, plain = self.arena, (np.ones(1), False)
+        along, wraps = taps_along(out.dims[-1], term.filters) if out.dims else plain
+        across, ring = taps_along(out.dims[0], term.filters) if len(out.dims) == 2 else plain
+        reach, stride = len(across) // 2, out.width + 2 * LANES
+        # Rows take turns in a few slots. On a ring the first ones are needed again at the end.
+        first_row, rows = reach * ring, np.arange(out.rows)
+        slots = np.where(rows < 2 * first_row, rows, 2 * first_row + rows % (len(across) + 1))
+        slots = arena.scratch("noise", int(slots.max() + 1) * stride) + LANES + stride * slots
+        key = np.frombuffer(term.value.task.stream(self.seed, self.participant).to_bytes(16), ">i8")
+        lead = first_row + reach + 2
+        drawing = [*key, arena.scratch("generator", GENERATOR_SIZE), lead, arena.integers(slots)]
+        if not term.filters:
+            return arena.integers([*drawing, 0, 0, 0]), 0, (term.gain, slots)
+
+        nothing = arena.scratch("zeros", stride) + LANES
+        windows = np.full((out.rows, WINDOW), nothing)
+        for lag in range(-reach, reach + 1):
+            windows[:, RADIUS + lag] = _shifted(slots, 0, lag, ring, nothing)
+        halves = [
+            np.pad(taps[len(taps) // 2 :], (0, RADIUS - len(taps) // 2)) for taps in (across, along)
+        ]
+        smoothing = wraps, arena.integers(np.roll(windows, -first_row, 0)), arena.floats(halves)
+        smoothed = np.full(out.rows, arena.scratch("smoothed", out.width))
+        return arena.integers([*drawing, *smoothing]), first_row, (term.gain, smoothed)
+
+    @assemble.register
+    def _fired(self, op: ops.Fired) -> None:
+        out, source = self.buffer(op), self.buffer(op.source)
+        beta = self.arena.floats([op.beta]) if op.function == "logistic" else 0
+        last = self.instructions[-1] if self.instructions else None
+        fused = bool(beta and last and last.operation is op.source and last.words[0] == Kind.RELAX)
+        if last and fused:
+            last.words[-2:] = out.address - source.address, beta
+        self.emit(
+            op,
+            Kind.FIRE,
+            out.address,
+            source.address,
+            out.rows,
+            out.sites,
+            out.width,
+            beta,
+            in_step=not fused,
+        )
+
+    @assemble.register
+    def _filtered(self, op: ops.Filtered) -> None:
+        out, source = self.buffer(op), self.buffer(op.source)
         if len(out.dims) == 1:
-            line, *taps = self.row_filter(out, [op.filter])
+            weights, ring = taps_along(out.dims[0], [op.filter])
+            margin = rounded_up(len(weights) // 2, WIDE)
+            line = self.arena.scratch("line", out.width + 2 * margin + LANES) + margin
+            taps = self.arena.floats(weights[::-1]), len(weights) // 2, ring
             self.emit(op, Kind.FILTER_ROW, out.address, source.address, line, out.sites, *taps)
         else:
             axis = names_of(out.dims).index(op.filter.dim)
-            taps_and_ring = taps_along(out.dims[axis], [op.filter])
+            weights, ring = taps_along(out.dims[axis], [op.filter])
+            rows, nothing = source.row_addresses(), self.arena.scratch("zeros", out.width)
+            lags = enumerate(weights, -(len(weights) // 2))
             self.emit_sum(
-                op,
-                out,
-                self.shifted_rows(source.row_addresses(), axis, *taps_and_ring, out.width),
-                [],
+                op, [(tap, _shifted(rows, axis, lag, ring, nothing)) for lag, tap in lags], []
             )
 
     @assemble.register
-    def _summed(self, op: ops.Summed, out: Buffer) -> None:
+    def _surveyed(self, op: ops.Surveyed) -> None:
+        arena, source, rows = self.arena, self.buffer(op.source), op.dims[-2].sites
+        bands = op.dims[-2].model_copy(update={"sites": rounded_up(rows, TILE_ROWS) // TILE_ROWS})
+        self.buffers[op] = furthest = arena.buffer((*op.dims[:-2], bands, op.dims[-1]))
+        row_sums, column_sums = (
+            arena.buffer(op.dims[:-1]),
+            arena.buffer(op.dims[:-2] + op.dims[-1:]),
+        )
+        self.surveys[op] = row_sums, column_sums
+        work = arena.floats([op.rest]), arena.scratch("partial sums", TILE_ROWS * LANES)
+        outs = (
+            arena.integers(row_sums.site_addresses(row_sums.dims)),
+            column_sums.address,
+            furthest.address,
+        )
+        results = arena.integers([rows, source.sites, source.width, *work, *outs])
+        self.emit(op, Kind.SURVEY, source.address, source.rows // rows, results)
+
+    @assemble.register
+    def _summed(self, op: ops.Summed) -> None:
         source = self.buffer(op.source)
-        if out.dims == source.dims[:-1]:
-            outs = self.table(out.site_addresses(out.dims))
-            self.emit(
-                op, Kind.SUM_ROWS, outs, source.address, source.rows, source.sites, source.width
+        if op.source in self.surveys:
+            self.buffers[op] = next(
+                sums for sums in self.surveys[op.source] if sums.dims == op.dims
             )
+        elif not op.dims:
+            self.emit(op, Kind.SUM_ROW, self.buffer(op).address, source.address, source.sites)
         else:
-            dropped = tuple(dim for dim in source.dims if dim not in out.dims)
-            rows = align(source.row_addresses(), source.dims[:-1], dropped + out.dims[:-1])
-            self.emit_sum(op, out, [(1.0, each) for each in rows.reshape(-1, out.rows)], [])
+            dropped = tuple(dim for dim in source.dims if dim not in op.dims)
+            rows = align(source.row_addresses(), source.dims[:-1], dropped + op.dims[:-1])
+            self.emit_sum(op, [(1.0, each) for each in rows.reshape(-1, self.buffer(op).rows)], [])
 
     @assemble.register
-    def _fired(self, op: ops.Fired, out: Buffer) -> None:
-        beta = self.arena.constant([op.beta]) if op.function == "logistic" else 0
-        source = self.buffer(op.source).address
-        self.emit(op, Kind.FIRE, out.address, source, out.rows, out.sites, out.width, beta)
-
-    @assemble.register
-    def _multiplied(self, op: ops.Multiplied, out: Buffer) -> None:
+    def _multiplied(self, op: ops.Multiplied) -> None:
+        out = self.buffer(op)
         factors = sorted(map(self.buffer, op.factors), key=lambda each: not each.fills_rows_of(out))
-        table = self.table(np.stack([each.addresses_for(out) for each in (out, *factors)], 1))
+        table = self.arena.integers(
+            np.stack([each.addresses_for(out) for each in (out, *factors)], 1)
+        )
         self.emit(op, Kind.MULTIPLY, table, out.rows, out.sites, 1 + factors[1].fills_rows_of(out))
 
     @assemble.register
-    def _mapped(self, op: ops.Mapped, out: Buffer) -> None:
-        outs, matrix = self.table(out.site_addresses(op.rows)), op.matrix
-        sources = self.table(
-            self.buffer(op.source).site_addresses(op.columns).ravel()[matrix.indices]
-        )
-        starts, weights = self.table(matrix.indptr), self.arena.constant(matrix.data)
-        self.emit(op, Kind.SPARSE_MAP, outs, matrix.shape[0], starts, sources, weights)
+    def _mapped(self, op: ops.Mapped) -> None:
+        arena, matrix = self.arena, op.matrix
+        outs = arena.integers(self.buffer(op).site_addresses(op.rows))
+        sources = self.buffer(op.source).site_addresses(op.columns).ravel()[matrix.indices]
+        entries = arena.integers(matrix.indptr), arena.integers(sources), arena.floats(matrix.data)
+        self.emit(op, Kind.SPARSE_MAP, outs, matrix.shape[0], *entries)
 
     @assemble.register
-    def _traced(self, op: ops.Traced, out: Buffer) -> None:
-        rates = [op.dt / op.node.tau_build, op.dt / op.node.tau_decay]
-        constants, source = self.arena.constant([op.node.threshold, *rates]), self.buffer(op.source)
+    def _traced(self, op: ops.Traced) -> None:
+        out, source, node = self.buffer(op), self.buffer(op.source), op.node
+        constants = self.arena.floats(
+            [node.threshold, op.dt / node.tau_build, op.dt / node.tau_decay]
+        )
         self.emit(
             op, Kind.TRACE, out.address, source.address, out.rows, out.sites, out.width, constants
         )
 
     @assemble.register
-    def _called(self, op: ops.Called, out: Buffer) -> None:
+    def _called(self, op: ops.Called) -> None:
         for value in op.inputs:
             self.buffer(value)
         self.emit(op, Kind.CALL)

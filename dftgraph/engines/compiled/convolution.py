@@ -11,13 +11,11 @@ from dftgraph.engines.compiled.vectors import (
     TILE_ROWS,
     Code,
     Memory,
-    absolute,
     add_outer,
     empty_tile,
     inline,
     kernel,
     load,
-    maximum,
     store,
     true_lanes,
     unpack,
@@ -31,6 +29,7 @@ def add_convolution(
     code: Code,
     out: int,
     source: int,
+    furthest: int,
     planes: int,
     plane: int,
     along: int,
@@ -42,7 +41,8 @@ def add_convolution(
         for tile in range(bands * columns):
             code[filled + tile] = False
         for band in range(bands):
-            _filter_band(memory, code, source + start, band, plane, along)
+            _filter_band(memory, code, source + start, furthest, band, plane, along)
+            furthest += width
         for column in range(columns):
             band = 0
             while band < bands:
@@ -57,20 +57,15 @@ def add_convolution(
 
 @inline
 def _filter_band(
-    memory: Memory, code: Code, source: int, band: int, plane: int, along: int
+    memory: Memory, code: Code, source: int, furthest: int, band: int, plane: int, along: int
 ) -> None:
     """Find the runs of sites at which some row of the band is off rest, and spread each."""
-    rows, sites, width, _, _, levels = unpack(code, plane, 6)
-    rest, cut = memory[levels], memory[levels + 1]
-    start = source + band * TILE_ROWS * width
-    height = min(TILE_ROWS, rows - band * TILE_ROWS)
+    _, sites, width, _, _, levels = unpack(code, plane, 6)
+    start, cut = source + band * TILE_ROWS * width, memory[levels + 1]
     low = high = 0
     for site in range(0, sites, LANES):
-        furthest = zeros()
-        for row in range(TILE_ROWS):
-            values = load(memory, start + min(row, height - 1) * width + site)
-            furthest = maximum(furthest, absolute(values - rest))
-        active = true_lanes(furthest > cut) & ((1 << min(LANES, sites - site)) - 1)
+        inside = (1 << min(LANES, sites - site)) - 1
+        active = true_lanes(load(memory, furthest + site) > cut) & inside
         if active:
             first = site + trailing_zeros(active)
             if first > high + LANES or not high:

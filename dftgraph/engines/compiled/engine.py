@@ -26,16 +26,18 @@ class CompiledEngine:
         self.instructions: dict[int, Instruction] = {}
 
         def listed(instructions: Iterable[Instruction]) -> range:
-            start = assembler.code_size
+            start = assembler.arena.code_size
             for instruction in instructions:
-                self.instructions[assembler.table(instruction.words)] = instruction
-            return range(start, assembler.code_size, INSTRUCTION_SIZE)
+                self.instructions[assembler.arena.integers(instruction.words)] = instruction
+            return range(start, assembler.arena.code_size, INSTRUCTION_SIZE)
 
         everything = assembler.instructions
         self.on_show = listed(each for each in everything if each.operation.steady)
-        self.on_step = listed(each for each in everything if not each.operation.steady)
+        self.on_step = listed(
+            each for each in everything if each.in_step and not each.operation.steady
+        )
         self.on_restore = listed(each for each in everything if self._derived(each.operation))
-        self.code, self.memory = np.concatenate(assembler.tables), assembler.arena.allocate()
+        self.memory, self.code = assembler.arena.allocate()
 
         self.held = {name: self._view(value, name) for name, value in self.program.held.items()}
         operations = self.program.operations

@@ -25,7 +25,7 @@ from dftgraph.engines.compiled.vectors import (
     store_words,
 )
 
-GENERATOR_SIZE = 4 * LANES  # xoshiro128++ has four words of state, here once for each lane
+GENERATOR_SIZE = 4 * LANES  # xoshiro128+ has four words of state, here once for each lane
 
 
 def _polynomial(function: Callable[[Any], Any], degree: int, low: float, high: float) -> Any:
@@ -48,21 +48,24 @@ _log_ratio = _polynomial(lambda t: -2 * np.log1p(t) / t, 4, 0.5**0.5 - 1, 2**0.5
 _sine_ratio = _polynomial(lambda s: np.sin(np.sqrt(s) * np.pi / 2) / np.sqrt(s), 3, 0, 1)
 _cosine = _polynomial(lambda s: np.cos(np.sqrt(s) * np.pi / 2), 3, 0, 1)
 
-_ROUNDER = 1.5 * 2**23  # adding it rounds to a whole number, which is left in the lowest bits
+# Adding it rounds to a whole number, and leaves that in the lowest bits as a biased exponent.
+_ROUNDER = 1.5 * 2**23 + 127
 _ROOT_HALF = int(np.float32(0.5**0.5).view(np.uint32))
 
 
 @inline
 def logistic(x: Vec, beta: float) -> Vec:
     """1 / (1 + exp(-beta x)) within 2e-7, and never so small that arithmetic on it slows down."""
-    power = minimum(maximum(x * np.float32(-beta / math.log(2)), -60), 60)
-    rounded = power + _ROUNDER
-    fraction = _exp2(power - (rounded - _ROUNDER))
-    return 1 / (1 + from_bits(bits_of(fraction) + (bits_of(rounded) << 23)))
+    scale = np.float32(-beta / math.log(2))
+    limit = np.float32(-60) / scale
+    x = minimum(maximum(x, -limit), limit)
+    rounded = x * scale + _ROUNDER
+    power_of_two = from_bits(bits_of(rounded) << 23)
+    return 1 / (_exp2(x * scale + (_ROUNDER - rounded)) * power_of_two + 1)
 
 
 @inline
-def normal_pair(first: Vec, second: Vec) -> tuple[Vec, Vec]:
+def _store_normals(memory: Memory, out: int, first: Vec, second: Vec) -> None:
     """Box and Muller's two normals from two random words. The tails reach 6.5."""
     # A uniform number in (0, 1) is mantissa * 2^(exponent - 31), with a mantissa near 1.
     shifted = bits_of(from_signed((first >> 1) | 1)) - _ROOT_HALF
@@ -73,15 +76,15 @@ def normal_pair(first: Vec, second: Vec) -> tuple[Vec, Vec]:
     angle = from_signed(second) * 2.0**-31
     square = angle * angle
     flipped = from_bits(bits_of(radius) ^ (first << 31))
-    return radius * angle * _sine_ratio(square), flipped * _cosine(square)
+    store(memory, out, radius * angle * _sine_ratio(square))
+    store(memory, out + LANES, flipped * _cosine(square))
 
 
 @inline
 def _next_words(a: Vec, b: Vec, c: Vec, d: Vec) -> tuple[Vec, Vec, Vec, Vec, Vec]:
-    """One output and the next state of Blackman and Vigna's xoshiro128++."""
-    total, mixed, turned = a + d, c ^ a, d ^ b
-    output = ((total << 7) | (total >> 25)) + a
-    return output, a ^ turned, b ^ mixed, mixed ^ (b << 9), (turned << 11) | (turned >> 21)
+    """One output and the next state of Blackman and Vigna's xoshiro128+."""
+    mixed, turned = c ^ a, d ^ b
+    return a + d, a ^ turned, b ^ mixed, mixed ^ (b << 9), (turned << 11) | (turned >> 21)
 
 
 @inline
@@ -99,11 +102,11 @@ def seed(state: Any, key: int, salt: int, step: int) -> None:
 def draw_normals(memory: Memory, generator: int, out: int, count: int) -> None:
     a, b = load_words(memory, generator), load_words(memory, generator + LANES)
     c, d = load_words(memory, generator + 2 * LANES), load_words(memory, generator + 3 * LANES)
-    for site in range(out, out + count, 2 * LANES):
+    for site in range(out, out + count, 4 * LANES):
         first, a, b, c, d = _next_words(a, b, c, d)
         second, a, b, c, d = _next_words(a, b, c, d)
-        x, y = normal_pair(first, second)
-        store(memory, site, x)
-        store(memory, site + LANES, y)
+        angles, a, b, c, d = _next_words(a, b, c, d)  # 16 bits are enough for each
+        _store_normals(memory, site, first, angles)
+        _store_normals(memory, site + 2 * LANES, second, (angles << 16) | 0x8000)
     for index, words in enumerate((a, b, c, d)):
         store_words(memory, generator + index * LANES, words)

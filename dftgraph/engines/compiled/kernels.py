@@ -5,15 +5,15 @@ An array is a run of rows, each padded to `width`. The padding holds junk, which
 
 import numpy as np
 
-from dftgraph.engines.compiled.functions import draw_normals, logistic, seed
+from dftgraph.engines.compiled.functions import logistic
 from dftgraph.engines.compiled.vectors import (
     LANES,
+    TILE_ROWS,
     WIDE,
     Code,
     Memory,
     Vec,
     absolute,
-    as_integers,
     inline,
     kernel,
     lane_numbers,
@@ -40,14 +40,22 @@ def within(vector: Vec, sites: int, junk: Vec) -> Vec:
 
 
 @inline
-def correlate(
-    memory: Memory, out: int, line: int, sites: int, taps: int, radius: int, ring: int
-) -> None:
-    """Filter one row, which has room on both sides for what lies beyond its borders."""
+def fill_margins(memory: Memory, line: int, sites: int, radius: int, ring: int) -> None:
+    """Write what lies beyond a row's borders into the room on both sides of it."""
     for margin in range(0, radius, LANES):
         store(memory, line + sites + margin, load(memory, line + margin) if ring else zeros())
     for margin in range(LANES, radius + LANES, LANES):
         store(memory, line - margin, load(memory, line + sites - margin) if ring else zeros())
+
+
+@kernel
+def filter_row(
+    memory: Memory, out: int, source: int, line: int, sites: int, taps: int, radius: int, ring: int
+) -> None:
+    """Convolve a single row with taps that are stored in reverse."""
+    for site in range(0, sites, WIDE):
+        store_wide(memory, line + site, load_wide(memory, source + site))
+    fill_margins(memory, line, sites, radius, ring)
     for site in range(0, sites, WIDE):
         total = wide_zeros()
         for tap in range(2 * radius + 1):
@@ -56,42 +64,18 @@ def correlate(
 
 
 @kernel
-def filter_row(
-    memory: Memory, out: int, source: int, line: int, sites: int, taps: int, radius: int, ring: int
-) -> None:
-    for site in range(0, sites, WIDE):
-        store_wide(memory, line + site, load_wide(memory, source + site))
-    correlate(memory, out, line, sites, taps, radius, ring)
-
-
-@kernel
 def mix(
     memory: Memory,
     code: Code,
-    step: int,
     table: int,
     rows: int,
     sites: int,
     vectors: int,
     scalars: int,
     gains: int,
-    rate: int,
-    noise: int,
 ) -> None:
-    """A weighted sum. The table has, for each row: where it goes, its vectors, then its scalars.
-
-    Rows of noise are drawn just before they are needed, so that they never leave the first cache.
-    """
-    key, salt, generator, lead, slots, line, taps, radius, ring = unpack(code, noise, 9)
-    if noise:
-        seed(as_integers(memory, generator), key, salt, step)
-    drawn = 0 if noise else rows
+    """A weighted sum. The table has, for each row: where it goes, its vectors, then its scalars."""
     for row in range(rows):
-        while drawn < min(rows, row + lead):
-            draw_normals(memory, generator, line if taps else code[slots + drawn], sites)
-            if taps:
-                correlate(memory, code[slots + drawn], line, sites, taps, radius, ring)
-            drawn += 1
         entry = table + row * (1 + vectors + scalars)
         out, level = code[entry], np.float32(0)
         for term in range(vectors, vectors + scalars):
@@ -99,11 +83,8 @@ def mix(
         for site in range(0, sites, WIDE):
             total = wide_zeros() + level
             for term in range(vectors):
-                total = total + memory[gains + term] * load_wide(
-                    memory, code[entry + 1 + term] + site
-                )
-            if rate:
-                total = load_wide(memory, out + site) + memory[rate] * total
+                values = load_wide(memory, code[entry + 1 + term] + site)
+                total = total + memory[gains + term] * values
             store_wide(memory, out + site, total)
 
 
@@ -120,16 +101,39 @@ def fire(
 
 
 @kernel
-def sum_rows(
-    memory: Memory, code: Code, outs: int, source: int, rows: int, sites: int, width: int
-) -> None:
+def sum_row(memory: Memory, out: int, source: int, sites: int) -> None:
     whole = sites - sites % LANES
-    for row in range(rows):
-        start = source + row * width
-        total = within(load(memory, start + whole), sites - whole, zeros())
-        for site in range(start, start + whole, LANES):
-            total = total + load(memory, site)
-        memory[code[outs + row]] = lane_sum(total)
+    total = within(load(memory, source + whole), sites - whole, zeros())
+    for site in range(source, source + whole, LANES):
+        total = total + load(memory, site)
+    memory[out] = lane_sum(total)
+
+
+@kernel
+def survey(memory: Memory, code: Code, source: int, planes: int, results: int) -> None:
+    """In one pass: the sums of rows and of columns, and how far from rest each band of rows gets."""
+    rows, sites, width, level, partial, row_sums, column_sums, furthest = unpack(code, results, 8)
+    rest = memory[level]
+    for plane in range(planes):
+        for top in range(0, rows, TILE_ROWS):
+            first, height = plane * rows + top, min(TILE_ROWS, rows - top)
+            for row in range(TILE_ROWS):
+                store(memory, partial + row * LANES, zeros())
+            for site in range(0, sites, LANES):
+                column = column_sums + plane * width + site
+                total, far = load(memory, column) if top else zeros(), zeros()
+                for row in range(height):
+                    values = load(memory, source + (first + row) * width + site)
+                    values = within(values, sites - site, zeros())
+                    total, far = total + values, maximum(far, absolute(values - rest))
+                    store(
+                        memory, partial + row * LANES, load(memory, partial + row * LANES) + values
+                    )
+                store(memory, column, total)
+                store(memory, furthest + site, far)
+            for row in range(height):
+                memory[code[row_sums + first + row]] = lane_sum(load(memory, partial + row * LANES))
+            furthest += width
 
 
 @kernel

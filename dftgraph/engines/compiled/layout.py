@@ -1,6 +1,7 @@
 """Where arrays lie in the engine's one block of memory."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,34 +66,55 @@ class Buffer(NamedTuple):
 
 
 class Arena:
-    """Hands out addresses, and takes back those that the rest of a step does not need."""
+    """Hands out addresses in memory, which holds floats, and in code, which holds integers."""
 
     def __init__(self) -> None:
-        self.size = LANES  # address 0 stands for "none"
+        self.size = self.code_size = LANES  # address 0 stands for "none", and holds zeros
         self.slack = WIDE  # kernels may read past the end of an array, and ignore what they find
-        self.contents: list[tuple[int, Array]] = []
-        self.free: dict[int, list[int]] = {}
+        self._floats: list[tuple[int, Array]] = []
+        self._integers: list[Array] = [np.zeros(LANES, np.int64)]
+        self._free: dict[int, list[int]] = {}
+        self._scratch: dict[tuple[str, int], int] = {}
 
     def reserve(self, size: int) -> int:
         address = self.size
         self.size += rounded_up(size, LANES)
         return address
 
-    def constant(self, values: Array | list[float]) -> int:
+    def floats(self, values: Array | Sequence[float]) -> int:
         array = np.asarray(values, np.float32).ravel()
-        self.contents.append((self.reserve(array.size), array))
-        return self.contents[-1][0]
+        self._floats.append((self.reserve(array.size), array))
+        return self._floats[-1][0]
 
-    def borrow(self, size: int) -> int:
+    def integers(self, values: Array | Sequence[int]) -> int:
+        self._integers.append(np.asarray(values, np.int64).ravel())
+        self.code_size += self._integers[-1].size
+        return self.code_size - self._integers[-1].size
+
+    def buffer(self, dims: Dims, contents: Array | None = None) -> Buffer:
+        layout = Buffer(0, dims)
+        if contents is None:
+            return Buffer(self.reserve(layout.size), dims)
+        rows = np.reshape(contents, (layout.rows, layout.sites))
+        return Buffer(self.floats(np.pad(rows, [(0, 0), (0, layout.width - layout.sites)])), dims)
+
+    def scratch(self, purpose: str, size: int) -> int:
+        """Space that all instructions share for one purpose."""
+        if (purpose, size) not in self._scratch:
+            self._scratch[purpose, size] = self.reserve(size)
+        return self._scratch[purpose, size]
+
+    def borrow(self, dims: Dims) -> Buffer:
         """The space that was given back last, which is the likeliest to be in cache."""
-        return self.free[size].pop() if self.free.get(size) else self.reserve(size)
+        free = self._free.get(Buffer(0, dims).size)
+        return Buffer(free.pop(), dims) if free else self.buffer(dims)
 
-    def give_back(self, address: int, size: int) -> None:
-        self.free.setdefault(size, []).append(address)
+    def give_back(self, buffer: Buffer) -> None:
+        self._free.setdefault(buffer.size, []).append(buffer.address)
 
-    def allocate(self) -> Array:
+    def allocate(self) -> tuple[Array, Array]:
         block = np.zeros(self.size + self.slack + LANES, np.float32)
         memory = block[-block.ctypes.data // 4 % LANES :]  # aligned to a vector
-        for address, values in self.contents:
+        for address, values in self._floats:
             memory[address : address + values.size] = values
-        return memory
+        return memory, np.concatenate(self._integers)

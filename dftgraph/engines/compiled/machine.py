@@ -16,6 +16,7 @@ from numba.core import event
 
 from dftgraph.engines.compiled import kernels
 from dftgraph.engines.compiled.convolution import add_convolution
+from dftgraph.engines.compiled.relaxation import relax
 from dftgraph.engines.compiled.vectors import pointer_to, unpack
 from dftgraph.nodes import Array
 
@@ -26,14 +27,16 @@ log = logging.getLogger("dftgraph")
 
 class Kind(IntEnum):
     MIX = 0
-    FILTER_ROW = 1
-    CONVOLVE = 2
+    RELAX = 1
+    FILTER_ROW = 2
     FIRE = 3
-    SUM_ROWS = 4
-    MULTIPLY = 5
-    SPARSE_MAP = 6
-    TRACE = 7
-    CALL = 8  # returns to Python
+    SUM_ROW = 4
+    SURVEY = 5
+    CONVOLVE = 6
+    MULTIPLY = 7
+    SPARSE_MAP = 8
+    TRACE = 9
+    CALL = 10  # returns to Python
 
 
 @cache
@@ -65,15 +68,19 @@ def machine() -> Any:
             for at in range(resume, stop, INSTRUCTION_SIZE):
                 kind = code[at]
                 if kind == Kind.MIX:
-                    kernels.mix(memory, code, step + done + 1, *unpack(code, at + 1, 8))
+                    kernels.mix(memory, code, *unpack(code, at + 1, 6))
+                elif kind == Kind.RELAX:
+                    relax(memory, code, step + done + 1, *unpack(code, at + 1, 8))
                 elif kind == Kind.FILTER_ROW:
                     kernels.filter_row(memory, *unpack(code, at + 1, 7))
                 elif kind == Kind.FIRE:
                     kernels.fire(memory, *unpack(code, at + 1, 6))
-                elif kind == Kind.SUM_ROWS:
-                    kernels.sum_rows(memory, code, *unpack(code, at + 1, 5))
+                elif kind == Kind.SUM_ROW:
+                    kernels.sum_row(memory, *unpack(code, at + 1, 3))
+                elif kind == Kind.SURVEY:
+                    kernels.survey(memory, code, *unpack(code, at + 1, 3))
                 elif kind == Kind.CONVOLVE:
-                    add_convolution(memory, code, *unpack(code, at + 1, 6))
+                    add_convolution(memory, code, *unpack(code, at + 1, 7))
                 elif kind == Kind.MULTIPLY:
                     kernels.multiply(memory, code, *unpack(code, at + 1, 4))
                 elif kind == Kind.SPARSE_MAP:

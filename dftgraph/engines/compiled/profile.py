@@ -13,7 +13,8 @@ from dftgraph.plan import operations as ops
 WORK = {
     ops.Called: "python",
     ops.Filtered: "convolution",
-    ops.Fired: "output",
+    ops.Fired: "update",
+    ops.Relaxed: "update",
     ops.Traced: "update",
 }
 
@@ -30,7 +31,7 @@ def time_step(engine: CompiledEngine, now: Moment) -> Counter[tuple[str, str]]:
     spent = [timed(range(at, at + INSTRUCTION_SIZE)) - overhead for at in engine.on_step]
     seconds: dict[tuple[str, str], float] = Counter()  # type: ignore[assignment]
     for at, time in zip(engine.on_step, spent, strict=True):
-        op, words = engine.instructions[at]
+        op, words, _ = engine.instructions[at]
         seconds[engine.program.owners[op], _work(op, words[0])] += time
     return seconds  # type: ignore[return-value]
 
@@ -38,6 +39,4 @@ def time_step(engine: CompiledEngine, now: Moment) -> Counter[tuple[str, str]]:
 def _work(op: ops.Value, kind: int) -> str:
     if kind == Kind.CONVOLVE:
         return "convolution"
-    if isinstance(op, ops.Mix) and (op.rate or op.noise):
-        return "update"
     return WORK.get(type(op), "sums")

@@ -136,13 +136,27 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
+def _keep_tight(builder: Any) -> None:
+    """Keep LLVM from unrolling the enclosing loop, and from inlining the enclosing kernel.
+
+    Rows are short, so either would spend the time on set-up, remainders and spilled registers.
+    A loop of unknown length is not unrolled around a convergent call, even an empty one.
+    """
+    if "alwaysinline" not in builder.function.attributes:
+        builder.function.attributes.add("noinline")
+    nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+    builder.call(nothing, [], attrs=("convergent", "nounwind", "readnone"))
+
+
 def _access(vector: Vector, kind: Any) -> tuple[Any, Any]:
     @_primitive(vector, _POINTER, _INT)
     def load(builder: Any, memory: Any, address: Any) -> Any:
+        _keep_tight(builder)
         return builder.load(_at(builder, memory, address, kind), align=4)
 
     @_primitive(types.none, _POINTER, _INT, vector)
     def store(builder: Any, memory: Any, address: Any, value: Any) -> None:
+        _keep_tight(builder)
         builder.store(value, _at(builder, memory, address, kind), align=4)
 
     return load, store
@@ -203,7 +217,7 @@ def pointer_to(_: Any, array: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def unpack(_: Any, code: Any, address: Any, count: Any) -> Any:
-    """`count` consecutive integers as a tuple."""
+    """`count` consecutive numbers as a tuple."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.gep(values[0], [values[1]])
@@ -213,9 +227,20 @@ def unpack(_: Any, code: Any, address: Any, count: Any) -> Any:
         ]
         return context.make_tuple(builder, signature.return_type, items)
 
-    return types.UniTuple(_INT, count.literal_value)(code, _INT, count), generate
+    return types.UniTuple(code.dtype, count.literal_value)(code, _INT, count), generate
 
 
 @_primitive(types.CPointer(types.uint64), _POINTER, _INT)
 def as_integers(builder: Any, memory: Any, address: Any) -> Any:
     return _at(builder, memory, address, ir.IntType(64))
+
+
+@intrinsic(prefer_literal=True)
+def slide(_: Any, first: Any, second: Any, start: Any) -> Any:
+    """The vector that starts at lane `start` of `first` and runs on into `second`."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        lanes = _WORD([start.literal_value + lane for lane in range(LANES)])
+        return builder.shuffle_vector(values[0], values[1], lanes)
+
+    return FLOATS(FLOATS, FLOATS, start), generate
