@@ -123,7 +123,7 @@ class Events(Paradigm):
     def score(self, recorded: list[Recorded]) -> Scores:
         scores = Scores({}, [{} for _ in recorded])
         for name, measure in self.design.measures.items():
-            window = slice(*map(self.model.steps_in, measure.window_ms or ()), None)
+            window = slice(*map(self.model.steps_in, measure.window_ms or (0, math.inf)))
             values: list[float] = []
             courses: dict[str, list[Array]] = {}
             for each, row in zip(recorded, scores.trials, strict=True):

@@ -68,27 +68,29 @@ def clear_summaries(folder: Path) -> None:
 def _require_same(path: Path, new: dict[str, Any]) -> None:
     at = Location(str(path.parent))
     try:
-        old = json.loads(path.read_bytes())
-        reasons = _reasons(old, new) if old["format"] == FORMAT else ["its format differs"]
+        reason = _difference(json.loads(path.read_bytes()), new)
     except (ValueError, KeyError, TypeError):
         raise InputError(f"its {MANIFEST} is not that of a dftgraph study", at) from None
-    if reasons:
-        more = f"; and {len(reasons) - 4} more" if reasons[4:] else ""
-        raise InputError(
-            f"this folder was made with other settings: {'; '.join(reasons[:4])}{more}. "
-            "Repeat those settings, or choose another folder with -o.",
-            at,
-        )
+    if reason:
+        remedy = "Repeat those settings, or choose another folder with -o."
+        raise InputError(f"this folder was made with other settings: {reason}. {remedy}", at)
 
 
-def _reasons(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+def _difference(old: dict[str, Any], new: dict[str, Any]) -> str:
+    if old["format"] != FORMAT:
+        return f"it has format {old['format']}"
     if old["kind"] != new["kind"]:
-        return [f"it holds the results of `{old['kind']}`, not of `{new['kind']}`"]
+        return f"it holds the results of `{old['kind']}`, not of `{new['kind']}`"
     varied = {*old["varied"], *new["varied"]}
     facts = [key for key in differing(old["identity"], new["identity"]) if key not in varied]
+    if not facts:
+        return ""
     was, now = old["values"], new["values"]
-    values = [
+    reasons = [
         f"{key} was {was.get(key, 'not set')} and is now {now.get(key, 'not set')}"
         for key in differing(was, now)
     ]
-    return (values or [f"there is a change in {fact}" for fact in facts]) if facts else []
+    if unnamed := [fact for fact in facts if fact not in now]:
+        more = f" and {len(unnamed) - 2} more" if unnamed[2:] else ""
+        reasons.append(f"there is a change in {', '.join(unnamed[:2])}{more}")
+    return "; ".join(reasons)

@@ -49,7 +49,7 @@ def in_process(jobs: Jobs) -> Outcomes:
 def in_workers(jobs: Jobs, count: int) -> Outcomes:
     """Each worker is a pool of one, so that a death is laid to the right participant."""
     running: dict[Future[Any], tuple[Any, Any, Job, int]] = {}
-    pools = []
+    pools: list[Any] = []
 
     def start(pool: Any, key: Any, job: Job, tries: int = 1) -> None:
         if pool is None:
@@ -127,7 +127,8 @@ def on_cluster(jobs: Jobs, address: str) -> Outcomes:
     with client:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for them.")
-        running, keys = as_completed(loop=client.loop), {}
+        running = as_completed(loop=client.loop)
+        keys: dict[str, Any] = {}
         try:
             while True:
                 room = 2 * sum(client.nthreads().values()) + 16 - len(keys)

@@ -1,9 +1,10 @@
 # A study on a small model, with no words, objects or Python.
-# Try `dftgraph ablate a-not-b-delay --lesion habit`: without the trace, the error is gone.
-title: "The A-not-B error grows with the delay"
+# Try `dftgraph ablate a-not-b-delay --lesion habit`: without the trace, nothing pulls the reach
+# to A, and after a long delay the infant guesses.
+title: "The A-not-B error appears after a delay"
 description: >
-  A toy is hidden at A (30) and found there four times, then hidden at B (70). The longer the
-  infant must wait before reaching, the more the peak at B fades, and the more the habit wins.
+  A toy is hidden at A (30) and found there four times, then hidden at B (70). If the infant
+  must wait before reaching, the peak at B dies, and the habit of reaching to A wins.
 model: a-not-b
 participants: 100
 
@@ -11,9 +12,8 @@ options:
   delay_ms: 2000   # from hiding the toy until the box comes within reach
 
 conditions:
-  short:  {delay_ms: 100}
-  medium: {delay_ms: 500}
-  long:   {delay_ms: 2000}
+  short: {delay_ms: 100}
+  long:  {delay_ms: 2000}
 
 design:
   trials:
