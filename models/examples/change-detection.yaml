@@ -1,7 +1,7 @@
 # The three-layer model, after Johnson, Spencer, Luck and Schöner (2009). Remembered colors inhibit
 # the contrast field through a shared inhibitory layer, so only a new color raises a peak there.
 # Twice, two colors are shown and tested 1 s later: first unchanged, then with one changed.
-# Try `--remove 'inhibition->contrast'`: everything looks new.
+# Try `--remove "inhibition->contrast"`: everything looks new.
 title: "Change detection: three layers compare a display with memory"
 dt: 5   # model time is in ms
 events: change-detection.csv

@@ -2,7 +2,7 @@
 # sharing space. A cued feature sends a ridge into its map and lifts the object that has it. That
 # object wins spatial attention, whose ridge lifts it in the other map, where its other feature is
 # read out. The first search is for a color, the second for a shape.
-# Try `--remove 'spatial_attention->shape.map'`: the color is found, but its shape is not.
+# Try `--remove "spatial_attention->shape.map"`: the color is found, but its shape is not.
 title: "Visual search: features are bound through space"
 dt: 10   # model time is in ms
 events: visual-search.csv
