@@ -23,6 +23,6 @@ def read_cosivina(path: str | Path) -> Model:
     dt = elements[0].clock.dt
     return Model.from_document(
         {"title": f"{Path(path).stem}, from cosivina"}
-        | ({} if dt == 1 else {"dt": dt})
+        | ({} if dt == 1 else {"dt": int(dt) if dt.is_integer() else dt})
         | {"dimensions": {n: dim for n, dim in dimensions.items() if n in used}, "nodes": nodes}
     )

@@ -17,7 +17,7 @@ from dftgraph.cosivina.axes import Axis
 from dftgraph.cosivina.settings import Element, Shape
 from dftgraph.nodes import Array
 
-MAX_RESHAPED_SITES = 1000  # reordering sites takes a full matrix of weights
+MAX_MATRIX_SIDE = 2000  # of an operation that becomes a full matrix of weights
 Axes = tuple[Axis | None, ...]
 
 
@@ -92,8 +92,6 @@ class Builder:
 
     def constant(self, array: Array | float, **settings: Any) -> Value:
         array = np.atleast_2d(array)
-        if not array.size:
-            self.element.refuse("its pattern is empty")
         if (array == array.flat[0]).all():
             axes = (None,) * array.ndim
             return self.node("stimulus", array.shape, axes, amplitude=array.flat[0], **settings)
@@ -177,7 +175,7 @@ class Builder:
             axes = tuple(long.pop(0)[1] if size > 1 else None for size in shape)
             return replace(value, shape=shape, axes=axes)
         sites = math.prod(shape)
-        if sites != math.prod(value.shape) or sites > MAX_RESHAPED_SITES:
+        if sites != math.prod(value.shape) or sites > MAX_MATRIX_SIDE:
             self.element.refuse(f"cannot reshape {spelt(value.shape)} into {spelt(shape)}")
         return self.weigh(value, np.eye(sites).reshape(value.shape + shape, order="F"), shape)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import Builder, Value, new_axes
+from dftgraph.cosivina.arrays import MAX_MATRIX_SIDE, Builder, Value, new_axes
 from dftgraph.cosivina.rules import Inputs, Outputs, Rule, fixed
 from dftgraph.cosivina.settings import Element, Shape
 
@@ -15,7 +15,9 @@ REWARD_THRESHOLD = 0.9
 
 
 def _tau(e: Element, key: str, default: float) -> float:
-    return min(e.number(key, default), FOREVER)
+    if (tau := e.number(key, default)) <= 0:
+        e.refuse(f"{key} should be greater than 0")
+    return min(tau, FOREVER)
 
 
 def _field(b: Builder, e: Element, shape: Shape) -> tuple[Value, Outputs]:
@@ -110,8 +112,6 @@ def hebbian_connection(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     if (e.array("rewardDuration", -1) != -1).any() or e.array("weightsParameters", None).size:
         e.refuse("a rewardDuration or manual weights cannot be imported")
     rate, build, decay = e.number("learningRate", 0.1), _tau(e, "tau", 1), _tau(e, "tauDecay", 1)
-    if min(build, decay) <= 0:
-        e.refuse("tau and tauDecay should be positive")
     # cosivina's flag names the two rules the other way round.
     settings: dict[str, Any] = {"rule": "outstar" if e.flag("instar", False) else "instar"}
     settings |= {"rate": rate / build} | ({} if build == decay else {"silent_rate": rate / decay})
@@ -135,6 +135,8 @@ def attractor_dynamics(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     heading = b.expect(inputs(1), (1, 1))
 
     def at_every_heading(late: bool) -> Value:
+        if sites > MAX_MATRIX_SIDE:
+            e.refuse(f"phiDotAll has more than the limit of {MAX_MATRIX_SIDE:,} sites")
         angles = np.arange(sites) * 2 * np.pi / sites
         weights = -gain * np.sin(angles - angles[:, np.newaxis])
         return b.weigh(source, weights, (1, sites)).read(late)

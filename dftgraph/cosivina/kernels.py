@@ -78,8 +78,8 @@ def direct_kernel(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         if not end and (ring or lateral) and source.shape[0] > 1:
             e.refuse(f"it needs a row as its input, not {spelt(source.shape)}")
         sigmas = {name: e.number(f"sigma{name}{end}", 1) for name in parts}
-        if min(*sigmas.values(), cutoff) < 0 or math.isinf(shift):
-            e.refuse("its widths and cutoffFactor should be 0 or more, and its shift finite")
+        if min(*sigmas.values(), cutoff) < 0:
+            e.refuse("its widths and cutoffFactor should be 0 or more")
         shared = max((sigmas[name] for name in parts if gains[name]), default=0)
         for name, part in parts.items():
             widest = sigmas[name] if end else shared

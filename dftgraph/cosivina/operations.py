@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import Builder, Value, new_axes, spelt, trimmed
+from dftgraph.cosivina.arrays import MAX_MATRIX_SIDE, Builder, Value, new_axes, spelt, trimmed
 from dftgraph.cosivina.axes import Axis
 from dftgraph.cosivina.kernels import sums
 from dftgraph.cosivina.rules import Inputs, Outputs, Rule
@@ -32,7 +32,14 @@ def scale_input(b: Builder, e: Element, inputs: Inputs) -> Outputs:
 
 
 def sum_inputs(b: Builder, e: Element, inputs: Inputs) -> Outputs:
-    return {"output": b.add(*map(inputs, range(max(len(inputs), 1))))}
+    terms = [inputs(0)]
+    for index in range(1, len(inputs)):
+        if e.inputs[index][0] == e.label:  # its output holds the sum so far by now
+            inputs.used.add(index)
+            terms = [b.scale(b.add(*terms), 2)]
+        else:
+            terms.append(inputs(index))
+    return {"output": b.add(*terms)}
 
 
 def sigmoid(b: Builder, e: Element, inputs: Inputs) -> Outputs:
@@ -111,7 +118,7 @@ def shift_input(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         e.array("shiftValue", 0),
     )
     shifts = given.ravel() if given.size > 1 else np.r_[0, given.ravel()]
-    if not np.isfinite(shifts).all() or (not ring and (shifts % 1).any()):
+    if not ring and (shifts % 1).any():
         e.refuse("shiftValue should be whole numbers")
     source = b.full(inputs() if ring else _plane(e, b.expect(inputs(), e.size())))
     steps = np.trunc(shifts + np.copysign(0.5, shifts)).astype(int).tolist()
@@ -184,7 +191,8 @@ def interpolation(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     from scipy.interpolate import make_interp_spline  # slow to import
 
     points, method = e.array("interpolationPoints", None), e.raw("method", "linear")
-    sites = max(inputs().shape)
+    if (sites := max(inputs().shape)) > MAX_MATRIX_SIDE:
+        e.refuse(f"its input has more than the limit of {MAX_MATRIX_SIDE:,} sites")
     source, identity = b.reshape(inputs(), (1, sites)), np.eye(sites)
     inside = (points >= 1) & (points <= sites)
     index = np.clip(points, 1, sites) - 1

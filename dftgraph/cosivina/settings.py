@@ -19,6 +19,7 @@ from dftgraph.nodes import Array
 
 Shape = tuple[int, ...]
 WORDS = {"_Inf_": math.inf, "+_Inf_": math.inf, "-_Inf_": -math.inf, "_NaN_": math.nan}
+UNBOUNDED = ("sigma", "tau", "cutoffFactor", "onTimes", "startTimes")  # these may be infinite
 
 log = logging.getLogger("dftgraph")
 
@@ -51,8 +52,10 @@ class Element:
             array = np.atleast_2d(np.array(_decoded(value), float))
         except (TypeError, ValueError, KeyError, OverflowError, RecursionError):
             self.refuse(f"{key} should be numbers in a full, real matrix (found {value!r:.60})")
-        if np.isnan(array).any():
-            self.refuse(f"{key} holds NaN")
+        if np.isnan(array).any() or (np.isinf(array).any() and not key.startswith(UNBOUNDED)):
+            self.refuse(f"{key} holds NaN or Inf")
+        if not array.size and default is not None:
+            self.refuse(f"{key} is empty")
         if isinstance(value, dict) and array.size and np.squeeze(array).ndim > 1:
             self.notice(f"{key} is read column by column, as JSONlab 1 writes it.")
         return array

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import networkx as nx
+from networkx import MultiDiGraph as Graph
 
 from dftgraph.cosivina.arrays import is_constant
 from dftgraph.nodes import NODE_TYPES
 
-Graph = nx.MultiDiGraph
 Draft = dict[str, Any]
 
 

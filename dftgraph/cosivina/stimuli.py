@@ -44,8 +44,6 @@ def gauss_stimulus(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     for place, end in ends.items():
         sigma, position = abs(e.number(f"sigma{end}", 1)), e.number(f"position{end}", 1)
         ring, dim = e.flag(f"circular{end}", True), Dimension(name="", sites=shape[place])
-        if not math.isfinite(position):
-            e.refuse(f"position{end} is infinite")
         if ring and dim.distance(position, False).min() > 5 * sigma:
             position = (position - 0.5) % dim.sites + 0.5
         profiles.append(gaussian(dim.distance(position, ring), sigma))

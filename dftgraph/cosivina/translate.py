@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import networkx as nx
 
 from dftgraph.cosivina import dynamics, kernels, operations, stimuli
-from dftgraph.cosivina.arrays import Builder, Value
+from dftgraph.cosivina.arrays import Builder, Value, spelt
 from dftgraph.cosivina.rules import Inputs, Outputs
 from dftgraph.cosivina.settings import Element, Shape
 from dftgraph.errors import unknown
@@ -107,6 +107,7 @@ class _Translation:
         if (key := (label, component, late)) not in self.values:
             output = outputs[component]
             self.values[key] = output.read(late) if isinstance(output, Value) else output(late)
+            self.graph.nodes[self.values[key].node]["component"] = component
         return self.values[key]
 
     def relay(self, reader: Element, source: Element, component: str | None) -> Value:
@@ -116,7 +117,9 @@ class _Translation:
 
         def close() -> None:
             value = self.read(reader, source.label, component)
-            builder.feed(relay, builder.expect(value, relay.shape))
+            if value.shape != relay.shape:
+                source.refuse(f"in a loop without a field, its size must be {spelt(value.shape)}")
+            builder.feed(relay, value)
 
         self.pending.append(close)
         return relay

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from dftgraph.cosivina.axes import unused
-from dftgraph.cosivina.simplify import Draft, Graph, kernel_parts
+from dftgraph.cosivina.simplify import Draft, kernel_parts
 from dftgraph.documents import Block
 from dftgraph.nodes import NODE_TYPES, KernelPart, Stage
 from dftgraph.nodes.stimuli import NoiseLevel
@@ -18,12 +18,13 @@ ALWAYS = {"field": {"h"}, "stimulus": {"amplitude"}, "noise": {"strength"}}
 PER_DIMENSION = {"sigma", "position", "offset", "ring"}
 
 
-def node_specs(graph: Graph) -> Block:
+def node_specs(graph: nx.MultiDiGraph) -> Block:
     """The nodes in the order of the file, with the fields first and the projections last."""
     taken = {name for _, name in graph.nodes(data="name") if name}
     for draft in graph.nodes.values():
         if "name" not in draft:
-            draft["name"] = unused(f"{draft['element'].label} {draft['type']}", taken)
+            role = draft.get("component", draft["type"])
+            draft["name"] = unused(f"{draft['element'].label} {role}", taken)
             taken.add(draft["name"])
 
     stages = _stages(graph)
@@ -46,7 +47,7 @@ def _one_or_list(names: list[str]) -> str | list[str]:
     return names[0] if len(names) == 1 else names
 
 
-def _links(graph: Graph, node: int) -> dict[str, Any]:
+def _links(graph: nx.MultiDiGraph, node: int) -> dict[str, Any]:
     draft = graph.nodes[node]
     keys = NODE_TYPES[draft["type"]].port_keys()
     sources = {port: graph.nodes[n] for n, _, port in graph.in_edges(node, keys=True)}
@@ -76,7 +77,7 @@ def _implied(draft: Draft, sources: dict[str, Draft], targets: list[Draft]) -> b
     return not over
 
 
-def _stages(graph: Graph) -> dict[int, Stage]:
+def _stages(graph: nx.MultiDiGraph) -> dict[int, Stage]:
     """What no state reaches is worked out with the stimuli. See docs/step.md."""
     own = {node: NODE_TYPES[kind].stage for node, kind in graph.nodes(data="type")}
     states = [node for node, stage in own.items() if stage in (Stage.FIELD, Stage.LEARNING)]
@@ -84,7 +85,7 @@ def _stages(graph: Graph) -> dict[int, Stage]:
     return {node: stage if node in reached else Stage.INPUT for node, stage in own.items()}
 
 
-def _timing(graph: Graph, node: int, stages: dict[int, Stage]) -> dict[str, Any]:
+def _timing(graph: nx.MultiDiGraph, node: int, stages: dict[int, Stage]) -> dict[str, Any]:
     """The inputs that the order of the file has it read otherwise than a step would."""
     unusual: dict[str, list[str]] = {}
     is_state = stages[node] in (Stage.FIELD, Stage.LEARNING)
