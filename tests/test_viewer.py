@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import dftgraph
 from dftgraph import Event, InputError, Simulation, load, loads
 from dftgraph.documents import read_yaml
+from dftgraph.nodes import NODE_TYPES, Node
 from dftgraph.study import PARADIGMS, Paradigm, Trial, load_study
 from dftgraph.study.participant import noise_seed
 from dftgraph.viewer import knobs, scene
@@ -459,3 +460,37 @@ def test_the_wolves_panel_shows_objects_word_and_gaze(tmp_path):
 def test_a_panel_comes_with_variants_and_not_with_other_models():
     assert len(panels_for(loads("base: wolves\nremove: [word, '*.contrast']"))) == 1
     assert panels_for(loads(MODEL)) == []
+
+
+def test_study_and_ablate_accept_a_saved_variant(cli, tmp_path):
+    session = Driver("a-not-b", tmp_path, study="a-not-b-delay")
+    session.tuned("plan", "beta", to=4.25)
+    session.do("switch", node="habit", on=False)
+    session.do("place", field="plan", position={"space": 50})
+    variant = session.saved()
+    assert load_study("a-not-b-delay", variant).model.nodes == session.simulation.model.nodes
+    common = ["a-not-b-delay", "--model", variant, "-n", 1, "--jobs", 1]
+    cli("study", *common, "-o", "study")
+    cli("ablate", *common, "--lesion", "lid_a", "-o", "ablation")
+    assert "lid_a" in (tmp_path / "ablation" / "ablation.csv").read_text()
+
+
+def test_a_users_node_type_is_plotted_and_its_fault_is_reported(tmp_path, engine, monkeypatch):
+    class Counter(Node):
+        type_name = "counter"
+        most: int = 50
+
+        def step(self, inputs, state, context):
+            if state["output"] >= self.most:
+                raise RuntimeError("counted out")
+            return state["output"] + 1
+
+    monkeypatch.setitem(NODE_TYPES, "counter", Counter)
+    session = Driver(loads("nodes: {count: {type: counter}}"), tmp_path, engine)
+    header, arrays = session.look(3, plots={"count": {}}, selected="count")
+    assert_array_equal(arrays["plot count"][-3:], [1, 2, 3])
+    assert [knob["range"][2] for knob in header["inspector"]["knobs"] if knob["main"]] == [1]
+    session.tuned("count", "most", to=5)
+    session.advance(10)
+    assert "counted out" in session.messages["run"]
+    assert not session.playing

@@ -231,3 +231,15 @@ def test_a_field_of_three_dimensions_is_shown_in_the_chosen_projection(show):
     screen.control("Projection").select_option(label="c × a, mean over b")  # noqa: RUF001
     expect(screen.plot("cube").locator("output")).to_have_text(f"{-5 + 8 / 5:.1f}")
     assert screen.arrays["plot cube"].shape == (6, 4)
+
+
+def test_wolves_plays_a_study_with_its_panel(show):
+    screen = show("wolves", "compiled", study="smith-yu", remove="color.contrast")
+    expect(screen.page.locator("#panels")).to_contain_text("looks at")
+    expect(screen.page.locator("#diagram")).to_contain_text("color.contrast")
+    expect(screen.plot("color.contrast")).to_contain_class("off")
+    screen.step()
+    screen.page.select_option("#trial", index=30)
+    screen.step()
+    expect(screen.page.locator("#trial option:checked")).to_contain_text("Trial 31")
+    expect(screen.page.locator("#panels polygon[fill^=hsl]")).to_have_count(2)

@@ -1,5 +1,6 @@
 """What the page is told about a model: its plots, its diagram, its changes, and one node."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -108,6 +109,10 @@ def outline(session: Session) -> list[Any]:
 def picture(model: Model, off: tuple[str, ...]) -> Json:
     try:
         drawn = diagram(model, remove=off)
-        return {"svg": drawn.svg(), "elements": drawn.elements}
+        # The page's policy forbids inline styles, which Graphviz uses in gradients.
+        svg = re.sub(
+            r'(<stop [^>]*)style="stop-color:(#\w+)[^"]*"', r'\1stop-color="\2"', drawn.svg()
+        )
+        return {"svg": svg, "elements": drawn.elements}
     except Exception as error:  # the plots are of use without it
         return {"problem": f"No diagram: {error}"}

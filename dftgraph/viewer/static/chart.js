@@ -4,6 +4,7 @@ import { brief, changed } from "./dom.js";
 
 const MARGIN = { left: 34, right: 8, top: 6, bottom: 17 };
 const BAR = 30; // room for a heat map's color scale
+const PATIENCE = 400; // steps
 const GREY = "#66717e";
 
 function palette(...stops) {
@@ -53,18 +54,21 @@ export function extent(values) {
   return [low, high];
 }
 
-// Limits that grow at once but shrink only when far too wide, so that the axes stand still.
+// Limits that grow at once but shrink only when long too wide, so that the axes stand still.
 export class Limits {
   constructor(low = 0, high = 0) {
     this.least = [low, high];
     this.reach = [0, 0];
+    this.used = [0, 0]; // the step at which each side last needed half of its room
   }
 
-  fit(lowest, highest) {
+  fit(lowest, highest, step) {
     const [low, high] = [Math.min(1.02 * lowest, this.least[0]), Math.max(1.02 * highest, this.least[1])];
     this.reach = [-low, high].map((needed, side) => {
       const old = this.reach[side];
-      return needed > old || needed * 4 < old ? roundUp(needed) : old;
+      if (needed * 2 > old) this.used[side] = step;
+      const idle = step - this.used[side];
+      return needed > old || idle > PATIENCE || idle < 0 ? roundUp(needed) : old;
     });
     return [-this.reach[0] || 0, this.reach[1] || (this.reach[0] ? 0 : 1)];
   }
@@ -161,6 +165,8 @@ export class Chart {
     const box = this.begin(x, { title, first: low, last: high, pad: 0 });
     const level = (value) => box.bottom - ((value - low) / (high - low)) * box.height;
     const zero = level(0);
+    const aboveZero = new Path2D();
+    aboveZero.rect(box.left, box.top, box.width, zero - box.top);
     for (const { values, color, width = 1.8, filled } of lines) {
       const points = thinned(values, Math.ceil(box.width));
       const across = (index) => box.left + ((index + 0.5) / points.length) * box.width;
@@ -168,9 +174,12 @@ export class Chart {
         pen.fillStyle = "#fbc48f";
         pen.beginPath();
         pen.moveTo(across(0), zero);
-        points.forEach((value, index) => pen.lineTo(across(index), value > 0 ? level(value) : zero));
+        points.forEach((value, index) => pen.lineTo(across(index), level(value)));
         pen.lineTo(across(points.length - 1), zero);
+        pen.save();
+        pen.clip(aboveZero);
         pen.fill();
+        pen.restore();
       }
       this.stroke(color, width, [], () => {
         if (points.length === 1) pen.rect(box.left, level(points[0]), box.width, 0);

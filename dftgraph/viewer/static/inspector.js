@@ -92,7 +92,7 @@ function driveSection({ name, inputs, plot }) {
       width: index ? 1.3 : 2.4,
     }));
     const axis = axisOf(known.layout.dimensions[drive.along]);
-    chart.curves(lines.reverse(), axis, limits.fit(...extent(values)), { threshold: isField, mark: drive.at[drive.along] });
+    chart.curves(lines.reverse(), axis, limits.fit(...extent(values), header.status.step), { threshold: isField, mark: drive.at[drive.along] });
     if (along.value !== drive.along && along !== document.activeElement) along.value = drive.along;
     setReading(place, `at ${Object.entries(drive.at).map(([dim, at]) => `${dim} ${brief(at)}`).join(", ")}`);
   });

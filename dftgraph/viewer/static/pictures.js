@@ -22,7 +22,6 @@ export function showDiagram({ svg, elements, problem }) {
       wide.classList.add("reach");
     }
   }
-  for (const element of picture.querySelectorAll("[id]")) element.removeAttribute("id");
   $("diagram").replaceChildren(picture);
   changed($("siblings"), undefined);
 }

@@ -31,7 +31,7 @@ export class Plot {
     const title = make("button", { className: "name", title: name }, label && make("b", {}, label), short);
     const caption = make("figcaption", {}, title, this.reading);
     this.element = make("figure", { className: kind, onclick: () => view.selected === name || select(name) }, caption, this.area);
-    this.element.dataset.node = name;
+    Object.assign(this.element.dataset, { node: name, rank: dims.length });
     if (dims.length > 2) this.element.append(this.chooser());
     canvas.onclick = (event) => {
       if (view.selected === name) look({ probe: this.chart.positionOf(event) });
@@ -76,7 +76,7 @@ export class Plot {
     const { dimensions, history, msPerStep } = known.layout;
     const { values } = array;
     const [lowest, highest] = extent(values);
-    const limits = this.limits.fit(lowest, highest);
+    const limits = this.limits.fit(lowest, highest, known.status.step);
     const isField = this.rest !== null;
     const line = { values, color: COLORS[this.kind] ?? "#0f766e", filled: isField };
     const style = { title: isField ? "activation" : "", threshold: isField };
@@ -144,7 +144,7 @@ export function layOutPlots() {
   const specs = known.layout.plots;
   if (changed($("plots"), specs.map(({ rest, ...others }) => others))) {
     const groups = Map.groupBy(specs, (spec) => spec.group);
-    $("plots").className = specs.length > 12 ? "many" : specs.length > 4 ? "some" : "few";
+    $("stage").className = specs.length > 8 ? "many" : "few";
     $("plots").replaceChildren(
       ...[...groups].map(([group, members]) => {
         const grid = make("div", { className: "grid" }, ...members.map((spec) => new Plot(spec).element));
