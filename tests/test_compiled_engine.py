@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dftgraph import Model, Simulation
-from dftgraph.plan.lowering import TOLERANCE
+from dftgraph.plan.tolerance import OUTPUT_ERROR
 
 # Around the sizes of a vector, a wide vector and a tile.
 SITES = st.sampled_from([1, 2, 3, 5, 9, 10, 11, 15, 16, 17, 31, 33, 63, 64, 65, 70, 129])
@@ -180,7 +180,9 @@ def test_skipping_quiet_sites_stays_within_its_bound(dims, level, h, beta, seed)
     }
     link = {"from": "source", "to": "target", "gain": 20, "sigma": 2}
     compiled, reference = both(Model(dims, nodes, [link]), 2, ["target"])
-    assert_allclose(compiled["target"], reference["target"], rtol=1e-5, atol=TOLERANCE / beta)
+    assert_allclose(
+        compiled["target"], reference["target"], rtol=1e-5, atol=4 * OUTPUT_ERROR / beta
+    )
 
 
 def test_logistic_is_accurate_over_its_whole_range():

@@ -12,10 +12,7 @@ from dftgraph.plan.algebra import ONE, Algebra, Terms, collected, scaled
 from dftgraph.plan.operations import Term, Value, ordered
 from dftgraph.plan.ordering import in_order
 from dftgraph.plan.schedule import Plan, Read, Task
-
-# Each convolution into a field may be off by TOLERANCE / beta, which by itself would move the
-# field's output by TOLERANCE / 4 at most. See docs/speed.md.
-TOLERANCE = 1e-3
+from dftgraph.plan.tolerance import tolerance
 
 
 @dataclass(frozen=True)
@@ -35,10 +32,6 @@ def lower(plan: Plan) -> Program:
 
 def dims_of(task: Task) -> Dims:
     return ordered(task.context.dims)
-
-
-def tolerance_of(task: Task) -> float:
-    return TOLERANCE / max(task.node.beta, 1) if type(task.node) is nodes.Field else 0.0
 
 
 class Lowering(Algebra):
@@ -68,7 +61,7 @@ class Lowering(Algebra):
         for task, carried, reads in self.owed:
             self.owner = task.name
             terms = [term for read in reads for term in self.values[read.node, read.part]]
-            self.assign(carried, terms, tolerance_of(task))
+            self.assign(carried, terms, tolerance(self.plan, task))
         for name in sorted(self.plan.watched - self.held.keys()):
             self.owner = name
             self.held[name] = ops.Carried(dims_of(self.plan.tasks[name]), zero_at_rest=True)
@@ -115,7 +108,7 @@ class Lowering(Algebra):
         assert isinstance(node, nodes.Field)
         u, rate = self.own(task), task.context.dt / node.tau
         drive = [Term(node.h, ONE), *self.read(task, task.summed)]
-        u = self.relax(u, rate, drive, 1.0, tolerance_of(task))
+        u = self.relax(u, rate, drive, 1.0, tolerance(self.plan, task))
         self.values[task.name, "activation"] = [Term(1.0, u)]
         g = self.new(ops.Fired(u.dims, u, node.output, node.beta))
         self.rests[g] = float(node.fire(np.array(node.h)))

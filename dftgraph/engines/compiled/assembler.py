@@ -234,13 +234,12 @@ class Assembler:
             arena.buffer(op.dims[:-2] + op.dims[-1:]),
         )
         self.surveys[op] = row_sums, column_sums
-        work = arena.floats([op.rest]), arena.scratch("partial sums", TILE_ROWS * LANES)
         outs = (
             arena.integers(row_sums.site_addresses(row_sums.dims)),
             column_sums.address,
             furthest.address,
         )
-        results = arena.integers([rows, source.sites, source.width, *work, *outs])
+        results = arena.integers([rows, source.sites, source.width, arena.floats([op.rest]), *outs])
         self.emit(op, Kind.SURVEY, source.address, source.rows // rows, results)
 
     @assemble.register

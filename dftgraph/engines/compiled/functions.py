@@ -45,7 +45,7 @@ def _polynomial(function: Callable[[Any], Any], degree: int, low: float, high: f
 
 _exp2 = _polynomial(np.exp2, 5, -0.5, 0.5)
 _log_ratio = _polynomial(lambda t: -2 * np.log1p(t) / t, 4, 0.5**0.5 - 1, 2**0.5 - 1)
-_sine_ratio = _polynomial(lambda s: np.sin(np.sqrt(s) * np.pi / 2) / np.sqrt(s), 3, 0, 1)
+_sine_ratio = _polynomial(lambda s: np.sin(np.sqrt(s) * np.pi / 2) / np.sqrt(s), 2, 0, 1)
 _cosine = _polynomial(lambda s: np.cos(np.sqrt(s) * np.pi / 2), 3, 0, 1)
 
 # Adding it rounds to a whole number, and leaves that in the lowest bits as a biased exponent.

@@ -21,6 +21,7 @@ from dftgraph.engines.compiled.vectors import (
     load,
     load_wide,
     maximum,
+    minimum,
     store,
     store_wide,
     true_lanes,
@@ -100,7 +101,7 @@ def fire(
             store(memory, out + site, logistic(u, steepness) if beta else maximum(u, 0))
 
 
-@kernel
+@inline
 def sum_row(memory: Memory, out: int, source: int, sites: int) -> None:
     whole = sites - sites % LANES
     total = within(load(memory, source + whole), sites - whole, zeros())
@@ -111,28 +112,24 @@ def sum_row(memory: Memory, out: int, source: int, sites: int) -> None:
 
 @kernel
 def survey(memory: Memory, code: Code, source: int, planes: int, results: int) -> None:
-    """In one pass: the sums of rows and of columns, and how far from rest each band of rows gets."""
-    rows, sites, width, level, partial, row_sums, column_sums, furthest = unpack(code, results, 8)
+    """The sums of rows and of columns, and how far from rest each band of rows gets."""
+    rows, sites, width, level, row_sums, column_sums, furthest = unpack(code, results, 7)
     rest = memory[level]
     for plane in range(planes):
         for top in range(0, rows, TILE_ROWS):
             first, height = plane * rows + top, min(TILE_ROWS, rows - top)
-            for row in range(TILE_ROWS):
-                store(memory, partial + row * LANES, zeros())
-            for site in range(0, sites, LANES):
+            for row in range(first, first + height):
+                sum_row(memory, code[row_sums + row], source + row * width, sites)
+            for site in range(0, sites, WIDE):
                 column = column_sums + plane * width + site
-                total, far = load(memory, column) if top else zeros(), zeros()
-                for row in range(height):
-                    values = load(memory, source + (first + row) * width + site)
-                    values = within(values, sites - site, zeros())
-                    total, far = total + values, maximum(far, absolute(values - rest))
-                    store(
-                        memory, partial + row * LANES, load(memory, partial + row * LANES) + values
-                    )
-                store(memory, column, total)
-                store(memory, furthest + site, far)
-            for row in range(height):
-                memory[code[row_sums + first + row]] = lane_sum(load(memory, partial + row * LANES))
+                total = load_wide(memory, column) if top else wide_zeros()
+                highest = lowest = wide_zeros() + rest
+                for row in range(first, first + height):
+                    values = load_wide(memory, source + row * width + site)
+                    total = total + values
+                    highest, lowest = maximum(highest, values), minimum(lowest, values)
+                store_wide(memory, column, total)
+                store_wide(memory, furthest + site, maximum(highest - rest, rest - lowest))
             furthest += width
 
 

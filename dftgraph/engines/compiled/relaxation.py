@@ -3,7 +3,7 @@
 import numpy as np
 
 from dftgraph.engines.compiled.functions import draw_normals, logistic, seed
-from dftgraph.engines.compiled.kernels import fill_margins
+from dftgraph.engines.compiled.kernels import fill_margins, fire
 from dftgraph.engines.compiled.vectors import (
     LANES,
     Code,
@@ -47,7 +47,7 @@ def relax(
     if noise:
         seed(as_integers(memory, generator), key, salt, step)
     drawn, fixed = 0 if noise else rows, 1 + INPUTS
-    rate = memory[gains + fixed + scalars]
+    rate, finished = memory[gains + fixed + scalars], 0
     for row in range(rows):
         while drawn < min(rows, row + lead):
             draw_normals(memory, generator, code[slots + drawn], sites)
@@ -59,7 +59,10 @@ def relax(
             _smooth_row(memory, code, code[entry + INPUTS], windows + row * WINDOW, sites, taps)
         for term in range(fixed, fixed + scalars):
             level += memory[gains + term] * memory[code[entry + term]]
-        _relax_row(memory, code, entry, sites, gains, rate, level, output, beta)
+        _relax_row(memory, code, entry, sites, gains, rate, level, finished, output, beta)
+        finished = code[entry] if beta else 0
+    if finished:
+        fire(memory, finished + output, finished, 1, sites, sites, beta)
 
 
 @inline
@@ -98,9 +101,11 @@ def _relax_row(
     gains: int,
     rate: float,
     level: float,
+    finished: int,
     output: int,
     beta: int,
 ) -> None:
+    """Update one row, and give the output of the one before, so that neither waits for the other."""
     row, x1, x2, x3, x4 = unpack(code, entry, 5)
     leak, w1, w2, w3, w4 = unpack(memory, gains, 5)
     steepness = memory[beta]
@@ -110,5 +115,6 @@ def _relax_row(
         drive = drive + w3 * load(memory, x3 + site) + w4 * load(memory, x4 + site)
         u = u + rate * (drive - leak * u)
         store(memory, row + site, u)
-        if beta:
-            store(memory, row + output + site, logistic(u, steepness))
+        if finished:
+            g = logistic(load(memory, finished + site), steepness)
+            store(memory, finished + output + site, g)

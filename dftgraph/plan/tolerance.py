@@ -1,0 +1,31 @@
+"""The one approximation: how much a convolution may leave out by skipping sites near rest."""
+
+import math
+
+from dftgraph.nodes import Field, Noise
+from dftgraph.plan.schedule import Plan, Task
+
+OUTPUT_ERROR = 2.5e-4  # the most by which one convolution's error can move a logistic output
+SHARE_OF_NOISE = 0.02  # or this share of the spread that the field's noise gives its activation
+
+
+def tolerance(plan: Plan, task: Task) -> float:
+    """The largest error of each convolution into this node. Only fields allow any."""
+    field = task.node
+    if type(field) is not Field:
+        return 0.0
+    slope = field.beta / 4 if field.output == "logistic" else 1.0
+    return max(OUTPUT_ERROR / max(slope, 0.25), SHARE_OF_NOISE * _spread(plan, task, field))
+
+
+def _spread(plan: Plan, task: Task, field: Field) -> float:
+    """The standard deviation of a field's activation under its noise alone, away from borders."""
+    sources = [plan.tasks[read.node] for read in task.summed]
+    variance = sum(
+        gain**2 * math.prod(sum(tap**2 for tap in each.taps) for each in filters)
+        for source in sources
+        if isinstance(source.node, Noise)
+        for gain, filters in source.node.smoothing(source.context)
+    )
+    rate = task.context.dt / field.tau
+    return math.sqrt(variance * rate / (2 - rate))
