@@ -50,6 +50,11 @@ design:
   measures: {level: {node: doubled}}
 """
 COMMAND = "study rest.yaml --plugin plugin.py -n 8 --engine numpy --no-report"
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -191,8 +196,7 @@ def test_a_plain_script_with_its_own_node_type(start, unbroken):
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(start, unbroken):
     from distributed import Client, LocalCluster
 
-    local = {"host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=0, **local) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=0, **LOOPBACK) as cluster, Client(cluster) as client:
         address = cluster.scheduler_address
         worker = f"-m dask worker {address} --host 127.0.0.1 --no-dashboard --no-nanny --nthreads 1"
         for name in ("one", "two"):
@@ -212,6 +216,18 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(start, unbro
     assert tables() == unbroken
 
 
+def test_a_lost_scheduler_is_one_message(start):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        process = start(f"-m dftgraph {COMMAND} --scheduler {cluster.scheduler_address} -o out")
+        until(lambda: cluster.scheduler.tasks)
+    printed = process.communicate(timeout=90)[0]
+    assert "no workers yet" in printed
+    assert "lost the Dask scheduler" in printed
+    assert "Traceback" not in printed
+
+
 def test_workers_and_a_cluster_exclude_each_other():
     with pytest.raises(DftError, match="leave out --jobs"):
-        run_study("rest.yaml", jobs=2, scheduler="tcp://127.0.0.1:8786")
+        run_study("rest.yaml", jobs=2, scheduler="never reached")

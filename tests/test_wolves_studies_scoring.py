@@ -209,6 +209,13 @@ def test_a_table_as_a_spreadsheet_saves_it():
     assert load_study("own.yaml").trials() == clean
 
 
+def test_a_number_is_one_name_however_it_was_saved():
+    Path("trials.csv").write_text(TABLE.replace("ball", "1"))
+    clean = load_study("own.yaml").trials()
+    Path("trials.csv").write_text(TABLE.replace(",,ball", ",,1.0").replace("ball", "1"))
+    assert load_study("own.yaml").trials() == clean
+
+
 def test_blocks_keep_their_order_and_labels_are_scored_apart():
     rows = [f"test,{n},other,{n},{n},{n // 3},{'odd' if n % 2 else 'even'}" for n in range(6)]
     header = "phase,object_1,object_2,word_1,target,block,label\ntraining,other\n"
@@ -243,6 +250,7 @@ def test_a_design_and_a_measure_of_ones_own(monkeypatch):
         ("trials.csv", "bosa,,", "bosa,manu,", "trials.csv:4: this trial has 2 words"),
         ("trials.csv", "word_2", "object_3", "trials.csv:[23]: this trial has 3 objects"),
         ("trials.csv", "word_2", "wort_2", "trials.csv:1: .*Did you mean 'word_2'"),
+        ("trials.csv", "bosa,,", "bosa,NA,", "trials.csv:4: word_2 is 'NA'"),
         ("trials.csv", "test,", "training,", "no row has the phase 'test'"),
         ("own.yaml", "trials.csv", "smith_yu", "own.yaml:5: .*Did you mean 'smith-yu'"),
         ("own.yaml", "forced_choice", "forced", "own.yaml:8: no measure named"),

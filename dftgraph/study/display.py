@@ -30,32 +30,39 @@ class TextTable(NamedTuple):
 
 def text_tables(results: Results, brief: bool = False) -> list[TextTable]:
     """If `brief`, groups and sweeps show only the measures that have a human value."""
-    file, rows = results.study.file, results.rows
-    labels = list(results.samples[0].cell.arm.labels)
-    cells: Callable[[Row], Row]
+    file, labels = results.study.file, list(results.samples[0].cell.arm.labels)
+
+    def table(title: str, rows: list[Row], cells: Callable[[Row], Row], caption: str) -> TextTable:
+        return _table(
+            title, [{k: str(row[k]) for k in labels} | cells(row) for row in rows], caption
+        )
+
+    rule = f"{FIT_RULES[file.fit.rule]}: {', '.join(file.fit.measures)}." if file.fit else ""
+    verdicts = [
+        table("Fit to the human data", results.fits, partial(_fit, file=file), rule),
+        table("Contrasts", results.contrasts, _contrast, "The interval is Welch's."),
+    ]
     if results.kind == "ablate":
-        title, cells = "Lesioned minus intact", _effect
-    else:
-        title, cells = "Means and standard errors", partial(_beside, file=file, brief=brief)
-        whole = file.conditions if results.kind == "study" else ()
-        if brief and file.human:
-            rows = [r for r in rows if r["condition"] in whole or not math.isnan(r["human"])]
-    fit = f"{FIT_RULES[file.fit.rule]}: {', '.join(file.fit.measures)}." if file.fit else ""
-    tables: list[tuple[str, list[Row], Callable[[Row], Row], str]] = [
-        ("Fit to the human data", results.fits, partial(_fit, file=file), fit),
-        ("Contrasts", results.contrasts, _contrast, "The interval is Welch's."),
+        main = [table("Lesioned minus intact", results.rows, _effect, COUNTS)]
+        return [each for each in main + verdicts if each.rows]
+    known = [row for row in results.rows if not math.isnan(row["human"])]
+    others = [row for row in results.rows if math.isnan(row["human"])]
+    if brief and known:
+        others = [
+            r for r in others if r["condition"] in file.conditions and results.kind == "study"
+        ]
+    cells = partial(_beside, file=file, brief=brief)
+    tables = [
+        table("Model (mean ± standard error) beside people", known, cells, COUNTS),
+        *verdicts,
+        table("Further measures" if known else "Means ± standard errors", others, cells, COUNTS),
     ]
-    tables.insert(0 if brief else len(tables), (title, rows, cells, COUNTS))
-    return [
-        _table(title, [{k: str(row[k]) for k in labels} | cells(row) for row in rows], caption)
-        for title, rows, cells, caption in tables
-        if rows
-    ]
+    return [each for each in tables if each.rows]
 
 
 def _table(title: str, rows: list[Row], caption: str) -> TextTable:
     """Without the columns that are empty throughout."""
-    shown = [key for key in rows[0] if any(row[key] for row in rows)]
+    shown = [key for key in next(iter(rows), ()) if any(row[key] for row in rows)]
     return TextTable(title, shown, [[row[key] for key in shown] for row in rows], caption)
 
 

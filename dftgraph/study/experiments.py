@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import logging
 import math
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +28,8 @@ TAKEN_COLUMNS = (
     *("condition", "measure", "model", "se", "n", "human", "undefined", "failed"),
     *("participant", "trial", "status", "fit", "difference"),
 )
+
+log = logging.getLogger("dftgraph")
 
 
 def run_study(study: Study | str | Path, **settings: Any) -> Results:
@@ -129,6 +132,10 @@ def _conduct(
     conditions = [c for c in study.conditions if c in (settings.conditions or study.conditions)]
     cells = [Cell(arm, condition, settings) for arm in arms for condition in conditions]
     measures = list({name: None for arm in arms for name in rehearse(arm.study)})
+    changed = {path for arm in arms for path in arm.study.changes}
+    own = {path for name in conditions for path in study.file.conditions[name] or ()}
+    if overridden := sorted(changed & own):
+        log.warning("Your %s takes the place of each condition's own.", " and ".join(overridden))
     everyone = range(1, (settings.n or study.file.participants) + 1)
     numbers = sorted(set(settings.participants)) or everyone
 

@@ -60,7 +60,7 @@ def write_report(results: Results) -> None:
         results=results,
         file=study.file,
         values={path: value for path, value in values.items() if path not in varied},
-        as_fitted=not study.file.set.keys() & {*study.changes, *varied},
+        as_fitted=not (study.model_source or study.file.set.keys() & {*study.changes, *varied}),
         tables=text_tables(results),
         plots=plots,
         diagrams=diagrams,
@@ -123,6 +123,8 @@ def _sweep(results: Results) -> Iterator[Picture]:
     labels = [sample.cell.arm.labels for sample in results.samples]
     paths = [path for path in labels[0] if any(each[path] != labels[0][path] for each in labels)]
     rows = [row for row in results.rows if row["condition"] in results.study.conditions]
+    moving = {row["measure"] for row in rows if row["model"] != 0}  # counts of nothing are dull
+    rows = [row for row in rows if row["measure"] in moving]
     title = _by_measure_and_condition if paths[1:] else _by_measure
     panels = _grouped(results.fits, lambda row: FIT_NAMES[row["fit"]]) | _grouped(rows, title)
     if panels and paths[1:]:

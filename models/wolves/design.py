@@ -1,5 +1,7 @@
 """The `design` of a looking study, and its list of trials: a table, or a registered function."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +11,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from dftgraph.errors import InputError, Location, unknown
+from dftgraph.model.events import NOTES
 from dftgraph.nodes import Names, NonNegative, Number, Positive
 from dftgraph.nodes.stimuli import Spans
 from dftgraph.nodes.values import Spec
@@ -17,6 +20,9 @@ from dftgraph.tables import Row, read_table, spelling
 
 PLACES = {"left": 10.0, "mid_left": 30.0, "center": 50.0, "mid_right": 70.0, "right": 90.0}
 MAX_PER_TRIAL = 20
+NO_VALUE = re.compile(
+    r"NA|NaN|NULL|[nN]/[aA]|-+|#N/A|#[A-Z/0]+[!?]"
+)  # from R, people, spreadsheets
 
 
 class Phase(Spec):
@@ -118,7 +124,13 @@ def read_trials(
         for kind in ("object", "word", "target")
     }
     series["target"][0] = "target"
-    optional = ["condition", "block", "label", *(c for columns in series.values() for c in columns)]
+    optional = [
+        "condition",
+        "block",
+        "label",
+        *NOTES,
+        *(c for columns in series.values() for c in columns),
+    ]
     listed, unused = [], dict.fromkeys(phases)
     for row in read_table(path, ["phase", "object_1"], [c for c in optional if c != "object_1"]):
         phase = _one_of(row, "phase", phases)
@@ -137,7 +149,12 @@ def read_trials(
 
 
 def _name(row: Row, column: str) -> str:
-    return " ".join(row.cells.get(column, "").casefold().split())
+    """The same name whatever its case and spacing, and whether 1 was saved as 1.0."""
+    text = " ".join(unicodedata.normalize("NFKC", row.cells.get(column, "")).split())
+    if NO_VALUE.fullmatch(text):
+        problem = f"{column} is {text!r}, which may mean no value. Leave it empty, or rename it."
+        raise InputError(problem, row.at)
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", text.casefold())
 
 
 def _one_of(row: Row, column: str, known: Sequence[str]) -> str:

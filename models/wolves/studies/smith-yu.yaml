@@ -4,7 +4,7 @@ description: >
   hear each word twice more beside its object and a distractor. Smith & Yu (2008), Cognition
   106(3); Yu & Smith (2011), Developmental Science 14(2). Human values are those of Table 1 in
   Bhat, Spencer & Samuelson (2018), or else of their analysis script. Pooled values weigh strong
-  and weak learners 0.67 to 0.33.
+  and weak learners 0.67 to 0.33. Times are in seconds.
 model: wolves
 set: {tau_build: 1200, tau_decay: 4000}
 fitted: tau_build and tau_decay were chosen to fit the human data of this study.
