@@ -13,6 +13,8 @@ from dftgraph.version import VERSION as __version__
 _LAZY = {
     "run_to_file": "dftgraph.simulation.recording",
     "diagram": "dftgraph.draw",
+    "view": "dftgraph.viewer",
+    **dict.fromkeys(["load_study", "run_study", "ablate", "sweep"], "dftgraph.study"),
 }
 
 

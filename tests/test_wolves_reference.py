@@ -7,6 +7,8 @@ import pytest
 
 import dftgraph
 from dftgraph import Event
+from dftgraph.plan import lowering, schedule
+from dftgraph.plan.tolerance import tolerance
 
 LABELS = {
     "atn_sr": "retinal_attention", "ior_s": "inhibition_of_return", "cos": "satisfaction",
@@ -39,6 +41,18 @@ def scenario_events(scenario):
 
 
 def test_two_objects(engine, reference):
+    assert_follows_reference(engine, reference)
+
+
+def test_two_objects_while_skipping_as_much_as_noise_allows(reference, monkeypatch):
+    noisy = schedule(dftgraph.load("wolves"))
+    monkeypatch.setattr(
+        lowering, "tolerance", lambda _, task: tolerance(noisy, noisy.tasks[task.name])
+    )
+    assert_follows_reference("compiled", reference)
+
+
+def assert_follows_reference(engine, reference):
     scenario = json.loads((reference / "wolves/two_objects.json").read_text())
     expected = np.load(reference / "wolves/two_objects.npz")
     model = dftgraph.load("wolves").set(tau_decay=scenario["tau_decay"])

@@ -30,6 +30,10 @@ from dftgraph.simulation import Simulation
 
 commands = typer.Typer()
 
+EventsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE.csv", help="In place of the model's own events.")
+]
+
 
 @commands.command("list")
 def list_bundled() -> None:
@@ -85,9 +89,7 @@ def run(
     model: ModelName,
     steps: Annotated[int, typer.Option(min=1, help="How many updates.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.nc")],
-    events: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="In place of the model's own events.")
-    ] = None,
+    events: EventsFile = None,
     record: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="By default: all fields, traces and read-outs."),
@@ -122,3 +124,20 @@ def run(
         task = bar.add_task("Steps", total=steps - steps % every)
         run_to_file(simulation, output, steps, record, every, lambda done: bar.advance(task, done))
     out.print(f"Wrote {output}")
+
+
+@commands.command()
+def profile(
+    model: ModelName,
+    steps: Annotated[int, typer.Option(min=1, help="How many updates to sample from.")] = 500,
+    events: EventsFile = None,
+    settings: Sets = None,
+    remove: Removes = None,
+    plugin: Plugins = None,
+) -> None:
+    """Show the microseconds per step that each node takes on the compiled engine."""
+    simulation = Simulation(open_model(model, settings, remove))
+    simulation.present(events or simulation.model.events)
+    table = simulation.profile(steps)
+    table.loc["(all nodes)"] = table.sum()
+    out.print(table.rename_axis(index=None, columns=None).to_string(float_format="{:.2f}".format))

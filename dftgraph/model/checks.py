@@ -37,6 +37,11 @@ def _coarse(model: Model) -> Iterator[tuple[str, str]]:
         for key, tau in node.time_constants.items():
             if model.dt > tau:
                 yield name, f"dt {model.dt:g} is above {key} {tau:g}: steps overshoot. Lower dt."
+            if model.dt < 1e-6 * tau < 1e6:
+                yield (
+                    name,
+                    f"{key} is over a million steps, too slow for the compiled engine's float32",
+                )
 
 
 def _idle_beta(model: Model) -> Iterator[tuple[str, str]]:

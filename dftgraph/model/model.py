@@ -165,7 +165,10 @@ class Model:
         selected: list[str] = []
         for pattern in patterns:
             if not (names := matching(pattern, self.nodes)):
-                raise ModelError(unknown("node", pattern, self.nodes), at)
+                problem = unknown("node", pattern, self.nodes)
+                if pattern.endswith("-"):  # the shell took the rest for a redirection
+                    problem = f"no node named {pattern!r}. Put a name with -> in quotes."
+                raise ModelError(problem, at)
             selected += names
         return list(dict.fromkeys(selected))
 

@@ -13,7 +13,6 @@ from dftgraph.errors import Location, ModelError, unknown
 from dftgraph.model.catalog import packages
 from dftgraph.model.events import Event
 from dftgraph.model.parameters import REFERENCE, substitute
-from dftgraph.model.parameters import references as references
 from dftgraph.nodes import NODE_TYPES, Dimension, Node
 
 MAX_NODES = 50_000

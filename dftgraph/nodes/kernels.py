@@ -120,7 +120,10 @@ def _gaussian_taps(
     part: KernelPart, dims: Dims, reach: list[float], wraps: list[bool]
 ) -> list[Array]:
     if not dims and (part.sigma or part.offset):
-        raise Invalid("sigma", "there is no dimension here for a kernel to act on: drop its sigma")
+        raise Invalid(
+            "sigma",
+            "the kernel has no dimension to act on. Give the field an `over`, or drop the sigma.",
+        )
     sigmas = per_dimension(part.sigma, dims, "sigma", 0.0)
     offsets = per_dimension(part.offset, dims, "offset", 0.0)
     all_taps = []

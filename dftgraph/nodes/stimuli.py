@@ -89,6 +89,8 @@ class Stimulus(Source):
             raise Invalid("sigma", "a stimulus with a position needs a `sigma`")
         if self.sigma is not None and (self.pattern is not None or not context.dims):
             raise Invalid("sigma", "a pattern, or a stimulus without dimensions, takes no `sigma`")
+        if self.placed_along(context.dims) and self.position is None and not self.event:
+            raise Invalid("sigma", "give it a `position`, or an `event` by which a table places it")
         placed = {dim.name: dim.start for dim in context.dims} if self.event else {}
         self.render(context, position=placed)
         self.check_position(context.dims, self.own_position(context.dims))

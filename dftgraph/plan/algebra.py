@@ -78,7 +78,7 @@ class Algebra:
         return self.shared(Surveyed, value.dims, value, self.rests.get(value, 0.0))
 
     def summed(self, value: Value, kept: Dims) -> Value:
-        """Sum over all but `kept`, from the last dimension but one, so that partial sums are shared."""
+        """Sum over all but `kept`, in a fixed order, so that partial sums are shared."""
         while value.dims != kept:
             dims = value.dims
             inner = [dim for dim in dims[-2:] if dim not in kept] if len(dims) > 1 else []

@@ -16,14 +16,12 @@ from dftgraph.nodes.fields import Function
 from dftgraph.nodes.kernels import Filter
 from dftgraph.plan.schedule import Task
 
-operation = dataclass(frozen=True, eq=False, repr=False)
-
 
 def ordered(dims: Iterable[Dimension]) -> Dims:
     return tuple(sorted(dims, key=lambda dim: (dim.sites, dim.name)))
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Value:
     dims: Dims
 
@@ -50,41 +48,41 @@ class Term(NamedTuple):
     filters: tuple[Filter, ...] = ()
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Constant(Value):
     array: Array
     steady = True
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Stored(Value):
     """A node's own array, before this step's update."""
 
     node: str
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Shown(Stored):
     """A stimulus's output, which is set from outside."""
 
     steady = True
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Carried(Value):
     """What one step leaves for a node to read in the next."""
 
     zero_at_rest: bool
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class White(Value):
     """Standard normals. They are never stored: whatever needs them draws the same ones."""
 
     task: Task
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Unary(Value):
     source: Value
 
@@ -93,14 +91,14 @@ class Unary(Value):
         return (self.source,)
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Surveyed(Unary):
     """Of each plane: its sums along both dimensions, and where it is far from `rest`."""
 
     rest: float
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Summed(Unary):
     """The sum over some dimensions. Over one of the last two, its source is their survey."""
 
@@ -115,7 +113,7 @@ class Patch(NamedTuple):
     cut: float
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Mix(Value):
     """A sum of unfiltered terms and patches."""
 
@@ -137,7 +135,7 @@ class Mix(Value):
         return not self.into and all(value.steady for value in self.inputs)
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Relaxed(Value):
     """into += rate * (terms + noise - leak * into). Without `into`, it starts from zero."""
 
@@ -160,18 +158,18 @@ class Relaxed(Value):
         return self.into
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Filtered(Unary):
     filter: Filter
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Fired(Unary):
     function: Function
     beta: float
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Mapped(Unary):
     """A matrix times the source, with both sides flattened in the order of the dimensions given."""
 
@@ -180,7 +178,7 @@ class Mapped(Unary):
     columns: Dims
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Multiplied(Value):
     factors: tuple[Value, Value]
 
@@ -189,7 +187,7 @@ class Multiplied(Value):
         return self.factors
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Traced(Unary):
     into: Value
     node: Trace
@@ -200,7 +198,7 @@ class Traced(Unary):
         return self.into
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Called(Value):
     """A node with no operations of its own, whose NumPy step is called."""
 
@@ -217,7 +215,7 @@ class Called(Value):
         return self.into
 
 
-@operation
+@dataclass(frozen=True, eq=False, repr=False)
 class Returned(Unary):
     """The output of a called node whose recorded part is another, as with a field."""
 

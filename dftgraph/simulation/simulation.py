@@ -19,6 +19,7 @@ from dftgraph.simulation.checkpoint import Checkpoint, read_checkpoint, write_ch
 from dftgraph.simulation.presenter import Cue, Presenter
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 MAX_RECORDING_BYTES = 2_000_000_000
@@ -195,6 +196,31 @@ class Simulation:
         kept = {name: state for name, state in states.items() if name in same}
         self._build(model, self.plan.watched & new.keys(), kept)
         self._fed = {name: fed for name, fed in self._fed.items() if name in same}
+
+    def profile(self, steps: int, samples: int = 20) -> "pd.DataFrame":
+        """Run, and return the microseconds per step that each node takes, by kind of work.
+
+        Work that several nodes share counts for the first. A field's inputs count for the field.
+        """
+        import pandas as pd
+
+        from dftgraph.engines.compiled.engine import CompiledEngine
+        from dftgraph.engines.compiled.profile import time_instructions
+
+        if not isinstance(self._engine, CompiledEngine):
+            raise InputError("only the compiled engine can be profiled")
+        timings = []
+        for stretch in np.diff(np.linspace(0, steps, min(steps, samples) + 1, dtype=int)):
+            self.advance(int(stretch))
+            timings.append(time_instructions(self._engine, self._now))
+        rows = [
+            (self.model.wiring.nodes[name]["owner"], work, seconds * 1e6 / len(timings))
+            for timing in timings
+            for (name, work), seconds in timing.items()
+        ]
+        spent = pd.DataFrame(rows, columns=["node", "work", "time"]).astype({"time": float})
+        table = spent.pivot_table("time", "node", "work", "sum", fill_value=0)
+        return table.assign(total=table.sum(axis=1)).sort_values("total", ascending=False)
 
     def save(self, path: str | Path) -> None:
         """Write a checkpoint, from which `load` goes on exactly as this run would."""

@@ -119,11 +119,11 @@ circuits:
       scene_memory_trace:   {type: trace, group: scene, from: scene_memory, threshold: 0.8, tau_build: $tau_build, tau_decay: $tau_decay}
 
     connections:
-      # Seeing
+      # Seeing. What goes straight to the allocentric frame is shifted as the transform is.
       - {from: visual, to: retinal_attention,    gain: 0.55,  sigma: 4}
       - {from: visual, to: inhibition_of_return, gain: 0.125, sigma: 4}
-      - {from: visual, to: spatial_contrast,     gain: 0.625, sigma: 4}
-      - {from: visual, to: spatial_memory,       gain: 0.2,   sigma: 4}
+      - {from: visual, to: spatial_contrast,     gain: 0.625, sigma: 4, offset: $gaze_offset}
+      - {from: visual, to: spatial_memory,       gain: 0.2,   sigma: 4, offset: $gaze_offset}
       - {from: visual, to: attention,            gain: 0.8,   sigma: 4}
       - {from: visual, to: contrast,             gain: 2.5,   sigma: 4}
       - {from: visual, to: working_memory,       gain: 0.3,   sigma: 4}

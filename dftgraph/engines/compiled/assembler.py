@@ -5,16 +5,14 @@ from functools import singledispatchmethod
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from dftgraph.engines.compiled.functions import GENERATOR_SIZE
+from dftgraph.engines.compiled.filters import lay_out_noise, shifted_rows, taps_along
 from dftgraph.engines.compiled.layout import Arena, Buffer, rounded_up
 from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, Kind
-from dftgraph.engines.compiled.relaxation import INPUTS, RADIUS, WINDOW
+from dftgraph.engines.compiled.relaxation import INPUTS
 from dftgraph.engines.compiled.vectors import LANES, TILE_ROWS, WIDE
 from dftgraph.nodes import Array, Dimension
 from dftgraph.nodes.dimensions import align, names_of
-from dftgraph.nodes.kernels import Filter
 from dftgraph.plan import operations as ops
 from dftgraph.plan.lowering import Program
 
@@ -25,26 +23,6 @@ class Instruction(NamedTuple):
     operation: ops.Value
     words: list[int]
     in_step: bool = True  # or else another instruction does its work, except after a restore
-
-
-def taps_along(dim: Dimension, filters: Sequence[Filter]) -> tuple[Array, bool]:
-    """The taps that act along `dim`, no wider than the dimension needs, and whether they wrap."""
-    _, taps, ring = next((f for f in filters if f.dim == dim.name), Filter("", (1.0,), False))
-    lags, weights = np.arange(len(taps)) - len(taps) // 2, np.array(taps)
-    if ring:
-        lags = (lags + (dim.sites - 1) // 2) % dim.sites - (dim.sites - 1) // 2
-    # Taps below the precision of float32 only cost time.
-    kept = (np.abs(lags) < dim.sites) & (np.abs(weights) > 1e-9 * np.abs(weights).max())
-    radius = np.abs(lags[kept]).max(initial=0)
-    return np.bincount(lags[kept] + radius, weights[kept], 2 * radius + 1), ring
-
-
-def _shifted(rows: Array, axis: int, lag: int, ring: bool, nothing: int) -> Array:
-    """For each row, the address of the one `lag` before it along `axis`."""
-    shift = [lag * (each == axis) for each in range(rows.ndim)]
-    return ndimage.shift(
-        rows, shift, order=0, mode="grid-wrap" if ring else "constant", cval=nothing
-    )
 
 
 class Assembler:
@@ -142,7 +120,12 @@ class Assembler:
             self.emit_sum(op, [], [])
         nothing = 0.0, np.full(out.rows, self.arena.scratch("zeros", out.width))
         vectors, scalars = self.addressed(op.terms, out)
-        noise, first_row, drawn = self.noise(op.noise, out) if op.noise else (0, 0, nothing)
+        noise, first_row, drawn = 0, 0, nothing
+        if op.noise:
+            assert isinstance(op.noise.value, ops.White)
+            key = op.noise.value.task.stream(self.seed, self.participant)
+            noise, first_row, rows = lay_out_noise(self.arena, out, key, op.noise.filters)
+            drawn = op.noise.gain, rows
         vectors += [nothing] * (INPUTS - 1 - len(vectors))
         terms = [(op.leak, out.addresses_for(out)), *vectors, drawn, *scalars]
         table = np.roll(np.stack([addresses for _, addresses in terms], 1), -first_row, 0)
@@ -157,34 +140,6 @@ class Assembler:
             gains,
             noise,
         )
-
-    def noise(self, term: ops.Term, out: Buffer) -> tuple[int, int, tuple[float, Array]]:
-        """How to draw and smooth the rows of a noise, the row to start at, and the term to add."""
-        assert isinstance(term.value, ops.White)
-        arena, plain = self.arena, (np.ones(1), False)
-        along, wraps = taps_along(out.dims[-1], term.filters) if out.dims else plain
-        across, ring = taps_along(out.dims[0], term.filters) if len(out.dims) == 2 else plain
-        reach, stride = len(across) // 2, out.width + 2 * LANES
-        # Rows take turns in a few slots. On a ring the first ones are needed again at the end.
-        first_row, rows = reach * ring, np.arange(out.rows)
-        slots = np.where(rows < 2 * first_row, rows, 2 * first_row + rows % (len(across) + 1))
-        slots = arena.scratch("noise", int(slots.max() + 1) * stride) + LANES + stride * slots
-        key = np.frombuffer(term.value.task.stream(self.seed, self.participant).to_bytes(16), ">i8")
-        lead = first_row + reach + 2
-        drawing = [*key, arena.scratch("generator", GENERATOR_SIZE), lead, arena.integers(slots)]
-        if not term.filters:
-            return arena.integers([*drawing, 0, 0, 0]), 0, (term.gain, slots)
-
-        nothing = arena.scratch("zeros", stride) + LANES
-        windows = np.full((out.rows, WINDOW), nothing)
-        for lag in range(-reach, reach + 1):
-            windows[:, RADIUS + lag] = _shifted(slots, 0, lag, ring, nothing)
-        halves = [
-            np.pad(taps[len(taps) // 2 :], (0, RADIUS - len(taps) // 2)) for taps in (across, along)
-        ]
-        smoothing = wraps, arena.integers(np.roll(windows, -first_row, 0)), arena.floats(halves)
-        smoothed = np.full(out.rows, arena.scratch("smoothed", out.width))
-        return arena.integers([*drawing, *smoothing]), first_row, (term.gain, smoothed)
 
     @assemble.register
     def _fired(self, op: ops.Fired) -> None:
@@ -221,7 +176,7 @@ class Assembler:
             rows, nothing = source.row_addresses(), self.arena.scratch("zeros", out.width)
             lags = enumerate(weights, -(len(weights) // 2))
             self.emit_sum(
-                op, [(tap, _shifted(rows, axis, lag, ring, nothing)) for lag, tap in lags], []
+                op, [(tap, shifted_rows(rows, axis, lag, ring, nothing)) for lag, tap in lags], []
             )
 
     @assemble.register

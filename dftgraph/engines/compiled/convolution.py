@@ -4,8 +4,6 @@ Both passes add outer products to a tile of TILE_ROWS x LANES sites that stays i
 are stored between zeros, so that a tile may overhang the kernel; `taps` points at their centre.
 """
 
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
-
 from dftgraph.engines.compiled.vectors import (
     LANES,
     TILE_ROWS,
@@ -13,8 +11,10 @@ from dftgraph.engines.compiled.vectors import (
     Memory,
     add_outer,
     empty_tile,
+    first_lane,
     inline,
     kernel,
+    last_lane,
     load,
     store,
     true_lanes,
@@ -67,12 +67,12 @@ def _filter_band(
         inside = (1 << min(LANES, sites - site)) - 1
         active = true_lanes(load(memory, furthest + site) > cut) & inside
         if active:
-            first = site + trailing_zeros(active)
+            first = site + first_lane(active)
             if first > high + LANES or not high:
                 if high:
                     _spread_along(memory, code, start, band, low, high, plane, along)
                 low = first
-            high = site + 64 - leading_zeros(active)
+            high = site + last_lane(active) + 1
     if high:
         _spread_along(memory, code, start, band, low, high, plane, along)
 

@@ -106,7 +106,7 @@ def machine() -> Any:
             compiled.compile(signature)
         else:
             # Of workers that start together, one compiles and the others load its result.
-            with FileLock(Path(compiled.stats.cache_path) / "machine.lock"):
+            with FileLock(f"{compiled.stats.cache_path}/machine.lock"):
                 compiled.compile(signature)
     compiled.disable_compile()
     return compiled

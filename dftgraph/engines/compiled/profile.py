@@ -1,42 +1,38 @@
-"""Times each instruction of a running model."""
+"""Times each instruction of a compiled model, in the state that it is in."""
 
-from collections import Counter
+from collections import defaultdict
+from copy import deepcopy
 from time import perf_counter
-
-import numpy as np
 
 from dftgraph.engines.base import Moment
 from dftgraph.engines.compiled.engine import CompiledEngine
 from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, Kind
-from dftgraph.plan import operations as ops
 
+REPEATS = 16  # so that the shortest instructions outlast the clock's resolution
 WORK = {
-    ops.Called: "python",
-    ops.Filtered: "convolution",
-    ops.Fired: "update",
-    ops.Relaxed: "update",
-    ops.Traced: "update",
+    Kind.RELAX: "update",
+    Kind.FIRE: "update",
+    Kind.TRACE: "update",
+    Kind.CONVOLVE: "convolution",
+    Kind.FILTER_ROW: "convolution",
+    Kind.CALL: "python",
 }
 
 
-def time_step(engine: CompiledEngine, now: Moment) -> Counter[tuple[str, str]]:
-    """Do one step, and return its seconds by node and by kind of work."""
+def time_instructions(engine: CompiledEngine, now: Moment) -> dict[tuple[str, str], float]:
+    """Seconds per step, by node and by kind of work. The engine is left as it was."""
 
     def timed(part: range) -> float:
         start = perf_counter()
-        engine.execute(part, now)
-        return perf_counter() - start
+        engine.execute(part, now, REPEATS)
+        return (perf_counter() - start) / REPEATS
 
-    overhead = float(np.median([timed(range(0)) for _ in range(21)]))
-    spent = [timed(range(at, at + INSTRUCTION_SIZE)) - overhead for at in engine.on_step]
-    seconds: dict[tuple[str, str], float] = Counter()  # type: ignore[assignment]
-    for at, time in zip(engine.on_step, spent, strict=True):
-        op, words, _ = engine.instructions[at]
-        seconds[engine.program.owners[op], _work(op, words[0])] += time
-    return seconds  # type: ignore[return-value]
-
-
-def _work(op: ops.Value, kind: int) -> str:
-    if kind == Kind.CONVOLVE:
-        return "convolution"
-    return WORK.get(type(op), "sums")
+    memory, states = engine.memory.copy(), deepcopy(engine.called_states)
+    overhead = min(timed(range(0)) for _ in range(5))
+    seconds: dict[tuple[str, str], float] = defaultdict(float)
+    for at in engine.on_step:
+        operation, words, _ = engine.instructions[at]
+        key = engine.program.owners[operation], WORK.get(Kind(words[0]), "sums")
+        seconds[key] += max(timed(range(at, at + INSTRUCTION_SIZE)) - overhead, 0)
+    engine.memory[:], engine.called_states = memory, states
+    return seconds

@@ -105,7 +105,7 @@ def _relax_row(
     output: int,
     beta: int,
 ) -> None:
-    """Update one row, and give the output of the one before, so that neither waits for the other."""
+    """Update one row and fire the one before, so that neither waits for the other."""
     row, x1, x2, x3, x4 = unpack(code, entry, 5)
     leak, w1, w2, w3, w4 = unpack(memory, gains, 5)
     steepness = memory[beta]

@@ -28,6 +28,7 @@ _OPTIONS: dict[str, Any] = {
 }
 kernel: Any = njit(**_OPTIONS)
 inline: Any = njit(forceinline=True, **_OPTIONS)
+_generic: Any = intrinsic(prefer_literal=True)
 
 Memory = Any  # a pointer to float32
 Code = Any  # a pointer to int64
@@ -179,6 +180,10 @@ where = _primitive(FLOATS, TRUTHS, FLOATS, FLOATS)(lambda do, test, a, b: do.sel
 true_lanes = _primitive(_INT, TRUTHS)(
     lambda do, test: do.zext(do.bitcast(test, ir.IntType(LANES)), ir.IntType(64))
 )
+first_lane = _primitive(_INT, _INT)(lambda do, lanes: do.cttz(lanes, cgutils.true_bit))
+last_lane = _primitive(_INT, _INT)(
+    lambda do, lanes: do.sub(lanes.type(63), do.ctlz(lanes, cgutils.true_bit))
+)
 empty_tile = _primitive(TILE)(lambda do: ir.ArrayType(_FLOAT, TILE_ROWS)(None))
 
 
@@ -205,7 +210,7 @@ def add_outer(builder: Any, tile: Any, memory: Any, address: Any, stride: Any, v
     return tile
 
 
-@intrinsic
+@_generic
 def pointer_to(_: Any, array: Any) -> Any:
     """An array's data, which kernels can pass around without counting references."""
 
@@ -215,7 +220,7 @@ def pointer_to(_: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), generate
 
 
-@intrinsic(prefer_literal=True)
+@_generic
 def unpack(_: Any, code: Any, address: Any, count: Any) -> Any:
     """`count` consecutive numbers as a tuple."""
 
@@ -235,7 +240,7 @@ def as_integers(builder: Any, memory: Any, address: Any) -> Any:
     return _at(builder, memory, address, ir.IntType(64))
 
 
-@intrinsic(prefer_literal=True)
+@_generic
 def slide(_: Any, first: Any, second: Any, start: Any) -> Any:
     """The vector that starts at lane `start` of `first` and runs on into `second`."""
 

@@ -1,0 +1,119 @@
+"""How time and memory grow with fields, graphs, workers and participants, and the time to start.
+
+python benchmarks/scaling.py [fields] [graphs] [start] [workers] [arithmetic]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from measure import Timing, one_field, per_step, seconds
+
+import dftgraph
+from dftgraph.plan import schedule
+
+FIRST_STEP = "import dftgraph as d; d.Simulation(d.load('wolves')).advance(1)"
+BUSY_LOOP = "for _ in range(100_000_000): pass"
+
+
+def fields():
+    for rank, sizes in ((1, (100, 1000, 10_000)), (2, (50, 100, 200, 400, 800))):
+        for sites in sizes:
+            for state, h in (("one peak", -5), ("all active", 0))[:rank]:
+                timing = per_step(one_field(sites, rank, h), batches=5)
+                each = timing.mean / sites**rank * 1e9
+                print(f"{rank}-D, {sites} sites a side, {state}: {timing}, {each:.2f} ns a site")
+
+
+def graphs():
+    """Copies of WOLVES side by side, as one circuit that is used several times."""
+    document = dftgraph.load("wolves").document()
+    document["circuits"] = {"whole": {"nodes": document.pop("nodes")}}
+    for copies in (1, 10):
+        uses = {f"copy{index}": {"circuit": "whole"} for index in range(copies)}
+        text = dftgraph.documents.dump_yaml(document | {"use": uses})
+        model = dftgraph.loads(text)
+        dftgraph.Simulation(model)
+        stages = {
+            "load": (dftgraph.loads, text),
+            "schedule": (schedule, model),
+            "build": (dftgraph.Simulation, model),
+        }
+        for stage, call in stages.items():
+            print(f"{copies} x WOLVES, {stage}: {Timing.of([seconds(*call) for _ in range(3)])}")
+        print(f"{copies} x WOLVES, step at rest: {per_step(model, batches=5)}")
+
+
+def start():
+    cold, warm = [], []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as cache:
+            for times in (cold, warm):
+                environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+                command = [sys.executable, "-c", FIRST_STEP]
+                times.append(
+                    seconds(
+                        subprocess.run, command, env=environment, capture_output=True, check=True
+                    )
+                )
+    print(f"To the first WOLVES step: cold {Timing.of(cold)}, warm {Timing.of(warm)}")
+
+
+def workers(participants=8):
+    def together(count):
+        for loop in [subprocess.Popen([sys.executable, "-c", BUSY_LOOP]) for _ in range(count)]:
+            loop.wait()
+
+    print(f"Two busy loops: {2 * seconds(together, 1) / seconds(together, 2):.2f} times one")
+    spent = {jobs: _study(participants, jobs) for jobs in (1, 2)}
+    print(f"Two workers: {spent[1] / spent[2]:.2f} times one")
+
+
+def _study(participants, jobs):
+    """The time from the first participants being saved to the last, for each participant."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "study")
+        command = [sys.executable, "-m", "dftgraph", "study", "smith-yu", "--no-report"]
+        options = ["-n", str(participants), "-j", str(jobs), "-o", folder]
+        study = psutil.Popen(
+            [*command, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        memory = {}
+        while study.poll() is None:
+            done = len(list(folder.glob("raw/*/*.npz")))
+            if 0 < done < participants:
+                sizes = [p.memory_info().rss for p in [study, *study.children()]]
+                memory[done] = max(memory.get(done, 0), max(sizes) / 1e6)
+            time.sleep(0.5)
+        saved = sorted(file.stat().st_mtime for file in folder.glob("raw/*/*.npz"))
+    each = (saved[-1] - saved[jobs - 1]) / (participants - jobs)
+    print(
+        f"{jobs} workers: {each:.2f} s a participant; largest process in MB, by participants done:"
+    )
+    print("  " + ", ".join(f"{done}: {size:.0f}" for done, size in memory.items()))
+    return each
+
+
+def arithmetic():
+    """Needs one BLAS thread, such as OPENBLAS_NUM_THREADS=1."""
+    matrix = np.ones((1500, 1500), np.float32)
+    peak = len(matrix) ** 3 / min(seconds(np.matmul, matrix, matrix) for _ in range(5))
+    sites, taps = 200**2, 2 * (25 + 49)
+    extra = (
+        per_step(one_field(200, 2, h=0)).mean
+        - per_step(one_field(200, 2, h=0).set({"u.lateral": []})).mean
+    )
+    print(
+        f"Multiply-adds a second: matrix product {peak:.3g}, convolution {sites * taps / extra:.3g}"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (fields, graphs, start, workers, arithmetic)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
