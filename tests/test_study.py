@@ -6,6 +6,7 @@ import math
 import re
 import runpy
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,8 @@ from scipy import stats
 from dftgraph import DftError, Simulation
 from dftgraph.study import ablate, load_study, run_study, statistics, sweep
 from dftgraph.study.checks import rehearse
-from dftgraph.study.participant import noise_seed
+from dftgraph.study.participant import make_job, noise_seed
+from dftgraph.study.pools import attempt
 
 MODEL = """\
 parameters: {rest: -5, jitter: 1}
@@ -178,6 +180,12 @@ def test_the_habit_causes_the_a_not_b_error():
     assert errors.model["none", "long"] == 1
     assert abs(errors.model["habit", "long"] - 0.5) < 3 * math.sqrt(0.25 / 20)
     assert errors.ci_high["habit", "long"] < 0
+
+
+def test_a_worker_of_another_version_refuses_the_job():
+    job = make_job(load_study("push.yaml"), "soft", 1, 0, "numpy")
+    assert isinstance(attempt(job), bytes)
+    assert "and the study 0.0" in attempt(replace(job, version="0.0")).reason
 
 
 def test_divergence_is_named_and_counted(cli):

@@ -26,7 +26,6 @@ FORMAT = 1
 class Job:
     document: Block
     node_types: Mapping[str, type[Node]]  # a worker has not run the user's script or plugin
-    ports: Mapping[str, dict[str, str]]  # of those types: pickling a class loses their marks
     trials: list[Trial]
     follow: Mapping[str, Following]
     seed: int
@@ -53,7 +52,6 @@ def make_job(study: Study, condition: str, participant: int, seed: int, engine: 
     return Job(
         model.document(),
         {node.type_name: type(node) for node in model.nodes.values()},
-        {node.type_name: node.port_keys() for node in model.nodes.values()},
         [replace(trial, labels={}, detail=None) for trial in trials],
         dict(paradigm.follow),
         noise_seed(seed, condition),
@@ -68,8 +66,6 @@ def simulate(job: Job) -> bytes:
     if job.version != VERSION:
         raise InputError(f"its worker has dftgraph {VERSION}, and the study {job.version}")
     NODE_TYPES.update(job.node_types)
-    for name, ports in job.ports.items():
-        NODE_TYPES[name].port_keys().update(ports)
     model = Model.from_document(job.document)
     simulation = Simulation(model, seed=job.seed, participant=job.participant, engine=job.engine)
     follow = [name for name in job.follow if name in model.nodes]

@@ -128,7 +128,7 @@ def on_cluster(jobs: Jobs, address: str) -> Outcomes:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for them.")
         running = as_completed(loop=client.loop)
-        keys: dict[str, Any] = {}
+        keys: dict[Any, Any] = {}
         try:
             while True:
                 room = 2 * sum(client.nthreads().values()) + 16 - len(keys)
