@@ -224,7 +224,7 @@ def test_a_lost_scheduler_is_one_message(start):
         until(lambda: cluster.scheduler.tasks)
     printed = process.communicate(timeout=90)[0]
     assert "no workers yet" in printed
-    assert "lost the Dask scheduler" in printed
+    assert "lost the Dask scheduler" in printed, printed
     assert "Traceback" not in printed
 
 

@@ -115,6 +115,18 @@ def _serve(parent: int, level: int) -> None:
     log.addHandler(logging.StreamHandler())
 
 
+@contextmanager
+def _hushed(name: str) -> Iterator[None]:
+    """Dask's client logs a traceback for each fault that we report in a line."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
 def on_cluster(jobs: Jobs, address: str) -> Outcomes:
     try:
         from distributed import Client, as_completed
@@ -124,7 +136,7 @@ def on_cluster(jobs: Jobs, address: str) -> Outcomes:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with client:
+    with _hushed("distributed.client"), client:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for them.")
         running = as_completed(loop=client.loop)

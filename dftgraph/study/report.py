@@ -55,7 +55,9 @@ def write_report(results: Results) -> None:
     page = jinja2.Environment(loader=loader, autoescape=True).get_template(REPORT)
     study = results.study
     varied = results.samples[0].cell.arm.labels
-    values = {**study.file.set, **study.file.options, **study.changes}
+    by_condition = {path for own in study.file.conditions.values() for path in own or ()}
+    shared = {**study.file.set, **study.file.options}
+    values = {path: shared[path] for path in shared if path not in by_condition} | {**study.changes}
     text = page.render(
         results=results,
         file=study.file,
