@@ -200,12 +200,18 @@ class Model:
 
     def remove(self, *patterns: str, at: Location | None = None) -> "Model":
         """Remove nodes and what depends on them. What goes is logged to `dftgraph` as info."""
-        named, dependants = self.select(*patterns, at=at), self.dependants(*patterns)
-        if not named:
+        if named := self.select(*patterns, at=at):
+            dependants = self.dependants(*named)
+            along = f", and with that: {', '.join(dependants)}" if dependants else ""
+            log.info("Removed %s%s", ", ".join(named), along)
+        return self.without(*named)
+
+    def without(self, *patterns: str) -> "Model":
+        """As `remove`, for a caller that reports what went in its own way."""
+        if not patterns:
             return self
-        along = f", and with that: {', '.join(dependants)}" if dependants else ""
-        log.info("Removed %s%s", ", ".join(named), along)
-        lesioned = Model.from_document(editing.without(self, {*named, *dependants}))
+        gone = {*self.select(*patterns), *self.dependants(*patterns)}
+        lesioned = Model.from_document(editing.without(self, gone))
         pins = editing.timing_pins(self, lesioned)
         return lesioned.set(pins) if pins else lesioned
 

@@ -115,10 +115,8 @@ class Study:
         for path in edits:
             if "." not in path and path not in (*known, *self.base.nodes):
                 raise ModelError(unknown("parameter or option", path, known), locate(edits, path))
-        intact = model = self.base.set(edits) if edits else self.base
-        if self.removals:
-            gone = {*intact.select(*self.removals), *intact.dependants(*self.removals)}
-            model = Model.from_document(editing.without(intact, gone))
+        intact = self.base.set(edits) if edits else self.base
+        model = intact.without(*self.removals)
         require_stable(model)
         return intact, model
 
@@ -131,11 +129,15 @@ def load_study(name: str | Path, model: str | Path | Model | None = None) -> Stu
     path = catalog.find("study", name, catalog.studies())
     data = parse_study(text := read_text(path), path)
     file = validate(StudyFile, data, "study")
-    if model is None:
-        at = locate(data, "model")
-        base = load(catalog.find("model", file.model, catalog.models(), path.parent, at))
-    else:
-        base = model if isinstance(model, Model) else load(model)
+    at = locate(data, "model")
+    base = load(catalog.find("model", file.model, catalog.models(), path.parent, at))
+    if model is not None:
+        own, base = base, model if isinstance(model, Model) else load(model)
+        # A parameter that the variant has changed is why it was given, so the study yields.
+        for key in own.parameters.keys() & base.parameters.keys() & file.set.keys():
+            if base.parameters[key] != own.parameters[key]:
+                del data["set"][key]
+        file = validate(StudyFile, data, "study")
     used = references(data["design"])
     for option in file.options:
         at = locate(data, "options", option)

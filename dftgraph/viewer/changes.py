@@ -49,8 +49,7 @@ class Changes:
         if not self.off:
             return whole
         gone = {*self.off, *whole.dependants(*self.off)}
-        gone |= {name for name, spec in self.added.items() if spec["to"] in gone}
-        return Model.from_document(editing.without(whole, gone))
+        return whole.without(*gone, *(n for n, spec in self.added.items() if spec["to"] in gone))
 
     def carried(self, old: Model, new: Model) -> "Changes":
         """Those that still apply once the file is edited. A value edited in the file wins."""
