@@ -9,6 +9,8 @@ from dftgraph.errors import ModelError
 from dftgraph.nodes import Array, State
 from dftgraph.plan import Task
 
+RUNAWAY = 1e15
+
 
 class Moment(NamedTuple):
     """How many updates are done."""
@@ -38,10 +40,11 @@ class Engine(Protocol):
         """Run, and return the nodes in `record` as they are after the `due` steps (from 1)."""
 
     def diverged(self) -> list[str]:
-        """The fields and traces whose state has run away."""
+        """The nodes whose state has run away."""
 
 
-RUNAWAY = 1e15
+def ran_away(state: Array) -> bool:
+    return not np.abs(state).max() < RUNAWAY
 
 
 def checked_output(task: Task, output: Array) -> Array:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dftgraph.engines.base import RUNAWAY, Moment, checked_output
-from dftgraph.nodes import Array, Stage, State, Stimulus
+from dftgraph.engines.base import Moment, checked_output, ran_away
+from dftgraph.nodes import Array, Field, State, Stimulus
 from dftgraph.nodes.dimensions import align
 from dftgraph.plan import Plan, Read, Task
 
@@ -26,7 +26,9 @@ class NumpyEngine:
 
     def restore(self, states: Mapping[str, State], now: Moment) -> None:
         for name, task in self.tasks.items():
-            state = task.node.start(self.contexts[name]) if task.derived else states[name]
+            state = task.start() if task.derived else states[name]
+            if type(task.node) is Field:  # an edit may have changed its output function
+                state = state | {"output": task.node.fire(state["activation"])}
             self.states[name] = {part: np.array(array, float) for part, array in state.items()}
         for task in self.tasks.values():
             if task.derived and now.clock:
@@ -73,6 +75,5 @@ class NumpyEngine:
         return [
             name
             for name, task in self.tasks.items()
-            if task.stage in (Stage.FIELD, Stage.LEARNING)
-            and not np.abs(self.states[name][task.node.recorded]).max() < RUNAWAY
+            if task.may_run_away and ran_away(self.states[name][task.node.recorded])
         ]

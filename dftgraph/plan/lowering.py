@@ -49,6 +49,8 @@ class Lowering(Algebra):
         rule = RULES.get(type(node), Lowering.called)
         if isinstance(node, nodes.Stimulus):
             rule = Lowering.stimulus
+        elif task.may_be_nan:  # the operations clamp and skip, which would turn NaN into a number
+            rule = Lowering.called
         elif type(node).step is nodes.LinearMap.step:
             rule = Lowering.linear_map
         terms = collected(rule(self, task))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import networkx as nx
+import numpy as np
 
 from dftgraph.model import Model
 from dftgraph.model.wiring import same_step_order
-from dftgraph.nodes import Context, Node, Noise, Stage
+from dftgraph.nodes import Context, Node, Noise, Stage, State
 
 
 class Read(NamedTuple):
@@ -26,6 +27,7 @@ class Task:
     stage: Stage
     ports: dict[str, Read]
     summed: tuple[Read, ...]
+    may_be_nan: bool  # as a read-out with nothing to report is, and what is computed from one
 
     @property
     def reads(self) -> tuple[Read, ...]:
@@ -35,6 +37,17 @@ class Task:
     def derived(self) -> bool:
         """Whether its output can be worked out again from the other nodes' present state."""
         return self.node.stateless and all(read.same_step for read in self.reads)
+
+    @property
+    def may_run_away(self) -> bool:
+        """Whether it integrates, or could close a loop that has no field in it."""
+        reads_late = not all(read.same_step for read in self.reads)
+        return self.stage in (Stage.FIELD, Stage.LEARNING) or (reads_late and not self.may_be_nan)
+
+    def start(self) -> State:
+        """Its state before update 1, when a derived node sends nothing."""
+        state = self.node.start(self.own_context())
+        return state | {"output": np.zeros(self.context.shape)} if self.derived else state
 
     def stream(self, seed: int, participant: int) -> int:
         """The 128-bit key of its random stream, which no other node affects."""
@@ -73,6 +86,9 @@ def schedule(model: Model, noise: bool = True, watch: Collection[str] = ()) -> P
         if nodes[name].linear and all(source in silent for source in graph.predecessors(name)):
             silent.add(name)
 
+    computed = graph.subgraph(name for name in order if nodes[name].stage == Stage.DERIVED)
+    undefined = _reached(computed, [name for name in computed if nodes[name].may_be_nan])
+
     for name in order:
         node, ports, summed = nodes[name], {}, []
         for source, _, port, same_step in graph.in_edges(name, keys=True, data="same_step"):
@@ -83,11 +99,16 @@ def schedule(model: Model, noise: bool = True, watch: Collection[str] = ()) -> P
                 ports[port] = read
             elif source not in silent:
                 summed.append(read)
-        data = graph.nodes[name]
-        tasks[name] = Task(name, node, data["context"], data["stage"], ports, tuple(sorted(summed)))
+        context, stage = graph.nodes[name]["context"], graph.nodes[name]["stage"]
+        tasks[name] = Task(
+            name, node, context, stage, ports, tuple(sorted(summed)), name in undefined
+        )
 
     needs = nx.DiGraph((name, read.node) for name in order for read in tasks[name].reads)
     needs.add_nodes_from(order)
-    wanted = [name for name in order if name in watch or not tasks[name].derived]
-    live = {name for layer in nx.bfs_layers(needs, wanted) for name in layer}
+    live = _reached(needs, [name for name in order if name in watch or not tasks[name].derived])
     return Plan({name: tasks[name] for name in order if name in live}, frozenset(watch))
+
+
+def _reached(graph: nx.DiGraph, sources: list[str]) -> set[str]:
+    return {name for layer in nx.bfs_layers(graph, sources) for name in layer}

@@ -1,7 +1,7 @@
 """A running model: its state, its stimuli and its clock."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,6 +49,7 @@ class Simulation:
         self._cues: list[Cue] = []
         self._fed: dict[str, Array] = {}
         self._call_began = 0  # events since then belong to the recording that is being made
+        self._in_update = False  # still so after Ctrl-C, or an error in a node's step
         self._build(model, (), {})
 
     @property
@@ -81,8 +82,9 @@ class Simulation:
             cues.append(Cue(self.step + before, self.step + last, event))
         self._cue(cues)
 
-    def clear_events(self) -> None:
-        self._cue([])
+    def clear_events(self, origin: Location | None = None) -> None:
+        """Drop all events, or only those whose `at` is `origin`."""
+        self._cue([cue for cue in self._cues if origin and cue.event.at != origin])
 
     def events_after(self, step: int) -> list[Event]:
         """The events that updates after `step` feel, with onsets counted from the run's start."""
@@ -155,6 +157,8 @@ class Simulation:
 
     def _stretch(self, most: int, samples: dict[str, Array], every: int, done: int) -> int:
         """Run for as long as no stimulus changes, and say how many steps that was."""
+        self._require_whole_step()
+        self._in_update = True
         patterns, steady = self._presenter.changes(self.step, self._fed)
         for name, pattern in patterns.items():
             self._engine.show(name, pattern)
@@ -162,7 +166,7 @@ class Simulation:
         due = range(every - done % every, count + 1, every)
         for name, values in self._engine.advance(self._now, count, list(samples), due).items():
             samples[name][done // every :][: len(due)] = values
-        self._now = self._now.after(count)
+        self._now, self._in_update = self._now.after(count), False
         self._require_finite()
         return count
 
@@ -174,14 +178,26 @@ class Simulation:
         if any(n not in watched and (n not in tasks or tasks[n].derived) for n in names):
             self._build(self.model, {*watched, *names}, self._states())
 
+    def watch_only(self, names: Collection[str]) -> None:
+        """As `watch`, and stop working out what was watched before."""
+        if self.plan.watched != set(names):
+            self._build(self.model, names, self._states())
+
+    def learned(self) -> dict[str, State]:
+        """A copy of the state of each trace and of all weights, by node."""
+        return self._states(Stage.LEARNING)
+
     def reset(self, learned: bool = False) -> None:
         """Return fields to rest. Traces and weights stay, unless `learned` clears them too."""
-        kept = {} if learned else self._states(Stage.LEARNING)
-        self._now = Moment(self.step, 0)
+        kept = {} if learned else self.learned()
+        self._now, self._in_update = Moment(self.step, 0), False
         self._restore(kept)
 
-    def edit(self, model: Model) -> None:
-        """Go on with another model. Nodes that keep their name and shape keep their state."""
+    def edit(self, model: Model, learned: Mapping[str, State] | None = None) -> None:
+        """Go on with another model. Nodes that keep their name and shape keep their state.
+
+        Nodes that are new to the model start from `learned`, where it has them.
+        """
         for cue in self._cues:
             if cue.last > self.step and cue.event.stimulus in model.listeners:
                 checked(cue.event, model)
@@ -192,9 +208,14 @@ class Simulation:
             if type(old[name]["node"]) is type(new[name]["node"])
             and old[name]["dims"] == new[name]["dims"]
         }
-        states = self._states() if self._now.clock else self._states(Stage.LEARNING)
-        kept = {name: state for name, state in states.items() if name in same}
-        self._build(model, self.plan.watched & new.keys(), kept)
+        watched, states = self.plan.watched & new.keys(), self.learned()
+        if self._now.clock:
+            # A stateless node that comes to read the previous step needs its present output.
+            late = same & {name for _, name, now in model.wiring.edges(data="same_step") if not now}
+            self.watch(*late)
+            states = {name: self._engine.state(name) for name in late} | self._states()
+        back = {name: state for name, state in (learned or {}).items() if name not in old}
+        self._build(model, watched, back | {name: states[name] for name in same & states.keys()})
         self._fed = {name: fed for name, fed in self._fed.items() if name in same}
 
     def profile(self, steps: int, samples: int = 20) -> "pd.DataFrame":
@@ -224,6 +245,7 @@ class Simulation:
 
     def save(self, path: str | Path) -> None:
         """Write a checkpoint, from which `load` goes on exactly as this run would."""
+        self._require_whole_step()
         settings = self.seed, self.participant, self.engine_name, self.noise
         cues = [cue for cue in self._cues if cue.last > self.step]
         checkpoint = Checkpoint(self.model, *settings, self._now, cues, self._fed, self._states())
@@ -255,7 +277,7 @@ class Simulation:
         complete = {}
         for name, task in self.plan.tasks.items():
             if not task.derived:
-                fresh, old = task.node.start(task.own_context()), states.get(name, {})
+                fresh, old = task.start(), states.get(name, {})
                 complete[name] = old if _fits(old, fresh) else fresh
         self._engine.restore(complete, self._now)
         self._cue(self._cues)
@@ -284,6 +306,13 @@ class Simulation:
                 f"{MAX_RECORDING_BYTES / 1e9:g} GB. Record less, or stream it with `run_to_file`."
             )
         return {name: np.empty(shape, self._engine.dtype) for name, shape in shapes.items()}
+
+    def _require_whole_step(self) -> None:
+        if self._in_update:
+            raise InputError(
+                "this run was broken off within an update, so its state does not match its clock. "
+                "Reset it, load a checkpoint, or start a new one."
+            )
 
     def _require_finite(self) -> None:
         if names := self._engine.diverged():

@@ -57,7 +57,7 @@ class Player:
 
     def hold(self, events: list[Event]) -> None:
         """Keep these events on, in place of those held so far."""
-        self.simulation.withdraw(BY_HAND)
+        self.simulation.clear_events(BY_HAND)
         self.simulation.present(events)
         self.held = events
 

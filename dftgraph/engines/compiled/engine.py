@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from dftgraph.engines.base import RUNAWAY, Moment, checked_output
+from dftgraph.engines.base import Moment, checked_output, ran_away
 from dftgraph.engines.compiled.assembler import Assembler, Instruction
 from dftgraph.engines.compiled.kernels import NEGLIGIBLE
 from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, machine
-from dftgraph.nodes import Array, Field, Stage, State
+from dftgraph.nodes import Array, Field, State
 from dftgraph.plan import Plan
 from dftgraph.plan import operations as ops
 from dftgraph.plan.lowering import lower
@@ -45,11 +45,10 @@ class CompiledEngine:
         self.contexts = {task.name: task.own_context() for task in calls}
         self.streams = {task.name: task.stream(seed, participant) for task in calls}
         self.called_states: dict[str, State] = {}
-        self.returned = {
-            name: self._view(op, name)
-            for op in operations
-            if isinstance(op, ops.Returned) and (name := self.program.owners[op])
+        returned = {
+            self.program.owners[op]: op for op in operations if isinstance(op, ops.Returned)
         }
+        self.returned = {name: self._view(op, name) for name, op in returned.items()}
         self.stimuli_changed = False
 
     def state(self, name: str) -> State:
@@ -61,8 +60,8 @@ class CompiledEngine:
         return {"output": held}
 
     def restore(self, states: Mapping[str, State], now: Moment) -> None:
-        for name, context in self.contexts.items():
-            state = states[name] if name in states else self.tasks[name].node.start(context)
+        for name in self.contexts:
+            state = states[name] if name in states else self.tasks[name].start()
             self.called_states[name] = {part: np.array(a, float) for part, a in state.items()}
         for name, state in states.items():
             self._put(name, state)
@@ -71,8 +70,6 @@ class CompiledEngine:
             for value, buffer in self.buffers.items():
                 if isinstance(value, ops.Carried) and value.zero_at_rest:
                     buffer.view(self.memory, buffer.dims)[...] = 0
-            for name in self.contexts.keys() - states.keys():
-                self.called_states[name] = self.tasks[name].node.start(self.contexts[name])
 
     def show(self, stimulus: str, pattern: Array) -> None:
         self.held[stimulus][...] = np.where(np.abs(pattern) < NEGLIGIBLE, 0, pattern)
@@ -103,8 +100,7 @@ class CompiledEngine:
         return [
             name
             for name, task in self.tasks.items()
-            if task.stage in (Stage.FIELD, Stage.LEARNING)
-            and not np.abs(self.held[name]).max() < RUNAWAY
+            if task.may_run_away and ran_away(self.held[name])
         ]
 
     def execute(
@@ -141,6 +137,8 @@ class CompiledEngine:
 
     def _call(self, op: ops.Value, now: Moment) -> None:
         assert isinstance(op, ops.Called)
+        if not now.clock:  # a restore at rest, where no node has had an update
+            return
         name = op.task.name
         context, state = self.contexts[name], self.called_states[name]
         context.clock, context.stream = now.clock, (self.streams[name], now.step)
