@@ -135,6 +135,12 @@ def test_suanda_counts_the_blank_and_tells_the_two_rules_apart():
     )
 
 
+def test_trials_without_a_target_do_not_lower_chance():
+    guesses = [looked([3, 0, 0, 0], 1)] + 3 * [looked([0, 3, 0, 0], 1)]
+    aimless = 4 * [looked([3, 0, 0, 0], 0)]
+    assert MEASURES["learners"](guesses + aimless)["proportion_above_chance"] == 0
+
+
 @given(st.lists(st.integers(0, 3), min_size=4, max_size=4).filter(any), st.integers(1, 2))
 def test_the_longest_look_rule_is_the_mean_over_ways_to_break_ties(steps, targets):
     rankings = [sorted(order, key=lambda i: -steps[i]) for order in permutations(range(4))]

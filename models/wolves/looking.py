@@ -14,7 +14,6 @@ from dftgraph_wolves.looks import MEASURES, Looked, runs, smooth
 from dftgraph.documents import locate, validate
 from dftgraph.errors import InputError, unknown
 from dftgraph.model import Event
-from dftgraph.nodes.base import whole_steps
 from dftgraph.study import PARADIGMS, Context, Curves, Paradigm, Recorded, Scores, Trial
 from dftgraph.study.paradigm import Row
 from dftgraph.study.statistics import mean
@@ -76,7 +75,7 @@ class Looking(Paradigm):
             place = {d: dims[d].start + dims[d].spacing * site for d, site in sites.items()}
             return Event(stimulus, span[0], span[1] - span[0], place | more, at=self.at)
 
-        placed = {p: name for p, name in zip(phase.positions, listed.objects, strict=True) if name}
+        placed = _placed(listed, phase)
         events = [
             event("object", phase.display, items.objects[name], space=self.design.places[position])
             for position, name in placed.items()
@@ -128,14 +127,14 @@ class Looking(Paradigm):
     def _looked(self, recorded: Recorded) -> Looked:
         listed, ms = recorded.trial.detail.listed, self.model.ms_per_step
         phase = self.phases[listed.phase]
-        placed = {p: name for p, name in zip(phase.positions, listed.objects, strict=True) if name}
+        placed = _placed(listed, phase)
         looks = np.zeros((len(placed), recorded.trial.steps(self.model)), bool)
         # With one side unread, looks to the other would pass for a choice.
         if all(f"look.{position}" in recorded.courses for position in placed):
             for row, position in enumerate(placed):
                 on = recorded.courses[f"look.{position}"]
-                looks[row] = smooth(on, whole_steps(phase.smooth_ms, ms))
-        window = slice(*(whole_steps(time, ms) for time in phase.window))
+                looks[row] = smooth(on, self.model.steps_in(phase.smooth_ms))
+        window = slice(*map(self.model.steps_in, phase.window))
         return Looked(
             replace(listed, objects=list(placed.values())), list(placed), looks, window, ms
         )
@@ -154,6 +153,11 @@ class Looking(Paradigm):
         scores.measures["trace_own_object"] = mean(matrix.values[own])
         scores.measures["trace_other_objects"] = mean(matrix.values[others])
         scores.figures[f"Word-object trace after {end.trial.labels['phase']}"] = matrix
+
+
+def _placed(listed: Listed, phase: Phase) -> dict[str, str]:
+    """The object at each position that has one."""
+    return {p: name for p, name in zip(phase.positions, listed.objects, strict=True) if name}
 
 
 def _results(looked: Looked) -> Row:

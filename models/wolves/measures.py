@@ -36,8 +36,9 @@ def forced_choice(trials: list[Looked]) -> dict[str, float]:
 @MEASURES.register("learners")
 def learners(trials: list[Looked]) -> dict[str, float]:
     """Whether a participant chose rightly more often than not, and more often than chance."""
-    chance = mean([each.is_target.mean() for each in trials if each.any_look])
-    correct = mean([each.majority() for each in trials if each.trial.targets])
+    choices = [each for each in trials if each.trial.targets and each.any_look]
+    chance = mean([each.is_target.mean() for each in choices])
+    correct = mean([each.majority() for each in choices])
     if math.isnan(correct):
         return {"proportion_of_learners": math.nan, "proportion_above_chance": math.nan}
     return {
