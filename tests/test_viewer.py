@@ -419,6 +419,26 @@ def test_a_study_plays_as_it_does_for_that_participant(tmp_path, engine, monkeyp
     assert session.simulation.model.nodes["first"].h == -6.25
 
 
+def test_a_trials_own_changes_last_for_that_trial_and_are_not_saved(tmp_path):
+    (tmp_path / "model.yaml").write_text(MODEL)
+    (tmp_path / "study.yaml").write_text("""\
+model: model.yaml
+design:
+  trials:
+    aroused: {duration_ms: 90, set: {alarm.h: 2, habit.tau_build: 9}}
+    calm: {duration_ms: 90}
+  measures: {alarm: {node: alarm}}
+""")
+    session = Driver(tmp_path / "model.yaml", tmp_path, study=tmp_path / "study.yaml")
+    session.do("switch", node="first", on=False)
+    session.do("switch", node="habit", on=False)
+    session.advance(90)
+    assert session.simulation["alarm"] == pytest.approx(2, abs=1e-3)
+    assert load(session.saved()).nodes["alarm"].h == -5
+    session.advance(90)
+    assert session.simulation["alarm"] == pytest.approx(-5, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [({"events": "a.csv", "study": "b"}, "not both"), ({"participant": 2}, "belongs to a study")],

@@ -88,7 +88,7 @@ class Study:
         models: dict[str, tuple[Model, Model]] = {}  # most conditions share theirs
         setups = {}
         for condition in self.conditions:
-            options, edits = self._changes_in(condition)
+            options, edits = self.changes_in(condition)
             if repr(edits) not in models:
                 models[repr(edits)] = self._edited(edits)
             intact, model = models[repr(edits)]
@@ -97,7 +97,7 @@ class Study:
             setups[condition] = Setup(model, options, kind(design, context))
         return setups
 
-    def _changes_in(self, condition: str) -> tuple[dict[str, Any], Block]:
+    def changes_in(self, condition: str) -> tuple[dict[str, Any], Block]:
         """The options, and the edits to the model. Later layers win."""
         options, edits = dict(self.file.options), Block()
         own = self.data.get("conditions", {}).get(condition)

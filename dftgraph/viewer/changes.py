@@ -72,6 +72,11 @@ class Changes:
         return replace(self, values=kept | {p: v for p, v in new.items() if v != old.get(p)})
 
 
+def applicable(values: Mapping[str, Any], model: Model) -> dict[str, Any]:
+    """Without those for nodes that the model has lost."""
+    return {path: value for path, value in values.items() if _applies(model, path, value)}
+
+
 def _applies(model: Model, path: str, value: Any) -> bool:
     try:
         editing.assign(model.document(), path, plain(value), None)
@@ -121,7 +126,7 @@ def variant_text(
         "format": FORMAT,
         "base": source,
         "remove": removed,
-        "set": {key: value for key, value in changes.values.items() if _applies(left, key, value)},
+        "set": applicable(changes.values, left),
         "nodes": {name: spec for name, spec in changes.added.items() if name in shown.nodes},
     }
     variant = {key: section for key, section in sections.items() if section}

@@ -1,10 +1,11 @@
 """Playing trials one after another. A table of events is a single trial."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from dftgraph.errors import Location
-from dftgraph.model import Event
+from dftgraph.model import Event, Model
+from dftgraph.viewer.changes import applicable
 from dftgraph.viewer.live import LiveSimulation
 
 BY_HAND = Location("placed by hand")
@@ -16,6 +17,7 @@ class Trial(NamedTuple):
     events: Sequence[Event]
     duration_ms: float
     reset: str = "none"  # before it: "fields", or "all" to clear what was learned too
+    changes: Mapping[str, Any] = {}  # to the model, for this trial only
 
 
 def single_trial(label: str, events: Sequence[Event]) -> list[Trial]:
@@ -29,6 +31,8 @@ class Player:
 
     def __init__(self, simulation: LiveSimulation, trials: Sequence[Trial]) -> None:
         self.simulation, self.trials = simulation, trials
+        self.model = simulation.model  # without a trial's own changes
+        self.changes: Mapping[str, Any] = {}  # those that are in force
         self.repeat = False
         self.held: list[Event] = []
         self.begin(0 if trials else None)
@@ -48,7 +52,16 @@ class Player:
         self.simulation.present(self.held)
         self._enter(index)
 
+    def edit(self, model: Model, changes: Mapping[str, Any]) -> None:
+        """Go on with this model, and with a trial's changes to it."""
+        values = applicable(changes, model)
+        self.simulation.edit(model.set(values) if values else model)
+        self.model, self.changes = model, changes
+
     def _enter(self, index: int | None) -> None:
+        changes = {} if index is None else self.trials[index].changes
+        if changes != self.changes:
+            self.edit(self.model, changes)
         self.index, self.done = index, 0
         if self.trial:
             if self.trial.reset != "none":

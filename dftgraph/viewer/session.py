@@ -178,8 +178,9 @@ class Session:
         path, trial = new_file(self.folder, name), self.player.trial
         events = [*(trial.events if trial and not self.source.study else ()), *self.player.held]
         base = self.source.reference(self.folder)
-        model = self.simulation.model
-        write_new(path, variant_text(self.changes, self.base, base, model, events, path))
+        write_new(
+            path, variant_text(self.changes, self.base, base, self.player.model, events, path)
+        )
         self.messages["notice"] = f"Saved {path}"
 
     def reload(self) -> None:
@@ -222,7 +223,7 @@ class Session:
         if anew:
             self.simulation.clear_events()
         player.hold(list(_fitting(player.held, model)))
-        self.simulation.edit(model)
+        player.edit(model, {} if anew else player.changes)
         self.base, self.whole, self.changes = base, whole, changes
         if anew:
             index = player.index if player.trials else 0

@@ -52,12 +52,8 @@ class Source:
         if not self.study:
             return dict(self.values)
         study, condition = self._study(model)
-        layers = study.file.set, study.file.conditions[condition] or {}, self.values
-        values: dict[str, Any] = {}
-        for path, value in (item for layer in layers for item in layer.items()):
-            values.pop(path, None)
-            values[path] = value
-        return {path: value for path, value in values.items() if path not in study.file.options}
+        _, edits = study.set(self.values).changes_in(condition)
+        return dict(edits)
 
     def streams(self, model: Model) -> dict[str, int]:
         """What keys the noise. In a study it is the same as for that participant."""
@@ -71,8 +67,8 @@ class Source:
             study, condition = self._study(model)
             trials = study.trials(condition, self.participant or 1, self.seed)
             return [
-                Trial(_label(number, trial.labels), trial.events, trial.duration_ms, trial.reset)
-                for number, trial in enumerate(trials, 1)
+                Trial(_label(number, t.labels), t.events, t.duration_ms, t.reset, t.changes)
+                for number, t in enumerate(trials, 1)
             ]
         if self.events:
             self.watch([self.events])
