@@ -1,15 +1,16 @@
 """YAML as plain data that remembers its lines, with YAML 1.2 scalars and bounded size."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from dftgraph.errors import InputError, Location, ModelError, unknown
+from dftgraph.errors import InputError, Location, ModelError
 from dftgraph.files import read_text
+from dftgraph.mistakes import explain, holds
 
 MAX_DEPTH = 32
 MAX_VALUES = 2_000_000  # counted with every alias expanded
@@ -36,7 +37,7 @@ def locate(data: Any, *path: str | int) -> Location | None:
     for key in path:
         if isinstance(data, Block) and key in data:
             at = data.places.get(str(key), at)
-        if _holds(data, key):
+        if holds(data, key):
             data = data[key]
             at = getattr(data, "at", at) if isinstance(key, int) else at
     return at
@@ -202,49 +203,5 @@ def validate(kind: type[Parsed], data: Any, what: str, at: Location | None = Non
     try:
         return kind.model_validate(data, by_name=False)
     except ValidationError as failure:
-        # A misspelt key also shows as a missing one, and is the more useful of the two.
-        error = max(failure.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
-    path = _written_path(data, error["loc"])
-    if error["type"] == "extra_forbidden":
-        problem = unknown("key", str(error["loc"][-1]), _keys(kind, error["loc"][:-1]))
-    elif error["type"] == "missing":
-        problem = f"{error['loc'][-1]!r} is missing"
-    else:
-        reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        reason = re.sub(r"a valid dictionary.*", "a mapping such as {key: value}", reason)
-        reason = reason.replace("a valid tuple", "a list").replace(
-            "a valid string", "a single name or text"
-        )
-        reason = re.sub(", unable to (parse|interpret).*", "", reason)
-        given = "" if isinstance(error["input"], dict) else f" (found {error['input']!r:.60})"
-        problem = f"{'.'.join(map(str, path))} {reason}{given}".lstrip()
-        if isinstance(error["input"], str) and "$" in error["input"]:
-            problem += ". A parameter is one value, as $name or -$name: there is no arithmetic."
+        problem, path = explain(failure, kind, data)
     raise ModelError(f"{what}: {problem}", locate(data, *path) or at)
-
-
-def _holds(data: Any, key: str | int) -> bool:
-    if isinstance(data, list | tuple):
-        return isinstance(key, int) and key < len(data)
-    return isinstance(data, Mapping) and key in data
-
-
-def _written_path(data: Any, steps: Sequence[str | int]) -> list[str | int]:
-    """Leave out the steps that pydantic adds for the branches of a union."""
-    path = []
-    for key in steps:
-        if _holds(data, key):
-            data = data[key]
-            path.append(key)
-    return path
-
-
-def _keys(annotation: Any, steps: Sequence[str | int]) -> set[str]:
-    """The keys that are allowed where `steps` lead."""
-    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
-        return {key for part in get_args(annotation) for key in _keys(part, steps)}
-    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
-    for index, step in enumerate(steps):
-        if step in fields and (inner := _keys(fields[str(step)].annotation, steps[index + 1 :])):
-            return inner
-    return set(fields)

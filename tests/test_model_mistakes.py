@@ -2,7 +2,8 @@
 
 import pytest
 
-from dftgraph import DftError, load, loads
+from dftgraph import DftError, ModelError, load, loads
+from dftgraph.nodes import Field, Peak
 
 HEAD = """\
 dimensions:
@@ -22,6 +23,14 @@ BAD_NODES = {
     "{type: field, tau: true}": "should be a number",
     "{type: field, tau: $t}": "no parameter named 't'",
     "{type: field, tau: 2*$t}": "no arithmetic",
+    "{type: field, over: x, lateral: 12}": "such as {gain: ..., sigma: ...}",
+    "{type: field, over: x, lateral: [12, 4]}": "such as {gain: ..., sigma: ...}",
+    "{type: field, over: x, lateral: {amplitude: 12}}": "Did you mean 'gain'",
+    "{type: field, over: x, lateral: {gain: 12, width: 4}}": "Did you mean 'sigma'",
+    "{type: field, resting_level: -5}": "Did you mean 'h'",
+    "{type: field, c: {type: field}}": "'c' looks like a node. Indent it",
+    "{type: stimulus, to: a, gain: 6}": "Did you mean 'amplitude'",
+    "{type: projection, from: a, window: 3}": "such as {position: ..., sigma: ...}",
     "{type: field, over: [x, x]}": "twice",
     "{type: field, over: [z]}": "no dimension named 'z'",
     "{type: field, over: [x}": "bad YAML",
@@ -31,7 +40,7 @@ BAD_NODES = {
     "{type: field, over: y, lateral: {sigma: 2, offset: 100}}": "on no site",
     "{type: field, over: x, lateral: {taps: [1, 2]}}": "odd number",
     "{type: field, over: x, lateral: {taps: [1], sigma: 2}}": "takes no sigma",
-    "{type: field, lateral: {sigma: 2}}": "no dimension here",
+    "{type: field, lateral: {sigma: 2}}": "no dimension to act on",
     "{type: field, noise: {strenght: 2}}": "Did you mean 'strength'",
     "{type: field, over: y, to: a}": "it is over [y], but 'a' is over [x]",
     "{type: field, same_step: a}": "no input named 'a'",
@@ -54,6 +63,9 @@ BAD_LINES = {f"  b: {node}": cause for node, cause in BAD_NODES.items()} | {
     "  x: {type: field}": "share its name",
     " b: {type: field}": "Check the indent",
     "\tb: {type: field}": "not tabs",
+    "b: {type: field}": "'b' looks like a node. Indent it one level under `nodes:`",
+    "  connections: [{from: a, to: a}]": "is a section, not a node",
+    "connections: [{from: a, to: a, weight: 2}]": "Did you mean 'gain'",
     "conections: []": "Did you mean 'connections'",
     "connections: [{form: a, to: a}]": "needs 'from'",
     "connections: [a -> a]": "should be a mapping",
@@ -85,6 +97,25 @@ def test_bad_line(line, cause):
         loads(HEAD + line, "m.yaml")
     assert str(failure.value).startswith("m.yaml:6: ")
     assert cause in str(failure.value)
+
+
+def test_a_bare_size_shows_the_form_of_a_dimension():
+    with pytest.raises(DftError, match=r"m.yaml:2: .*space should be .* \{sites: 100\}"):
+        loads("dimensions:\n  space: 100", "m.yaml")
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "message"),
+    [
+        (Field, {"tau": -1}, "Field: tau should be greater than 0"),
+        (Field, {"globl": -1}, "Did you mean 'global_'"),
+        (Field, {"lateral": {"width": 4}}, "Did you mean 'sigma'"),
+        (Peak, {}, "Peak: 'source' is missing"),
+    ],
+)
+def test_a_node_class_raises_a_model_error_in_pythons_spelling(kind, values, message):
+    with pytest.raises(ModelError, match=message):
+        kind(**values)
 
 
 def test_an_argument_that_could_mean_two_nodes_is_refused():

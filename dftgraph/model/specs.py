@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import Location, ModelError, unknown
+from dftgraph.mistakes import holds
 from dftgraph.model.catalog import packages
 from dftgraph.model.events import Event
 from dftgraph.model.parameters import REFERENCE, substitute
@@ -51,6 +52,8 @@ def _stated(spec: BaseModel) -> dict[str, Any]:
 
 
 def node_type(name: str, spec: Any, at: Location | None = None) -> type[Node]:
+    if name in ("connections", "dimensions", "parameters") and not holds(spec, "type"):
+        raise ModelError(f"`{name}:` is a section, not a node. Remove its indent.", at)
     if not isinstance(spec, Mapping):
         raise ModelError(f"node {name!r} should be a mapping such as {{type: field}}", at)
     if "type" not in spec:

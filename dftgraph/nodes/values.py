@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from dftgraph.errors import ModelError
+from dftgraph.mistakes import explain
 from dftgraph.nodes.frozen import freeze
 
 Array = NDArray[Any]
@@ -25,6 +27,16 @@ class Spec(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as failure:
+            problem, _ = explain(failure, type(self), values, python=True)
+            raise ModelError(f"{type(self).__name__}: {problem}") from None
+
+    # As in pydantic's RootModel. Or validating a file would call it too, and lose the line.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
 
 
 class Invalid(ValueError):
