@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageSequence
 
 from dftgraph import Event, InputError, Model, Simulation, run
@@ -45,12 +46,18 @@ def titled(page, title):
     return axes
 
 
+def sampled(axes, shape):
+    """An image's value at each site, however often it repeats them."""
+    image = axes.images[0].get_array()
+    return image[:: image.shape[0] // shape[0], :: image.shape[1] // shape[1]]
+
+
 def test_a_node_is_a_time_course_and_a_line_a_space_time_image(file, data):
     page = figure(file)
     curve = titled(page, "where").lines[0]
     np.testing.assert_array_equal(curve.get_xydata()[::2].T, [data["time"], data["where"]])
     axes = titled(page, "line")
-    np.testing.assert_array_equal(axes.images[0].get_array(), data["line"].T)
+    np.testing.assert_array_equal(sampled(axes, (12, 40)), data["line"].T)
     assert (axes.get_xlim(), axes.get_ylim()) == ((1, 81), (-11, 13))
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("time (ms)", "x (deg)")
     assert axes.images[0].norm(0) == 0.5
@@ -62,9 +69,36 @@ def test_more_dimensions_give_snapshots_of_the_maximum(data):
     snapshots = [axes for axes in page.axes if axes.images]
     assert [axes.get_title() for axes in snapshots] == ["10 ms", "60 ms"]
     expected = data["block"].sel(time=60).max(["z", "w"])
-    np.testing.assert_array_equal(snapshots[1].images[0].get_array(), expected)
+    np.testing.assert_array_equal(sampled(snapshots[1], expected.shape), expected)
     assert snapshots[0].images[0].get_clim() == snapshots[1].images[0].get_clim()
     assert snapshots[0].texts[0].get_text() == "block (max over z, w)"
+
+
+def test_a_peak_is_plotted_against_its_whole_dimension(model):
+    upright = model.add("height", {"type": "peak", "from": "plane", "along": "y"})
+    page = figure(run(upright, 40, [FLASH], ["where", "height"], engine="numpy"))
+    where, height = titled(page, "where"), titled(page, "height")
+    assert (where.get_ylim(), where.get_ylabel()) == ((-11, 13), "peak in x (deg)")
+    assert height.get_ylim() == (0.5, 5.5)
+
+
+def test_a_recording_is_plotted_without_its_own_node_types(data):
+    foreign = data.assign_attrs(model=data.attrs["model"].replace("type: stimulus", "type: mine"))
+    assert titled(figure(foreign, "where"), "where").lines
+
+
+def test_few_sites_are_not_blurred_by_a_long_time_axis():
+    lit = {"type": "stimulus", "to": "u", "pattern": [0, 9, 0]}
+    model = Model(DIMENSIONS, {"u": {"type": "field", "over": "z", "tau": 1}, "lit": lit})
+    page = figure(run(model, 1000, engine="numpy"))
+    pixels = titled(page, "u").images[0].make_image(FigureCanvasAgg(page).get_renderer())[0]
+    blue = pixels[:, 300, 2].astype(int)
+    assert 2 <= np.count_nonzero(abs(np.diff(blue)) > 2) <= 6  # two edges of a pixel or two
+
+
+def test_a_colour_bar_shows_the_scale_on_each_side_of_the_threshold(data):
+    ticks = titled(figure(data, "line"), "line").images[0].colorbar.get_ticks()
+    assert sorted(ticks) == [-5, 0, 3]
 
 
 def test_a_part_of_the_time_and_a_single_sample(data):
@@ -100,7 +134,7 @@ def test_a_long_recording_is_not_loaded_whole_and_keeps_a_brief_peak(data, tmp_p
     _, most = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert most < values.nbytes / 2
-    assert np.argwhere(titled(page, "line").images[0].get_array() == 3).tolist() == [[50, 777]]
+    assert np.argwhere(sampled(titled(page, "line"), (200, 1000)) == 3).tolist() == [[50, 777]]
 
 
 def test_names_stay_text(cli):

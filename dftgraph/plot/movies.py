@@ -122,7 +122,7 @@ class Stage:
         panels.colour_bar(image, axes)
 
         def update(sample: int) -> list[Artist]:
-            image.set_data(track.frame(sample))
+            image.set_data(panels.sharp(track.frame(sample)))
             return [image]
 
         return update

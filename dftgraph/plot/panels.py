@@ -1,5 +1,6 @@
 """The parts that figures and movies share."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from dftgraph.plot.reading import Recording, Track
 MAX_PANELS = 48
 MAX_CURVES = 8  # in one panel
 MAX_LABELLED_EVENTS = 30
+IMAGE_SAMPLES = 300  # at least, along each side
 INK = "#5b6673"
 # Blues deepen up to the threshold, and the jump to warm colours outlines every peak.
 ACTIVATION = LinearSegmentedColormap.from_list(
@@ -50,7 +52,7 @@ def panels(recording: Recording) -> list[list[Track]]:
     shared = defaultdict(list)
     for track in recording.tracks:
         kind = track.values.attrs["type"]
-        shared[track.name if track.dims else (track.group, kind)].append(track)
+        shared[track.name if track.dims else (track.group, kind, track.along)].append(track)
     found = [s[i : i + MAX_CURVES] for s in shared.values() for i in range(0, len(s), MAX_CURVES)]
     if len(found) > MAX_PANELS:
         raise InputError(
@@ -77,6 +79,8 @@ def axis_label(track: Track, dim: str) -> str:
 
 
 def quantity(track: Track) -> str:
+    if dim := track.along:
+        return literal(f"peak in {dim.name}" + (f" ({dim.unit})" if dim.unit else ""))
     kind = track.values.attrs["type"]
     names = {"peak": "peak position", "threshold_time": "threshold time (ms)"}
     return "activation" if track.is_activation else literal(names.get(kind, kind))
@@ -108,7 +112,7 @@ def heat_map(
     for axis, dim in zip((axes.yaxis, axes.xaxis), dims, strict=True):
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=_whole(track, dim)))
     return axes.imshow(
-        values,
+        sharp(values),
         cmap=ACTIVATION if track.is_activation else "RdBu_r" if signed else "Oranges",
         norm=norm,
         origin="lower",
@@ -117,12 +121,19 @@ def heat_map(
     )
 
 
+def sharp(values: Array) -> Array:
+    """Repeat few sites, or the smoothing that a long side needs would blur one into the next."""
+    for axis, count in enumerate(values.shape):
+        values = np.repeat(values, math.ceil(IMAGE_SAMPLES / count), axis)
+    return values
+
+
 def colour_bar(image: AxesImage, axes: Axes, label: str = "") -> None:
     across = axes.bbox.width / axes.figure.dpi  # in inches, so that all bars are equally thick
     place = axes.inset_axes((1 + 0.07 / across, 0, 0.09 / across, 1))
     bar = axes.figure.colorbar(image, cax=place, label=label)
     bar.ax.set_yscale("linear")
-    bar.ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    bar.set_ticks([0, *(_leading_digit(end) for end in image.get_clim() if end)])
 
 
 def threshold_line(axes: Axes, track: Track) -> None:
@@ -135,9 +146,11 @@ def time_courses(axes: Axes, tracks: Sequence[Track]) -> None:
     for track in tracks:
         times = np.repeat(track.binned_times(), 2)
         extremes = np.column_stack([track.history(np.fmin), track.history(np.fmax)]).ravel()
-        lines += axes.plot(times, extremes, marker="o" if len(times) == 2 else "")
+        lines += axes.plot(times, extremes, marker="o" if len(times) == 2 else "", clip_on=False)
     first = tracks[0]
     threshold_line(axes, first)
+    if dim := first.along:
+        axes.set_ylim(dim.start - dim.spacing / 2, dim.end + dim.spacing / 2)
     axes.set(xlabel=axis_label(first, "time"), ylabel=quantity(first), xlim=extent(first, "time"))
     axes.set_title(
         literal(first.group or first.values.attrs["type"]) if tracks[1:] else title(first)
@@ -165,6 +178,12 @@ def event_bars(axes: Axes, recording: Recording) -> None:
             axes.text(middle, row, ", ".join(marks), ha="center", va="center_baseline", size=8)
     axes.set_yticks(range(len(rows)), list(map(literal, rows)))
     axes.set(title="events", xlabel="time (ms)", xlim=span, ylim=(len(rows) - 0.5, -0.5))
+
+
+def _leading_digit(value: float) -> float:
+    """Rounded toward zero, so that a tick there lies within its scale."""
+    unit = 10.0 ** math.floor(math.log10(abs(value)))
+    return math.trunc(value / unit) * unit
 
 
 def _whole(track: Track, dim: str) -> bool:

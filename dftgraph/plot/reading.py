@@ -11,10 +11,10 @@ import numpy as np
 import xarray as xr
 
 from dftgraph.documents import parse_yaml
-from dftgraph.errors import InputError, Location, unknown
-from dftgraph.model import Event
+from dftgraph.errors import DftError, InputError, Location, unknown
+from dftgraph.model import Event, loads
 from dftgraph.model.specs import matching
-from dftgraph.nodes import Array
+from dftgraph.nodes import Array, Dimension, Peak
 from dftgraph.simulation.recording import FORMAT
 
 MAX_BINS = 1000  # along time or any dimension: about a picture's width in pixels
@@ -31,6 +31,7 @@ class Track:
     label: str
     group: str
     values: xr.DataArray
+    along: Dimension | None = None  # on which a peak read-out gives a position
 
     @property
     def dims(self) -> list[str]:
@@ -95,10 +96,12 @@ def opened(
         # As plain data, so that a model with a user's own node types needs no plugin here.
         model = parse_yaml(data.attrs["model"], str(at or "recording"))
         arrays = {array.attrs["node"]: array for array in shown.data_vars.values()}
+        along = _peak_dimensions(data)
         tracks = [
-            Track(name, str(spec.get("label", "")), str(spec.get("group", "")), arrays[name])
+            Track(name, label, group, arrays[name], along.get(name))
             for name in _chosen(list(arrays), nodes, at)
             for spec in [model["nodes"].get(name, {})]
+            for label, group in [(str(spec.get("label", "")), str(spec.get("group", "")))]
         ]
         times = shown["time"].to_numpy()
         events = [
@@ -117,6 +120,20 @@ def _open(path: str | Path) -> xr.Dataset:
         return xr.open_dataset(Path(path).resolve(), engine="netcdf4", cache=False, decode_cf=False)
     except OSError:
         raise InputError("this is not a whole netCDF file, as `run` writes one", at) from None
+
+
+def _peak_dimensions(data: xr.Dataset) -> dict[str, Dimension]:
+    if all(array.attrs["type"] != "peak" for array in data.data_vars.values()):
+        return {}
+    try:
+        model = loads(data.attrs["model"])
+    except DftError:  # a user's own node type, without which dimensions cannot be followed
+        return {}
+    return {
+        name: model.dimensions[node.along] if node.along else model.dims(node.source)[0]
+        for name, node in model.nodes.items()
+        if isinstance(node, Peak)
+    }
 
 
 def _chosen(names: list[str], nodes: str | Sequence[str] | None, at: Location | None) -> list[str]:
