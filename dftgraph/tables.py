@@ -13,6 +13,7 @@ from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files import read_text
 
 SEPARATORS = ",;\t"
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -56,6 +57,8 @@ def read_table(
     path: str | Path, required: Collection[str], optional: Collection[str] = ()
 ) -> list[Row]:
     """Read the rows below the header, which is the first row that names every required column."""
+    if Path(path).suffix.lower() in WORKBOOKS:
+        raise InputError("this is a workbook. Save its sheet as CSV (UTF-8).", Location(str(path)))
     text = read_text(path)
     known = [*required, *optional]
     separator, line, names = _find_header(text, required, known, str(path))

@@ -127,3 +127,49 @@ def test_the_schema_allows_every_bundled_model(validator):
 )
 def test_the_schema_finds_a_typo(validator, text):
     assert not validator.is_valid(parse_yaml(text, "m.yaml"))
+
+
+def test_the_list_says_where_the_bundled_files_are(cli):
+    assert f"  {catalog.models()['wolves'].parent}" in cli("list").splitlines()
+
+
+def test_the_version_is_shown(cli):
+    assert cli("--version") == f"dftgraph {dftgraph.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (("(Node):", "(Node)"), "mine.py:3: bad Python: expected ':'"),
+        (("nodes import", "node import"), "mine.py:1: ModuleNotFoundError"),
+        (("'source'", "'from'"), "mine.py:6: KeyError: 'from'"),
+    ],
+)
+def test_a_slip_in_a_plugin_is_reported_at_its_line(cli, request, slip, message):
+    request.addfinalizer(lambda: NODE_TYPES.pop("mine", None))
+    plugin = """from dftgraph.nodes import Node, Port, register
+@register('mine')
+class Mine(Node):
+    source: Port
+    def step(self, inputs, state, context):
+        return inputs['source']
+"""
+    Path("mine.py").write_text(plugin.replace(*slip))
+    Path("m.yaml").write_text("nodes: {u: {type: field}, v: {type: mine, from: u}}")
+    command = "run m.yaml --plugin mine.py --record v --steps 2 --engine numpy -o m.nc"
+    assert message in cli(*command.split(), status=1)
+    assert not Path("m.nc").exists()
+
+
+def test_a_file_of_the_wrong_kind_is_named_as_what_it_is(cli):
+    assert "a study file, not a model" in cli("check", catalog.studies()["suanda"], status=1)
+    Path("trials.xlsx").write_bytes(b"PK\x03\x04\xff")
+    command = "run selection --events trials.xlsx --steps 2 -o r.nc"
+    assert "Save its sheet as CSV" in cli(*command.split(), status=1)
+
+
+def test_a_profile_says_when_it_is_of_a_model_at_rest(cli):
+    Path("m.yaml").write_text("nodes: {u: {type: field}, s: {type: stimulus, to: u, event: go}}")
+    printed = cli("profile", "m.yaml", "--steps", 2)
+    assert "Microseconds per step" in printed
+    assert "There are no events" in printed

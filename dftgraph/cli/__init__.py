@@ -2,12 +2,14 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
 from dftgraph.cli import convert, models, pictures, studies, view
-from dftgraph.cli.common import err
+from dftgraph.cli.common import err, out, place_in_plugin
 from dftgraph.errors import DftError
+from dftgraph.version import VERSION
 
 app = typer.Typer(
     help="Build, run, draw and take apart Dynamic Field Theory models.",
@@ -19,6 +21,21 @@ app = typer.Typer(
 )
 for module in (models, pictures, convert, view, studies):
     app.add_typer(module.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        out.print(f"dftgraph {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 class _Notices(logging.Handler):
@@ -37,4 +54,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     except MemoryError:
         err.print("error: this machine has too little memory for that. Use fewer sites.")
+        sys.exit(1)
+    except Exception as error:
+        if not (at := place_in_plugin(error)):
+            raise
+        err.print(f"error: {at}: {type(error).__name__}: {error}")
         sys.exit(1)

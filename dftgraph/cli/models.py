@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +25,7 @@ from dftgraph.cli.common import (
 from dftgraph.documents import read_yaml
 from dftgraph.errors import InputError, Location
 from dftgraph.files import replacing
-from dftgraph.model import catalog, checks, read_events
+from dftgraph.model import Event, Model, catalog, checks, read_events
 from dftgraph.nodes.dimensions import describe, shape_of
 from dftgraph.simulation import Simulation
 
@@ -42,6 +43,9 @@ def list_bundled() -> None:
         out.print(heading, style="bold")
         for name, path in sorted(files.items()):
             out.print(f"  {name:<26}{read_yaml(path).get('title', '')}")
+    out.print("Their files, to read or copy", style="bold")
+    for folder in sorted({path.parent for path in catalog.models().values()}):
+        out.print(f"  {folder}")
 
 
 @commands.command()
@@ -111,15 +115,9 @@ def run(
     if output.suffix.lower() not in (".nc", ".nc4"):
         raise InputError("a recording is a netCDF file: end its name in .nc", Location(str(output)))
     loaded = open_model(model, settings, remove)
-    shown = loaded.events if events is None else read_events(events, loaded)
+    shown = _events(loaded, events, steps)
     simulation = Simulation(loaded, seed=seed, engine=engine, noise=noise)
     simulation.present(shown)
-    if loaded.listeners and not shown:
-        err.print(f"There are no events, so nothing shows {', '.join(loaded.listeners)}.")
-    if late := [event for event in shown if event.span(loaded.ms_per_step)[0] >= steps]:
-        err.print(
-            f"The run ends at {steps * loaded.ms_per_step:g} ms, before {len(late)} of the events."
-        )
     with progress_bar() as bar:
         task = bar.add_task("Steps", total=steps - steps % every)
         run_to_file(simulation, output, steps, record, every, lambda done: bar.advance(task, done))
@@ -137,7 +135,20 @@ def profile(
 ) -> None:
     """Show the microseconds per step that each node takes on the compiled engine."""
     simulation = Simulation(open_model(model, settings, remove))
-    simulation.present(events or simulation.model.events)
+    simulation.present(_events(simulation.model, events, steps))
     table = simulation.profile(steps)
     table.loc["(all nodes)"] = table.sum()
+    out.print("Microseconds per step", style="bold")
     out.print(table.rename_axis(index=None, columns=None).to_string(float_format="{:.2f}".format))
+
+
+def _events(model: Model, table: Path | None, steps: int) -> Sequence[Event]:
+    """What a run shows, with a notice if that is less than the user may expect."""
+    shown = model.events if table is None else read_events(table, model)
+    if model.listeners and not shown:
+        err.print(f"There are no events, so nothing shows {', '.join(model.listeners)}.")
+    if late := [event for event in shown if event.span(model.ms_per_step)[0] >= steps]:
+        err.print(
+            f"The run ends at {steps * model.ms_per_step:g} ms, before {len(late)} of the events."
+        )
+    return shown

@@ -67,6 +67,9 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
     if not isinstance(data, Block) or not data:
         problem = "a model file holds sections such as `dimensions:` and `nodes:`; found none"
         raise InputError(problem, Location(str(path), 1))
+    if {"model", "design"} <= data.keys():
+        problem = "this is a study file, not a model. Give it to `study`, `ablate` or `sweep`."
+        raise InputError(problem, locate(data, "design"))
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         problem = f"this file has format {data['format']}, which needs a newer dftgraph"
         raise InputError(problem, locate(data, "format"))
