@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dftgraph.documents import Block, locate, validate
-from dftgraph.errors import InputError, ModelError, unknown
+from dftgraph.errors import DftError, InputError, ModelError, unknown
 from dftgraph.files import read_text
 from dftgraph.model import Model, catalog, editing, load
 from dftgraph.model.checks import require_stable
@@ -53,7 +53,7 @@ class Study:
         """The model of the first condition."""
         return self.setup().model
 
-    @property
+    @cached_property
     def intact(self) -> "Study":
         return replace(self, removals=()) if self.removals else self
 
@@ -79,7 +79,20 @@ class Study:
         """What one participant is shown."""
         condition = self.conditions[0] if condition is None else condition
         random = np.random.default_rng(stream_key(seed, participant, f"design of {condition}"))
-        return self.setup(condition).paradigm.trials(random)
+        model, _, paradigm = self.setup(condition)
+        trials = paradigm.trials(random)
+        if not self.removals:
+            return trials
+        # A change to a removed node goes with it. One that suits no model stays, to be refused.
+        left = {}
+        for key, changes in {repr(t.changes): t.changes for t in trials if t.changes}.items():
+            kept = applicable(changes, model)
+            if (
+                kept != changes
+                and applicable(changes, self.intact.setup(condition).model) == changes
+            ):
+                left[key] = kept
+        return [replace(t, changes=left.get(repr(t.changes), t.changes)) for t in trials]
 
     @cached_property
     def setups(self) -> dict[str, Setup]:
@@ -122,6 +135,19 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r} with the conditions {', '.join(self.conditions)}>"
+
+
+def _applies(model: Model, path: str, value: Any) -> bool:
+    try:
+        editing.assign(model.document(), path, plain(value), None)
+    except DftError:
+        return False
+    return True
+
+
+def applicable(values: Mapping[str, Any], model: Model) -> dict[str, Any]:
+    """Without those for nodes that the model lacks."""
+    return {path: value for path, value in values.items() if _applies(model, path, value)}
 
 
 def load_study(name: str | Path, model: str | Path | Model | None = None) -> Study:

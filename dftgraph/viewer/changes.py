@@ -12,6 +12,7 @@ from dftgraph.errors import DftError, InputError, Location
 from dftgraph.model import Event, Model, editing, loads
 from dftgraph.model.model import FORMAT
 from dftgraph.model.specs import plain
+from dftgraph.study.study import applicable
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class Changes:
         return Changes(
             {
                 path: value
-                for path, value in self.values.items()
-                if _applies(new, path, value) and _stated(before, path) == _stated(after, path)
+                for path, value in applicable(self.values, new).items()
+                if _stated(before, path) == _stated(after, path)
             },
             tuple(name for name in self.off if name in new.nodes),
             {n: s for n, s in self.added.items() if s["to"] in new.nodes and n not in new.nodes},
@@ -70,19 +71,6 @@ class Changes:
             path: value for path, value in self.values.items() if old.get(path) == new.get(path)
         }
         return replace(self, values=kept | {p: v for p, v in new.items() if v != old.get(p)})
-
-
-def applicable(values: Mapping[str, Any], model: Model) -> dict[str, Any]:
-    """Without those for nodes that the model has lost."""
-    return {path: value for path, value in values.items() if _applies(model, path, value)}
-
-
-def _applies(model: Model, path: str, value: Any) -> bool:
-    try:
-        editing.assign(model.document(), path, plain(value), None)
-    except DftError:
-        return False
-    return True
 
 
 def _stated(document: Block, path: str) -> list[Any]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from dftgraph.errors import Location
 from dftgraph.model import Event, Model
-from dftgraph.viewer.changes import applicable
+from dftgraph.study.study import applicable
 from dftgraph.viewer.live import LiveSimulation
 
 BY_HAND = Location("placed by hand")
