@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dftgraph_wolves import DESIGNS, MEASURES, Listed, Looked
+from dftgraph_wolves.design import read_trials
 from dftgraph_wolves.looks import smooth
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,6 +49,8 @@ def score(study, looks):
         places = {v: k[7:] for k, v in trial.labels.items() if k.startswith("object_")}
         for name, start, end in looks(trial, list(places)):
             courses[f"look.{places[name]}"][start:end] = True
+        if "value" in study.setup().paradigm.follow.values():
+            courses = {name: np.where(on, 5.0, -5.0) for name, on in courses.items()}
         recorded.append(Recorded(trial, courses, {}))
     return study.setup().paradigm.score(recorded)
 
@@ -272,3 +275,26 @@ def test_a_mistake_in_ones_own_experiment(file, old, new, message):
     with pytest.raises(DftError, match=message):
         run_study("own.yaml", n=1, output="out")
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(("second", "both"), [(-4, 1), (-5, 0), (-6, 0)])
+def test_graded_choices_rank_unlooked_objects_with_one_steepness_for_all(second, both):
+    """At equal activation, the shallow left node would win by its own output function."""
+    study, recorded = load_study("yurovsky"), []
+    for trial in study.trials():
+        levels = dict(zip(trial.labels["target"].split(" | "), (5, second), strict=False))
+        courses = {
+            f"look.{key[7:]}": np.full(trial.steps(study.model), float(levels.get(name, -5)))
+            for key, name in trial.labels.items()
+            if key.startswith("object_")
+        }
+        recorded.append(Recorded(trial, courses, {}))
+    measures = study.setup().paradigm.score(recorded).measures
+    assert (measures["either"], measures["both"], measures["both_looked"]) == (1, both, 0)
+
+
+def test_a_name_that_looks_like_a_slip_is_pointed_out(tmp_path, caplog):
+    table = tmp_path / "slip.csv"
+    table.write_text("phase,object_1,object_2\na,ball,cup\na,ball,dog\na,bal,cup\n")
+    read_trials(table, ["a"], "all", ["all"])
+    assert caplog.messages == [f"{table}:4: the object 'bal' is in no other row. Is it 'ball'?"]

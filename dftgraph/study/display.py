@@ -88,7 +88,7 @@ def _mean(row: Row) -> Row:
 def _beside(row: Row, file: StudyFile, brief: bool) -> Row:
     def listed(values: Iterable[Value]) -> str:
         own = values_for(values, row["condition"], row["measure"])
-        return " / ".join(f"{v.value:.3g}" + (f" ± {v.se:.2g}" if v.se else "") for v in own)
+        return " / ".join(f"{v.value:.4g}" + (f" ± {v.se:.2g}" if v.se else "") for v in own)
 
     columns: dict[str, list[Value]] = {}
     for value in file.human:

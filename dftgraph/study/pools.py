@@ -53,7 +53,7 @@ def in_workers(jobs: Jobs, count: int) -> Outcomes:
 
     def start(pool: Any, key: Any, job: Job, tries: int = 1) -> None:
         if pool is None:
-            pools.append(pool := _new_pool(speaks=not pools))
+            pools.append(pool := _new_pool())
         try:
             with _interrupt_held():
                 running[pool.submit(attempt, job)] = pool, key, job, tries
@@ -94,11 +94,11 @@ def _interrupt_held() -> Iterator[None]:
         yield
 
 
-def _new_pool(speaks: bool) -> Any:
+def _new_pool() -> Any:
     # Unlike multiprocessing, loky does not run the user's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    level = log.getEffectiveLevel() if speaks else logging.ERROR
+    level = log.getEffectiveLevel()
     return ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(), level), env=ONE_THREAD)
 
 

@@ -1,9 +1,14 @@
 """The `design` of a looking study, and its list of trials: a table, or a registered function."""
 
+import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -55,6 +60,8 @@ class Phase(Spec):
     """The end, or the start and end, of the time that is scored. By default, the display."""
     smooth_ms: NonNegative = 0
     """Gaps in a look that are no longer than this are filled."""
+    graded: bool = False
+    """Choose by the look nodes' summed output, which also ranks objects that got no look."""
 
     @property
     def display(self) -> tuple[float, float]:
@@ -145,7 +152,20 @@ def read_trials(
         listed.append(Listed(phase, objects, words, targets, block, label, row.at))
     if unused:
         raise InputError(f"no row has the phase {next(iter(unused))!r}", Location(str(path)))
+    for kind, names in (("object", attrgetter("objects")), ("word", attrgetter("words"))):
+        rows = Counter(name for trial in listed for name in set(names(trial)) if name)
+        recurring = [name for name, count in rows.items() if count > 1]
+        for trial in listed:
+            for name in filter(lambda name: rows[name] == 1, names(trial)):
+                for usual in get_close_matches(name, recurring, n=1, cutoff=0.75):
+                    _warn(f"{trial.at}: the {kind} {name!r} is in no other row. Is it {usual!r}?")
     return listed
+
+
+@cache
+def _warn(message: str) -> None:
+    """Once, though the table is read again for each condition and lesion."""
+    logging.getLogger("dftgraph").warning(message)
 
 
 def _name(row: Row, column: str) -> str:

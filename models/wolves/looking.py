@@ -10,6 +10,7 @@ from dftgraph_wolves.arranging import arrange
 from dftgraph_wolves.design import DESIGNS, Design, Listed, Phase, read_trials
 from dftgraph_wolves.items import Items, binding, binding_traces, draw_items
 from dftgraph_wolves.looks import MEASURES, Looked, runs, smooth
+from scipy.special import expit
 
 from dftgraph.documents import locate, validate
 from dftgraph.errors import InputError, unknown
@@ -44,7 +45,11 @@ class Looking(Paradigm):
                     raise InputError(f"the model has no node look.{position} to read looks", at)
             for measure in phase.score:
                 MEASURES.find(measure, locate(design, "phases", name, "score"))
-        self.follow = {f"look.{p}": "active" for v in self.phases.values() for p in v.positions}
+        looks = [f"look.{p}" for phase in self.phases.values() for p in phase.positions]
+        self.graded = any(phase.graded for phase in self.phases.values())
+        self.follow = dict.fromkeys(looks, "value" if self.graded else "active")
+        # One steepness for all, or a shallow node's resting output would beat the others'.
+        self.beta = max((getattr(self.model.nodes[name], "beta", 1) for name in looks), default=1)
         self.traces = tuple(binding_traces(self.model))
 
         source = self.design.trials
@@ -129,15 +134,17 @@ class Looking(Paradigm):
         phase = self.phases[listed.phase]
         placed = _placed(listed, phase)
         looks = np.zeros((len(placed), recorded.trial.steps(self.model)), bool)
+        window = slice(*map(self.model.steps_in, phase.window))
+        graded = np.zeros(len(placed))
         # With one side unread, looks to the other would pass for a choice.
         if all(f"look.{position}" in recorded.courses for position in placed):
             for row, position in enumerate(placed):
                 on = recorded.courses[f"look.{position}"]
+                if self.graded:
+                    graded[row], on = expit(self.beta * on[window].astype(float)).sum(), on >= 0
                 looks[row] = smooth(on, self.model.steps_in(phase.smooth_ms))
-        window = slice(*map(self.model.steps_in, phase.window))
-        return Looked(
-            replace(listed, objects=list(placed.values())), list(placed), looks, window, ms
-        )
+        shown = replace(listed, objects=list(placed.values()))
+        return Looked(shown, list(placed), looks, window, ms, graded if phase.graded else None)
 
     def _score_binding(self, recorded: list[Recorded], scores: Scores) -> None:
         """From the traces as they stand before the last phase, or at the end of the only one."""

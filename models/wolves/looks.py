@@ -39,6 +39,7 @@ class Looked:
     looks: Array  # for each object and each step of the whole trial, after smoothing
     window: slice  # the steps that are scored
     ms_per_step: float
+    graded: Array | None = None  # each object's summed look output, if choices go by that
 
     def seconds(self, steps: float) -> float:
         return steps * self.ms_per_step / 1000
@@ -48,6 +49,11 @@ class Looked:
         """For how many steps of the window it looked at each object."""
         counts: Array = self.looks[:, self.window].sum(axis=1)
         return counts
+
+    @property
+    def evidence(self) -> Array:
+        """What a choice goes by, for each object."""
+        return self.steps if self.graded is None else self.graded
 
     @cached_property
     def is_target(self) -> Array:
@@ -77,7 +83,7 @@ class Looked:
 
     def majority(self, every: bool = False) -> float:
         """Whether a target, or `every` target, beat all foils together. NaN with no look."""
-        wins = self.steps[self.is_target] > self.on_foils
+        wins = self.evidence[self.is_target] > self.evidence[~self.is_target].sum()
         return float(wins.all() if every else wins.any()) if self.any_look else math.nan
 
     def argmax(self, every: bool = False) -> float:
@@ -87,7 +93,7 @@ class Looked:
         """
         if not self.any_look:
             return math.nan
-        targets, foils = self.steps[self.is_target], self.steps[~self.is_target]
+        targets, foils = self.evidence[self.is_target], self.evidence[~self.is_target]
         deciding = targets.min() if every else targets.max()
         if (foils > deciding).any():
             return 0.0

@@ -7,6 +7,7 @@ no trial left is undefined (NaN).
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from dftgraph_wolves.looks import MEASURES, Looked
 
@@ -56,7 +57,8 @@ def yurovsky(trials: list[Looked]) -> dict[str, float]:
         measures[f"single{suffix}"] = mean([rule(each) for each in single])
         measures[f"either{suffix}"] = mean([rule(each) for each in double])
         measures[f"both{suffix}"] = mean([rule(each, every=True) for each in double])
-    return measures
+    by_looks = [replace(each, graded=None) for each in double]
+    return measures | {"both_looked": mean([each.majority(every=True) for each in by_looks])}
 
 
 def _by_label(

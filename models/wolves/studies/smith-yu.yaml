@@ -6,8 +6,8 @@ description: >
   Bhat, Spencer & Samuelson (2018), or else of their analysis script. Pooled values weigh strong
   and weak learners 0.67 to 0.33. Times are in seconds.
 model: wolves
-set: {tau_build: 1200, tau_decay: 4000}
-fitted: tau_build and tau_decay were chosen to fit the human data of this study.
+set: {tau_build: 1200, tau_decay: 3000}
+fitted: tau_decay was fitted to the human data of this study; tau_build is the WOLVES authors'.
 
 options:
   left_first: false   # true always names the left object first, as the authors' script does

@@ -7,8 +7,8 @@ description: >
   The rule behind the human share of learners is unknown, and cannot be the one used here (more
   than half correct), so that measure is left out of the fit.
 model: wolves
-set: {tau_build: 1200, tau_decay: 2200}
-fitted: tau_build and tau_decay were chosen to fit the human data of this study.
+set: {tau_build: 1200, tau_decay: 1600}
+fitted: tau_decay was fitted to the human data of this study; tau_build is the WOLVES authors'.
 
 options:
   immediate_repeats: false   # true shuffles freely, as the authors' script does

@@ -6,7 +6,9 @@ description: >
   WOLVES authors' analysis script.
 model: wolves
 set: {tau_build: 1000, tau_decay: 15000}
-fitted: tau_build and tau_decay were chosen to fit the human data of this study.
+fitted: >
+  The time constants are the WOLVES authors' values for adults. A sweep of tau_decay against the
+  human data of this study found none that fits clearly better.
 
 options:
   fixed_order: false   # true runs both phases in the order of the authors' script
@@ -28,6 +30,7 @@ design:
       keep_order: $fixed_order
       reset: true
       window_ms: $window_ms
+      graded: true   # people had to rank all four, and the model seldom looks at more than two
       score: yurovsky
 
 human:
