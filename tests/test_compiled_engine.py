@@ -107,6 +107,20 @@ def test_transforms(data, seed):
     assert_engines_agree(Model(dims, nodes), 1, list(nodes))
 
 
+@given(st.data(), SEEDS, st.sampled_from([-9, 1.5, 9]))
+def test_read_outs(data, seed, threshold):
+    dims = data.draw(dimensions(1, 3))
+    read = {"from": "x", "threshold": threshold}
+    nodes = {
+        "x": pattern(seed, dims, data.draw(st.permutations(list(dims)))) | {"during": [1, 3]},
+        "where": {"type": "peak", "along": data.draw(st.sampled_from(list(dims))), **read},
+        "when": {"type": "threshold_time", **read},
+    }
+    compiled, reference = both(Model(dims, nodes, ms_per_unit=8), 4, ["where", "when"])
+    assert_array_equal(compiled["where"], reference["where"])
+    assert_array_equal(compiled["when"], reference["when"])
+
+
 @st.composite
 def architectures(draw):
     dims = draw(dimensions(1, 3))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dftgraph import nodes
-from dftgraph.nodes.dimensions import Dims, align
+from dftgraph.nodes.dimensions import Dims, align, shape_of
 from dftgraph.plan import operations as ops
 from dftgraph.plan.algebra import ONE, Algebra, Terms, collected, scaled
 from dftgraph.plan.operations import Term, Value, ordered
@@ -49,8 +49,8 @@ class Lowering(Algebra):
         rule = RULES.get(type(node), Lowering.called)
         if isinstance(node, nodes.Stimulus):
             rule = Lowering.stimulus
-        elif task.may_be_nan:  # the operations clamp and skip, which would turn NaN into a number
-            rule = Lowering.called
+        elif task.may_be_nan and rule is not Lowering.detector:
+            rule = Lowering.called  # the operations clamp and skip, which would lose a NaN
         elif type(node).step is nodes.LinearMap.step:
             rule = Lowering.linear_map
         terms = collected(rule(self, task))
@@ -189,6 +189,17 @@ class Lowering(Algebra):
         excess = self.value(terms, dims_of(task))
         return [Term(1.0, self.shared(ops.Fired, excess.dims, excess, node.function, node.beta))]
 
+    def detector(self, task: Task) -> Terms:
+        node, context = task.node, task.context
+        assert isinstance(node, nodes.Peak | nodes.ThresholdTime)
+        order, positions = context.ports["source"], None
+        if isinstance(node, nodes.Peak):
+            dim = order[node.axis(context)]
+            positions = np.broadcast_to(align(dim.coordinates, (dim,), order), shape_of(order))
+        source, ms = self.port(task, "source"), context.dt * context.ms_per_unit
+        found = ops.Detected((), source, self.own(task), order, positions, node.threshold, ms)
+        return [Term(1.0, self.new(found))]
+
     def called(self, task: Task) -> Terms:
         dims, ports = dims_of(task), {port: self.port(task, port) for port in task.ports}
         if task.node.sums_inputs:
@@ -208,9 +219,11 @@ RULES = {
     nodes.Integrator: Lowering.integrator,
     nodes.Noise: Lowering.noise,
     nodes.Nonlinearity: Lowering.nonlinearity,
+    nodes.Peak: Lowering.detector,
     nodes.Product: Lowering.product,
     nodes.Projection: Lowering.projection,
     nodes.Sum: Lowering.sum,
+    nodes.ThresholdTime: Lowering.detector,
     nodes.Total: Lowering.total,
     nodes.Trace: Lowering.trace,
 }

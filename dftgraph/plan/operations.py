@@ -188,14 +188,28 @@ class Multiplied(Value):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Traced(Unary):
+class Updating(Unary):
     into: Value
-    node: Trace
-    dt: float
 
     @property
     def target(self) -> Value:
         return self.into
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Traced(Updating):
+    node: Trace
+    dt: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detected(Updating):
+    """Where the highest site above threshold is. Without positions: when there first was one."""
+
+    order: Dims  # of the sites: the first of equals wins
+    positions: Array | None
+    threshold: float
+    ms_per_step: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -216,11 +230,5 @@ class Called(Value):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Returned(Unary):
+class Returned(Updating):
     """The output of a called node whose recorded part is another, as with a field."""
-
-    into: Value
-
-    @property
-    def target(self) -> Value:
-        return self.into

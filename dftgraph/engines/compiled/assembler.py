@@ -239,6 +239,14 @@ class Assembler:
         )
 
     @assemble.register
+    def _detected(self, op: ops.Detected) -> None:
+        sites = self.buffer(op.source).site_addresses(op.order)
+        constants = self.arena.floats([op.threshold, op.ms_per_step])
+        positions = 0 if op.positions is None else self.arena.floats(op.positions)
+        arguments = self.arena.integers(sites), sites.size, constants, positions
+        self.emit(op, Kind.DETECT, self.buffer(op).address, *arguments)
+
+    @assemble.register
     def _called(self, op: ops.Called) -> None:
         for value in op.inputs:
             self.buffer(value)

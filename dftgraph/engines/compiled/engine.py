@@ -116,7 +116,7 @@ class CompiledEngine:
         done, resume = 0, part.start
         while True:
             done, call, _ = machine()(
-                *arrays, part.start, part.stop, resume, now.step, done, steps, due.start, due.step
+                *arrays, part.start, part.stop, resume, *now, done, steps, due.start, due.step
             )
             if not call:
                 return

@@ -179,3 +179,25 @@ def trace(
                 g, m = load(memory, source + site), load(memory, out + site)
                 m = where(g > threshold, m + build * (g - m), m - decay * m)
                 store(memory, out + site, where(NEGLIGIBLE > absolute(m), zeros(), m))  # noqa: SIM300
+
+
+@kernel
+def detect(
+    memory: Memory,
+    code: Code,
+    clock: int,
+    out: int,
+    sites: int,
+    count: int,
+    constants: int,
+    positions: int,
+) -> None:
+    """Where the highest site is. Without positions: when a site first passed the threshold."""
+    highest, ms_per_step, peak = memory[constants], memory[constants + 1], -1
+    for site in range(count):
+        if memory[code[sites + site]] > highest:
+            highest, peak = memory[code[sites + site]], site
+    if positions:
+        memory[out] = memory[positions + peak] if peak >= 0 else np.nan
+    elif peak >= 0 and np.isnan(memory[out]):
+        memory[out] = clock * ms_per_step

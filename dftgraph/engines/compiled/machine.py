@@ -36,7 +36,8 @@ class Kind(IntEnum):
     MULTIPLY = 7
     SPARSE_MAP = 8
     TRACE = 9
-    CALL = 10  # returns to Python
+    DETECT = 10
+    CALL = 11  # returns to Python
 
 
 @cache
@@ -54,6 +55,7 @@ def machine() -> Any:
         stop: int,
         resume: int,
         step: int,
+        clock: int,
         done: int,
         steps: int,
         due: int,
@@ -87,6 +89,8 @@ def machine() -> Any:
                     kernels.sparse_map(memory, code, *unpack(code, at + 1, 5))
                 elif kind == Kind.TRACE:
                     kernels.trace(memory, *unpack(code, at + 1, 6))
+                elif kind == Kind.DETECT:
+                    kernels.detect(memory, code, clock + done + 1, *unpack(code, at + 1, 5))
                 else:
                     return done, at, version
             done, resume = done + 1, start
@@ -97,7 +101,7 @@ def machine() -> Any:
         return done, 0, version
 
     arrays = types.float32[::1], types.int64[::1], types.float32[:, ::1], types.int64[::1]
-    signature = (*arrays, *[types.int64] * 8)
+    signature = (*arrays, *[types.int64] * 9)
     compiled = njit(execute, nogil=True, error_model="numpy")
     with event.install_listener("numba:compile", _Notice()):
         try:
