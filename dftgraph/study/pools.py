@@ -136,7 +136,7 @@ def on_cluster(jobs: Jobs, address: str) -> Outcomes:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with _hushed("distributed.client"), client:
+    with _hushed("distributed"), _hushed("distributed.client"), client:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for them.")
         running = as_completed(loop=client.loop)
