@@ -1,6 +1,6 @@
 """How time and memory grow with fields, graphs, workers and participants, and the time to start.
 
-python benchmarks/scaling.py [fields] [graphs] [start] [workers] [arithmetic]
+python benchmarks/scaling.py [fields] [graphs] [start] [workers] [targets] [arithmetic]
 """
 
 import os
@@ -18,6 +18,7 @@ import dftgraph
 from dftgraph.plan import schedule
 
 FIRST_STEP = "import dftgraph as d; d.Simulation(d.load('wolves')).advance(1)"
+HASWELL = "+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+popcnt,+sse4.1,+sse4.2,+ssse3"
 BUSY_LOOP = "for _ in range(100_000_000): pass"
 
 
@@ -64,7 +65,7 @@ def start():
     print(f"To the first WOLVES step: cold {Timing.of(cold)}, warm {Timing.of(warm)}")
 
 
-def workers(participants=8):
+def workers(participants=6):
     def together(count):
         for loop in [subprocess.Popen([sys.executable, "-c", BUSY_LOOP]) for _ in range(count)]:
             loop.wait()
@@ -99,6 +100,25 @@ def _study(participants, jobs):
     return each
 
 
+def targets():
+    """The same stretch of WOLVES, compiled for this processor and for two lesser ones."""
+    for cpu, features in {"this processor": None, "haswell": HASWELL, "generic": ""}.items():
+        target = {} if features is None else {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+        print(f"{cpu}: ", end="", flush=True)
+        command = [sys.executable, "-c", "import scaling; scaling.three_trials()"]
+        subprocess.run(command, env=os.environ | target, cwd=Path(__file__).parent, check=True)
+
+
+def three_trials():
+    study = dftgraph.load_study("smith-yu")
+    simulation, times = dftgraph.Simulation(study.model), []
+    for trial in study.trials()[:3]:
+        simulation.present(trial.events)
+        steps = trial.steps(study.model)
+        times.append(seconds(simulation.advance, steps) / steps)
+    print(Timing.of(times))
+
+
 def arithmetic():
     """Needs one BLAS thread, such as OPENBLAS_NUM_THREADS=1."""
     matrix = np.ones((1500, 1500), np.float32)
@@ -114,6 +134,6 @@ def arithmetic():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fields, graphs, start, workers, arithmetic)}
+    parts = {part.__name__: part for part in (fields, graphs, start, workers, targets, arithmetic)}
     for name in sys.argv[1:] or parts:
         parts[name]()

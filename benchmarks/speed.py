@@ -18,7 +18,10 @@ from measure import Timing, one_field, per_step, seconds
 
 import dftgraph
 
-CASES = ("three_layer_change_detection", "dccs")
+# The peer's modes to try. Its numba mode fails to load dccs and WOLVES.
+CASES = {"three_layer_change_detection": ["numpy", "numba"], "dccs": ["numpy"]}
+# Otherwise glibc may hand NumPy's temporary arrays back at each step, which can double the time.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "1000000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 
 
 def study_step(participants, folder):
@@ -53,25 +56,29 @@ def with_noise(settings, folder):
     return noisy
 
 
-def fastest_peer(clone, settings):
+def time_peer(clone, settings, form, environment):
+    command = [sys.executable, Path(__file__).with_name("peer.py"), clone, settings, *form, "3"]
+    run = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    timing = None if run.returncode else Timing(*json.loads(run.stdout.splitlines()[-1]))
+    name = ", ".join([*form, *["keeping memory"] * bool(environment)])
+    print(f"  cosivina_python, {name}: {timing or 'does not load'}", flush=True)
+    return timing
+
+
+def fastest_peer(clone, settings, modes):
     """The quickest of the peer's forms that load this model."""
-    timings = {}
-    for form in product(("numpy", "numba"), ("direct", "fft")):
-        command = [sys.executable, Path(__file__).with_name("peer.py"), clone, settings, *form, "3"]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if run.returncode == 0:
-            timings[form] = Timing(*json.loads(run.stdout.splitlines()[-1]))
-        result = timings.get(form) or f"failed: {run.stderr.strip().splitlines()[-1][:60]}"
-        print(f"  cosivina_python, {', '.join(form)}: {result}", flush=True)
-    return min(timings.values())
+    forms = product(modes, ("direct", "fft"))
+    timings = [(t, form) for form in forms if (t := time_peer(clone, settings, form, {}))]
+    timing, form = min(timings)
+    return min(timing, time_peer(clone, settings, form, KEEP_MEMORY))
 
 
-def compare(title, model, compiled, clone=None, settings=None):
+def compare(title, model, compiled, clone=None, settings=None, modes=("numpy",)):
     baseline = per_step(model, "numpy")
     print(f"{title}\n  compiled: {compiled}\n  numpy engine: {baseline}", flush=True)
     print(f"  {baseline.mean / compiled.mean:.0f} times the numpy engine", flush=True)
     if clone and settings:
-        peer = fastest_peer(clone, settings)
+        peer = fastest_peer(clone, settings, modes)
         print(f"  {peer.mean / compiled.mean:.0f} times cosivina_python at its fastest", flush=True)
 
 
@@ -95,7 +102,7 @@ def main():
         for case in CASES if given.reference else ():
             settings = with_noise(given.reference / "cosivina" / case / "model.json", folder)
             model = dftgraph.load(settings)
-            compare(case, model, per_step(model), given.peer, settings)
+            compare(case, model, per_step(model), given.peer, settings, CASES[case])
 
 
 if __name__ == "__main__":
