@@ -30,6 +30,7 @@ from dftgraph.plan.operations import (
     Term,
     Value,
     White,
+    reach,
 )
 
 V = TypeVar("V", bound=Value)
@@ -181,9 +182,7 @@ class Algebra:
     def patch(self, term: Term, tolerance: float) -> Patch:
         gain, value, filters = term
         survey = self.surveyed(value)
-        # Sites that are each within `cut` of rest add at most cut * |gain| * sum |taps|.
-        reach = abs(gain) * math.prod(sum(map(abs, f.taps)) for f in filters)
-        cut = tolerance / reach if reach else 0.0
+        cut = tolerance / most if (most := reach(gain, filters)) else 0.0
         if all(f.ring for f in filters):  # only there does a uniform level stay uniform
             return Patch(gain, survey, filters, survey.rest, cut)
         return Patch(gain, survey, filters, 0.0, cut - abs(survey.rest))

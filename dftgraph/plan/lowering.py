@@ -12,6 +12,7 @@ from dftgraph.plan.algebra import ONE, Algebra, Terms, collected, scaled
 from dftgraph.plan.operations import Term, Value, ordered
 from dftgraph.plan.ordering import in_order
 from dftgraph.plan.schedule import Plan, Read, Task
+from dftgraph.plan.sleep import Sleep, sleeps
 from dftgraph.plan.tolerance import tolerance
 
 
@@ -20,6 +21,8 @@ class Program:
     operations: list[Value]  # in order
     owners: dict[Value, str]  # the node for which each was first needed
     held: dict[str, Value]  # what a recording holds of each node that is watched or not derived
+    sleeps: dict[Value, Sleep]  # by the update of each plane
+    rests: dict[Value, float]
 
 
 def lower(plan: Plan) -> Program:
@@ -27,7 +30,9 @@ def lower(plan: Plan) -> Program:
     for task in plan.tasks.values():
         lowering.add(task)
     lowering.finish()
-    return Program(in_order(list(lowering.owners)), lowering.owners, lowering.held)
+    operations = in_order(list(lowering.owners))
+    asleep = sleeps(plan, operations, lowering.planes)
+    return Program(operations, lowering.owners, lowering.held, asleep, lowering.rests)
 
 
 def dims_of(task: Task) -> Dims:
@@ -42,6 +47,7 @@ class Lowering(Algebra):
         self.plan = plan
         self.values: dict[tuple[str, str], Terms] = {}  # by node and part, after their update
         self.held: dict[str, Value] = {}
+        self.planes: dict[str, ops.Plane] = {}
         self.owed: list[tuple[Task, ops.Carried, list[Read]]] = []
 
     def add(self, task: Task) -> None:
@@ -62,7 +68,7 @@ class Lowering(Algebra):
         """Leave for the next step what it reads from this one, and keep what is watched."""
         for task, carried, reads in self.owed:
             self.owner = task.name
-            terms = [term for read in reads for term in self.values[read.node, read.part]]
+            terms = [term for read in reads for term in self.sent(task, read)]
             self.assign(carried, terms, tolerance(self.plan, task))
         for name in sorted(self.plan.watched - self.held.keys()):
             self.owner = name
@@ -73,9 +79,14 @@ class Lowering(Algebra):
         self.held[task.name] = ops.Stored(dims_of(task), task.name)
         return self.held[task.name]
 
+    def sent(self, task: Task, read: Read) -> Terms:
+        if read.node in self.planes and read.part == "output" and task.name in self.plan.read_outs:
+            return [Term(1.0, self.planes[read.node].exact_output)]
+        return self.values[read.node, read.part]
+
     def read(self, task: Task, reads: Sequence[Read]) -> Terms:
         """The sum of some inputs. Those of the previous step come in one array for each size."""
-        terms = [t for read in reads if read.same_step for t in self.values[read.node, read.part]]
+        terms = [t for read in reads if read.same_step for t in self.sent(task, read)]
         for derived in (True, False):
             sizes: dict[Dims, list[Read]] = {}
             for read in reads:
@@ -111,10 +122,17 @@ class Lowering(Algebra):
         u, rate = self.own(task), task.context.dt / node.tau
         drive = [Term(node.h, ONE), *self.read(task, task.summed)]
         u = self.relax(u, rate, drive, 1.0, tolerance(self.plan, task))
-        self.values[task.name, "activation"] = [Term(1.0, u)]
+        g, activation = self.fired(node, u), u
+        if len(u.dims) == 2 and node.output == "logistic":
+            activation = self.new(ops.Settled(u.dims, u))
+            self.planes[task.name] = ops.Plane(u, g, activation, self.fired(node, activation))
+        self.values[task.name, "activation"] = [Term(1.0, activation)]
+        return [Term(1.0, g)]
+
+    def fired(self, node: nodes.Field, u: Value) -> Value:
         g = self.new(ops.Fired(u.dims, u, node.output, node.beta))
         self.rests[g] = float(node.fire(np.array(node.h)))
-        return [Term(1.0, g)]
+        return g
 
     def integrator(self, task: Task) -> Terms:
         assert isinstance(task.node, nodes.Integrator)
@@ -197,6 +215,8 @@ class Lowering(Algebra):
             dim = order[node.axis(context)]
             positions = np.broadcast_to(align(dim.coordinates, (dim,), order), shape_of(order))
         source, ms = self.port(task, "source"), context.dt * context.ms_per_unit
+        if isinstance(source, ops.Settled) and node.threshold >= 0:
+            source = source.source  # no site that waits for its noise can be that high
         found = ops.Detected((), source, self.own(task), order, positions, node.threshold, ms)
         return [Term(1.0, self.new(found))]
 

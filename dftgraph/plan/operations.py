@@ -3,6 +3,7 @@
 Every array has its dimensions in one order, the longest last, so none is ever transposed.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,11 @@ from dftgraph.plan.schedule import Task
 
 def ordered(dims: Iterable[Dimension]) -> Dims:
     return tuple(sorted(dims, key=lambda dim: (dim.sites, dim.name)))
+
+
+def reach(gain: float, filters: Iterable[Filter]) -> float:
+    """The most that a convolution can make of values between -1 and 1."""
+    return abs(gain) * math.prod(sum(map(abs, each.taps)) for each in filters)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,6 +162,20 @@ class Relaxed(Value):
     @property
     def target(self) -> Value | None:
         return self.into
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Settled(Unary):
+    """A plane's activation, with the noise that its sleeping regions are still owed."""
+
+
+class Plane(NamedTuple):
+    """A logistic field over two dimensions, which may sleep where it is far below threshold."""
+
+    update: Value
+    output: Value  # as other fields get it
+    activation: Value
+    exact_output: Value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

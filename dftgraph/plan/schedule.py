@@ -10,7 +10,7 @@ import numpy as np
 
 from dftgraph.model import Model
 from dftgraph.model.wiring import same_step_order
-from dftgraph.nodes import Context, Node, Noise, Stage, State
+from dftgraph.nodes import Context, Field, Node, Noise, Stage, State, Trace
 
 
 class Read(NamedTuple):
@@ -64,6 +64,7 @@ class Plan:
 
     tasks: dict[str, Task]
     watched: frozenset[str]
+    read_outs: frozenset[str]  # the nodes on which no field or trace depends
 
 
 def stream_key(seed: int, participant: int, name: str) -> int:
@@ -107,7 +108,9 @@ def schedule(model: Model, noise: bool = True, watch: Collection[str] = ()) -> P
     needs = nx.DiGraph((name, read.node) for name in order for read in tasks[name].reads)
     needs.add_nodes_from(order)
     live = _reached(needs, [name for name in order if name in watch or not tasks[name].derived])
-    return Plan({name: tasks[name] for name in order if name in live}, frozenset(watch))
+    acting = _reached(needs, [name for name in order if isinstance(nodes[name], Field | Trace)])
+    tasks = {name: tasks[name] for name in order if name in live}
+    return Plan(tasks, frozenset(watch), frozenset(live - acting))
 
 
 def _reached(graph: nx.DiGraph, sources: list[str]) -> set[str]:

@@ -1,25 +1,26 @@
-"""The one approximation: how much a convolution may leave out by skipping sites near rest."""
+"""How far each input to a field may be off, so that sites near rest can be skipped."""
 
 import math
 
 from dftgraph.nodes import Field, Noise
 from dftgraph.plan.schedule import Plan, Task
 
-OUTPUT_ERROR = 2.5e-4  # the most by which one convolution's error can move a logistic output
+OUTPUT_ERROR = 2.5e-4  # the most by which one input's error can move a logistic output
 SHARE_OF_NOISE = 0.02  # or this share of the spread that the field's noise gives its activation
 
 
 def tolerance(plan: Plan, task: Task) -> float:
-    """The largest error of each convolution into this node. Only fields allow any."""
+    """The largest error of each input to this node. Only fields allow any."""
     field = task.node
     if type(field) is not Field:
         return 0.0
     slope = field.beta / 4 if field.output == "logistic" else 1.0
-    return max(OUTPUT_ERROR / max(slope, 0.25), SHARE_OF_NOISE * _spread(plan, task, field))
+    return max(OUTPUT_ERROR / max(slope, 0.25), SHARE_OF_NOISE * spread(plan, task))
 
 
-def _spread(plan: Plan, task: Task, field: Field) -> float:
+def spread(plan: Plan, task: Task) -> float:
     """The standard deviation of a field's activation under its noise alone, away from borders."""
+    assert isinstance(task.node, Field)
     sources = [plan.tasks[read.node] for read in task.summed]
     variance = sum(
         gain**2 * math.prod(sum(tap**2 for tap in each.taps) for each in filters)
@@ -27,5 +28,5 @@ def _spread(plan: Plan, task: Task, field: Field) -> float:
         if isinstance(source.node, Noise)
         for gain, filters in source.node.smoothing(source.context)
     )
-    rate = task.context.dt / field.tau
+    rate = task.context.dt / task.node.tau
     return math.sqrt(variance * rate / (2 - rate))

@@ -256,8 +256,8 @@ class Simulation:
         model, seed, participant, engine, noise, now, cues, fed, states = read_checkpoint(path)
         simulation = cls(model, seed=seed, participant=participant, engine=engine, noise=noise)
         simulation._now, simulation._cues, simulation._fed = now, cues, fed
-        for name, fresh in simulation._states().items():
-            if not _fits(states.get(name, {}), fresh):
+        for name, task in simulation.plan.tasks.items():
+            if not task.derived and not _fits(states.get(name, {}), task.start()):
                 problem = f"the state of {name!r} does not suit its node type as it is now"
                 raise InputError(problem, Location(str(path)))
         simulation._restore(states)

@@ -1,44 +1,28 @@
 """Turns a program's operations into instructions for the machine."""
 
-from collections.abc import Sequence
 from functools import singledispatchmethod
-from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.engines.compiled.filters import lay_out_noise, shifted_rows, taps_along
-from dftgraph.engines.compiled.layout import Arena, Buffer, rounded_up
-from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, Kind
-from dftgraph.engines.compiled.relaxation import INPUTS
-from dftgraph.engines.compiled.vectors import LANES, TILE_ROWS, WIDE
-from dftgraph.nodes import Array, Dimension
+from dftgraph.engines.compiled.filters import lay_out_row_noise, shifted_rows, taps_along
+from dftgraph.engines.compiled.layout import rounded_up
+from dftgraph.engines.compiled.machine import Kind
+from dftgraph.engines.compiled.plane_assembler import PlaneAssembler
+from dftgraph.engines.compiled.vectors import LANES, WIDE
 from dftgraph.nodes.dimensions import align, names_of
 from dftgraph.plan import operations as ops
 from dftgraph.plan.lowering import Program
 
-Addressed = list[tuple[float, Array]]  # terms of a sum: a gain, and an address for each row
 
-
-class Instruction(NamedTuple):
-    operation: ops.Value
-    words: list[int]
-    in_step: bool = True  # or else another instruction does its work, except after a restore
-
-
-class Assembler:
+class Assembler(PlaneAssembler):
     def __init__(self, program: Program, seed: int, participant: int) -> None:
-        self.seed, self.participant = seed, participant
-        self.arena = Arena()
-        self.buffers: dict[ops.Value, Buffer] = {}
-        self.surveys: dict[ops.Value, tuple[Buffer, Buffer]] = {}  # sums of rows, and of columns
-        self.instructions: list[Instruction] = []
-
+        super().__init__(program, seed, participant)
         for value in program.held.values():
             self.buffer(value)
         last_reader = {value: op for op in program.operations for value in op.inputs}
         borrowed = set()
         for op in program.operations:
-            if op.steady or op.target:
+            if op.steady or op.target or self.may_rest(op):
                 self.buffers[op] = self.buffer(op.target or op)
             elif not isinstance(op, ops.Surveyed | ops.Summed):  # these are small, and may overlap
                 self.buffers[op] = self.arena.borrow(op.dims)
@@ -48,42 +32,9 @@ class Assembler:
                 if value in borrowed and last_reader[value] is op:
                     self.arena.give_back(self.buffers[value])
 
-    def buffer(self, value: ops.Value) -> Buffer:
-        """The buffer of a value, which is a lasting one if the value has none yet."""
-        if value not in self.buffers:
-            array = value.array if isinstance(value, ops.Constant) else None
-            self.buffers[value] = self.arena.buffer(value.dims, array)
-        return self.buffers[value]
-
-    def emit(self, op: ops.Value, *words: int, in_step: bool = True) -> None:
-        padding = [0] * (INSTRUCTION_SIZE - len(words))
-        self.instructions.append(Instruction(op, [*words, *padding], in_step))
-
-    def addressed(self, terms: Sequence[ops.Term], out: Buffer) -> tuple[Addressed, Addressed]:
-        """The terms that give a vector for each row of `out`, and those that give a scalar."""
-        vectors: Addressed = []
-        scalars: Addressed = []
-        for gain, value, _ in terms:
-            source = self.buffer(value)
-            (vectors if source.fills_rows_of(out) else scalars).append(
-                (gain, source.addresses_for(out))
-            )
-        return vectors, scalars
-
-    def emit_sum(self, op: ops.Value, vectors: Addressed, scalars: Addressed) -> None:
-        out, terms = self.buffer(op), vectors + scalars
-        table = np.stack([out.addresses_for(out), *(rows.ravel() for _, rows in terms)], 1)
-        gains = self.arena.floats([gain for gain, _ in terms])
-        self.emit(
-            op,
-            Kind.MIX,
-            self.arena.integers(table),
-            out.rows,
-            out.sites,
-            len(vectors),
-            len(scalars),
-            gains,
-        )
+    def may_rest(self, op: ops.Value) -> bool:
+        """Whether it is an output that keeps its tiles at rest from one step to the next."""
+        return isinstance(op, ops.Fired) and op.source in self.program.sleeps
 
     @singledispatchmethod
     def assemble(self, op: ops.Value) -> None:
@@ -95,54 +46,33 @@ class Assembler:
         for patch in op.patches:
             self.patch(op, patch)
 
-    def patch(self, op: ops.Mix, patch: ops.Patch) -> None:
-        def padded(dim: Dimension, gain: float) -> int:
-            taps, ring = taps_along(dim, patch.filters)
-            centre = arena.floats(np.pad(gain * taps, LANES)) + LANES + len(taps) // 2
-            return arena.integers([centre, len(taps) // 2, ring])
-
-        arena, out, rows = self.arena, self.buffer(op), op.dims[-2].sites
-        halfway = arena.scratch("halfway", rounded_up(rows, TILE_ROWS) * out.width)
-        filled = arena.integers(
-            [0] * (rounded_up(rows, TILE_ROWS) // TILE_ROWS * out.width // LANES)
-        )
-        levels = arena.floats([patch.rest, patch.cut])
-        plane = arena.integers([rows, out.sites, out.width, halfway, filled, levels])
-        arena.slack = max(arena.slack, TILE_ROWS * out.width)
-        sources = self.buffer(patch.survey.source).address, self.buffer(patch.survey).address
-        filters = padded(op.dims[-1], 1), padded(op.dims[-2], patch.gain)
-        self.emit(op, Kind.CONVOLVE, out.address, *sources, out.rows // rows, plane, *filters)
-
     @assemble.register
     def _relaxed(self, op: ops.Relaxed) -> None:
         out = self.buffer(op)
         if not op.into:
             self.emit_sum(op, [], [])
+        if len(op.dims) == 2:
+            return self.relax_plane(op)
         nothing = 0.0, np.full(out.rows, self.arena.scratch("zeros", out.width))
         vectors, scalars = self.addressed(op.terms, out)
-        noise, first_row, drawn = 0, 0, nothing
+        noise, drawn = 0, nothing
         if op.noise:
-            assert isinstance(op.noise.value, ops.White)
-            key = op.noise.value.task.stream(self.seed, self.participant)
-            noise, first_row, rows = lay_out_noise(self.arena, out, key, op.noise.filters)
-            drawn = op.noise.gain, rows
-        vectors += [nothing] * (INPUTS - 1 - len(vectors))
+            noise, line = lay_out_row_noise(self.arena, out, self.key(op.noise), op.noise.filters)
+            drawn = op.noise.gain, np.full(out.rows, line)
+        vectors += [nothing] * (op.MOST_TERMS - len(vectors))
         terms = [(op.leak, out.addresses_for(out)), *vectors, drawn, *scalars]
-        table = np.roll(np.stack([addresses for _, addresses in terms], 1), -first_row, 0)
+        table = self.arena.integers(np.stack([addresses for _, addresses in terms], 1))
         gains = self.arena.floats([*(gain for gain, _ in terms), op.rate])
-        self.emit(
-            op,
-            Kind.RELAX,
-            self.arena.integers(table),
-            out.rows,
-            out.sites,
-            len(scalars),
-            gains,
-            noise,
-        )
+        self.emit(op, Kind.RELAX, table, out.rows, out.sites, len(scalars), gains, noise)
+
+    @assemble.register
+    def _settled(self, op: ops.Settled) -> None:
+        self.emit(op, *self.settling(op.source, self.buffer(op)))
 
     @assemble.register
     def _fired(self, op: ops.Fired) -> None:
+        if self.may_rest(op):
+            return self.fire_plane(op)
         out, source = self.buffer(op), self.buffer(op.source)
         beta = self.arena.floats([op.beta]) if op.function == "logistic" else 0
         last = self.instructions[-1] if self.instructions else None
@@ -181,29 +111,13 @@ class Assembler:
 
     @assemble.register
     def _surveyed(self, op: ops.Surveyed) -> None:
-        arena, source, rows = self.arena, self.buffer(op.source), op.dims[-2].sites
-        bands = op.dims[-2].model_copy(update={"sites": rounded_up(rows, TILE_ROWS) // TILE_ROWS})
-        self.buffers[op] = furthest = arena.buffer((*op.dims[:-2], bands, op.dims[-1]))
-        row_sums, column_sums = (
-            arena.buffer(op.dims[:-1]),
-            arena.buffer(op.dims[:-2] + op.dims[-1:]),
-        )
-        self.surveys[op] = row_sums, column_sums
-        outs = (
-            arena.integers(row_sums.site_addresses(row_sums.dims)),
-            column_sums.address,
-            furthest.address,
-        )
-        results = arena.integers([rows, source.sites, source.width, arena.floats([op.rest]), *outs])
-        self.emit(op, Kind.SURVEY, source.address, source.rows // rows, results)
+        self.survey(op)
 
     @assemble.register
     def _summed(self, op: ops.Summed) -> None:
         source = self.buffer(op.source)
-        if op.source in self.surveys:
-            self.buffers[op] = next(
-                sums for sums in self.surveys[op.source] if sums.dims == op.dims
-            )
+        if op.source in self.sums:
+            self.buffers[op] = next(sums for sums in self.sums[op.source] if sums.dims == op.dims)
         elif not op.dims:
             self.emit(op, Kind.SUM_ROW, self.buffer(op).address, source.address, source.sites)
         else:
@@ -234,6 +148,8 @@ class Assembler:
         constants = self.arena.floats(
             [node.threshold, op.dt / node.tau_build, op.dt / node.tau_decay]
         )
+        if len(op.dims) == 2 and self.program.rests.get(op.source, 0) <= node.threshold:
+            return self.trace_plane(op, constants)
         self.emit(
             op, Kind.TRACE, out.address, source.address, out.rows, out.sites, out.width, constants
         )

@@ -1,12 +1,14 @@
 """The `compiled` engine: a plan as instructions over one block of float32 memory."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from dftgraph.engines.base import Moment, checked_output, ran_away
-from dftgraph.engines.compiled.assembler import Assembler, Instruction
+from dftgraph.engines.compiled.assembler import Assembler
 from dftgraph.engines.compiled.kernels import NEGLIGIBLE
+from dftgraph.engines.compiled.listing import Instruction
 from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, machine
 from dftgraph.nodes import Array, Field, State
 from dftgraph.plan import Plan
@@ -50,21 +52,36 @@ class CompiledEngine:
         }
         self.returned = {name: self._view(op, name) for name, op in returned.items()}
         self.stimuli_changed = False
+        self.now = Moment(0, 0)
+        self.marks = list(assembler.marks.values())
+        self.debts = {
+            name: assembler.debts[value]
+            for name, value in self.program.held.items()
+            if value in assembler.debts
+        }
 
     def state(self, name: str) -> State:
         if name in self.called_states:
             return {part: np.array(array) for part, array in self.called_states[name].items()}
-        node, held = self.tasks[name].node, self.held[name].copy()
-        if isinstance(node, Field):
-            return {"activation": held, "output": np.asarray(node.fire(held))}
-        return {"output": held}
+        node, recorded = self.tasks[name].node, self._recorded(name).copy()
+        if not isinstance(node, Field):
+            return {"output": recorded}
+        state = {"activation": recorded, "output": np.asarray(node.fire(recorded))}
+        if name in self.debts:  # with these, a run goes on to the last bit as it would have
+            owed = self.code[self.debts[name].owed]
+            state |= {"unsettled": self.held[name].copy(), "owed": owed.copy()}
+        return state
 
     def restore(self, states: Mapping[str, State], now: Moment) -> None:
         for name in self.contexts:
             state = states[name] if name in states else self.tasks[name].start()
             self.called_states[name] = {part: np.array(a, float) for part, a in state.items()}
+        self.now = now
         for name, state in states.items():
-            self._put(name, state)
+            if not (name in self.debts and self._takes_over_debt(name, state)):
+                self._put(name, state)
+        for marks in self.marks:
+            self.code[marks] = True
         self.execute(self.on_restore, now.after(-1))
         if not now.clock:
             for value, buffer in self.buffers.items():
@@ -81,6 +98,8 @@ class CompiledEngine:
         if self.stimuli_changed:
             self.execute(self.on_show, now)
             self.stimuli_changed = False
+        if due and self.debts.keys() & set(record):
+            return self._advance_and_settle(now, steps, record, due)
         sites = {
             name: self.buffers[self.program.held[name]].site_addresses(
                 self.tasks[name].context.dims
@@ -90,6 +109,7 @@ class CompiledEngine:
         probes = np.concatenate([NO_PROBES, *(addresses.ravel() for addresses in sites.values())])
         tape = np.empty((len(due), len(probes)), np.float32)
         self.execute(self.on_step, now, steps, tape, probes, due)
+        self.now = now.after(steps)
         samples, start = {}, 0
         for name, addresses in sites.items():
             samples[name] = tape[:, start : start + addresses.size].reshape(-1, *addresses.shape)
@@ -122,6 +142,35 @@ class CompiledEngine:
                 return
             self._call(self.instructions[call].operation, now.after(done + 1))
             resume = call + INSTRUCTION_SIZE
+
+    def _advance_and_settle(
+        self, now: Moment, steps: int, record: Sequence[str], due: range
+    ) -> dict[str, Array]:
+        samples = {name: np.empty((len(due), *self.held[name].shape), "f") for name in record}
+        for index, (done, until) in enumerate(pairwise([0, *due])):
+            self.advance(now.after(done), until - done, (), range(0))
+            for name in record:
+                samples[name][index] = self._recorded(name)
+        self.advance(self.now, steps - due[-1], (), range(0))
+        return samples
+
+    def _recorded(self, name: str) -> Array:
+        """A view of what a recording holds of a node, good until the next call."""
+        if name not in self.debts:
+            return self.held[name]
+        _, settle, settled = self.debts[name]
+        self.execute(range(settle, settle + INSTRUCTION_SIZE), self.now.after(-1))
+        return settled.view(self.memory, self.tasks[name].context.dims)
+
+    def _takes_over_debt(self, name: str, state: State) -> bool:
+        """Unless the noise, the decay or the tiles have changed since the state was taken."""
+        owed = self.code[self.debts[name].owed]
+        if np.shape(state.get("owed")) == owed.shape:
+            self.held[name][...], owed[:] = state["unsettled"], state["owed"]
+            if np.array_equal(self._recorded(name), state["activation"]):
+                return True
+        owed[:] = 0
+        return False
 
     def _derived(self, op: ops.Value) -> bool:
         """Whether doing it again changes no node's state."""

@@ -7,10 +7,11 @@ from scipy import ndimage
 
 from dftgraph.engines.compiled.functions import GENERATOR_SIZE
 from dftgraph.engines.compiled.layout import Arena, Buffer
-from dftgraph.engines.compiled.relaxation import RADIUS, WINDOW
+from dftgraph.engines.compiled.plane_noise import RADIUS
 from dftgraph.engines.compiled.vectors import LANES
 from dftgraph.nodes import Array, Dimension
 from dftgraph.nodes.kernels import Filter
+from dftgraph.plan.operations import Term
 
 
 def taps_along(dim: Dimension, filters: Sequence[Filter]) -> tuple[Array, bool]:
@@ -33,35 +34,43 @@ def shifted_rows(rows: Array, axis: int, lag: int, ring: bool, nothing: int) -> 
     )
 
 
-def lay_out_noise(
+def lay_out_row_noise(
     arena: Arena, out: Buffer, key: int, filters: Sequence[Filter]
-) -> tuple[int, int, Array]:
-    """For `relax`: how to draw and smooth a noise, the row to start at, and where each row is."""
-    plain = np.ones(1), False
-    along, wraps = taps_along(out.dims[-1], filters) if out.dims else plain
-    across, ring = taps_along(out.dims[0], filters) if len(out.dims) == 2 else plain
-    reach, stride = len(across) // 2, out.width + 2 * LANES
-    # Rows take turns in a few slots. On a ring the first ones are needed again at the end.
-    first_row, rows = reach * ring, np.arange(out.rows)
-    slots = np.where(rows < 2 * first_row, rows, 2 * first_row + rows % (len(across) + 1))
-    slots = arena.scratch("noise", int(slots.max() + 1) * stride) + LANES + stride * slots
-    words = np.frombuffer(key.to_bytes(16), ">i8")
-    lead = first_row + reach + 2
-    drawing = [*words, arena.scratch("generator", GENERATOR_SIZE), lead, arena.integers(slots)]
+) -> tuple[int, int]:
+    """For `relax`: how to draw and smooth a row of noise, and where it then is."""
+    line = arena.scratch("noise", out.width + 2 * LANES) + LANES
+    drawing = [*_words(key), arena.scratch("generator", GENERATOR_SIZE), line]
     if not filters:
-        return arena.integers([*drawing, 0, 0, 0]), 0, slots
+        return arena.integers([*drawing, 0, 0]), line
+    taps, ring = taps_along(out.dims[-1], filters)
+    smoothing = ring, arena.floats(_half(taps))
+    return arena.integers([*drawing, *smoothing]), arena.scratch("smoothed", out.width)
 
-    nothing = arena.scratch("zeros", stride) + LANES
-    windows = np.full((out.rows, WINDOW), nothing)
-    for lag in range(-reach, reach + 1):
-        windows[:, RADIUS + lag] = shifted_rows(slots, 0, lag, ring, nothing)
-    halves = [
-        np.pad(taps[len(taps) // 2 :], (0, RADIUS - len(taps) // 2)) for taps in (across, along)
-    ]
-    smoothing = (
-        wraps,
-        arena.integers(np.roll(windows, -first_row, 0)),
-        arena.floats(np.array(halves)),
-    )
-    smoothed = np.full(out.rows, arena.scratch("smoothed", out.width))
-    return arena.integers([*drawing, *smoothing]), first_row, smoothed
+
+def lay_out_plane_noise(
+    arena: Arena, out: Buffer, key: int, noise: Term, keep: float, owed: int, longest: int
+) -> int:
+    """For `add_noise` and `settle`: how to draw, smooth and decay the noise of a plane."""
+    (across, ring), (along, wraps) = (taps_along(dim, noise.filters) for dim in out.dims)
+    bands, columns = out.tiles
+    smooth = bool(noise.filters)
+    # The first vector has the taps and the decay. Then each strip has its sites, and a mask.
+    constants = np.zeros((1 + 2 * (columns + 1), LANES), np.float32)
+    constants[0, :9] = *_half(across), *_half(noise.gain * along), keep
+    sites = np.arange((columns + 1) * LANES).reshape(-1, LANES) - RADIUS * smooth
+    constants[1::2] = (sites % out.sites).astype(np.uint32).view(np.float32)
+    constants[2::2] = wraps | ((sites >= 0) & (sites < out.sites))
+    due = arena.integers([0] * (columns + 2) * bands) + bands  # with an empty column on each side
+    margin = (RADIUS + 1) * LANES
+    strips = [arena.scratch(f"strip {n}", out.rows * LANES + 2 * margin) + margin for n in range(3)]
+    drawing = arena.floats(constants), *strips, len(across) // 2, ring, *_words(key)
+    return arena.integers([owed, due, longest, smooth, *drawing])
+
+
+def _half(taps: Array) -> Array:
+    """Symmetric taps from their centre on."""
+    return np.pad(taps[len(taps) // 2 :], (0, RADIUS - len(taps) // 2))
+
+
+def _words(key: int) -> Array:
+    return np.frombuffer(key.to_bytes(16), ">i8")

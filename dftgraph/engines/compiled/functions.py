@@ -26,6 +26,7 @@ from dftgraph.engines.compiled.vectors import (
 )
 
 GENERATOR_SIZE = 4 * LANES  # xoshiro128+ has four words of state, here once for each lane
+GOLDEN = 0x9E3779B9  # 2^32 over the golden ratio, whose multiples spread evenly
 
 
 def _polynomial(function: Callable[[Any], Any], degree: int, low: float, high: float) -> Any:
@@ -65,19 +66,40 @@ def logistic(x: Vec, beta: float) -> Vec:
 
 
 @inline
-def _store_normals(memory: Memory, out: int, first: Vec, second: Vec) -> None:
-    """Box and Muller's two normals from two random words. The tails reach 6.5."""
+def normal_pair(first: Vec, second: Vec, sign: Vec) -> tuple[Vec, Vec]:
+    """Box and Muller's two normals from two random words and a bit. The tails reach 6.5."""
     # A uniform number in (0, 1) is mantissa * 2^(exponent - 31), with a mantissa near 1.
     shifted = bits_of(from_signed((first >> 1) | 1)) - _ROOT_HALF
     excess = from_bits((shifted & 0x7FFFFF) + _ROOT_HALF) - 1
     log_power = from_signed((shifted >> 23) - 31) * (-2 * math.log(2))
     radius = sqrt(absolute(excess * _log_ratio(excess) + log_power))
-    # The angle covers half a turn, and the unused lowest bit picks the half.
-    angle = from_signed(second) * 2.0**-31
+    angle = from_signed(second) * 2.0**-31  # half a turn, and the sign picks the half
     square = angle * angle
-    flipped = from_bits(bits_of(radius) ^ (first << 31))
-    store(memory, out, radius * angle * _sine_ratio(square))
-    store(memory, out + LANES, flipped * _cosine(square))
+    flipped = from_bits(bits_of(radius) ^ sign)
+    return radius * angle * _sine_ratio(square), flipped * _cosine(square)
+
+
+@inline
+def _store_normals(memory: Memory, out: int, first: Vec, second: Vec) -> None:
+    one, other = normal_pair(first, second, first << 31)  # the radius leaves that bit unused
+    store(memory, out, one)
+    store(memory, out + LANES, other)
+
+
+@inline
+def scrambled(words: Vec) -> Vec:
+    """Wellons's lowbias32 hash, less a last shift that only the lowest bits need."""
+    words = (words ^ (words >> 16)) * 0x7FEB352D
+    return (words ^ (words >> 15)) * 0x846CA68B
+
+
+@inline
+def split_mix(key: int, salt: int, count: int) -> Any:
+    """The word of a stream at any place, by SplitMix64."""
+    z = np.uint64(key) + np.uint64(count) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(salt)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
 
 
 @inline
@@ -90,12 +112,8 @@ def _next_words(a: Vec, b: Vec, c: Vec, d: Vec) -> tuple[Vec, Vec, Vec, Vec, Vec
 @inline
 def seed(state: Any, key: int, salt: int, step: int) -> None:
     """Fill a generator's state, seen as 64-bit words, from a stream's key and the step."""
-    for index in range(GENERATOR_SIZE // 2):  # SplitMix64
-        count = np.uint64(step * (GENERATOR_SIZE // 2) + index)
-        z = np.uint64(key) + count * np.uint64(0x9E3779B97F4A7C15)
-        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(salt)
-        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        state[index] = z ^ (z >> np.uint64(31))
+    for index in range(GENERATOR_SIZE // 2):
+        state[index] = split_mix(key, salt, step * (GENERATOR_SIZE // 2) + index)
 
 
 @kernel

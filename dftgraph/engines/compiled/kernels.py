@@ -8,7 +8,6 @@ import numpy as np
 from dftgraph.engines.compiled.functions import logistic
 from dftgraph.engines.compiled.vectors import (
     LANES,
-    TILE_ROWS,
     WIDE,
     Code,
     Memory,
@@ -21,7 +20,6 @@ from dftgraph.engines.compiled.vectors import (
     load,
     load_wide,
     maximum,
-    minimum,
     store,
     store_wide,
     true_lanes,
@@ -111,29 +109,6 @@ def sum_row(memory: Memory, out: int, source: int, sites: int) -> None:
 
 
 @kernel
-def survey(memory: Memory, code: Code, source: int, planes: int, results: int) -> None:
-    """The sums of rows and of columns, and how far from rest each band of rows gets."""
-    rows, sites, width, level, row_sums, column_sums, furthest = unpack(code, results, 7)
-    rest = memory[level]
-    for plane in range(planes):
-        for top in range(0, rows, TILE_ROWS):
-            first, height = plane * rows + top, min(TILE_ROWS, rows - top)
-            for row in range(first, first + height):
-                sum_row(memory, code[row_sums + row], source + row * width, sites)
-            for site in range(0, sites, WIDE):
-                column = column_sums + plane * width + site
-                total = load_wide(memory, column) if top else wide_zeros()
-                highest = lowest = wide_zeros() + rest
-                for row in range(first, first + height):
-                    values = load_wide(memory, source + row * width + site)
-                    total = total + values
-                    highest, lowest = maximum(highest, values), minimum(lowest, values)
-                store_wide(memory, column, total)
-                store_wide(memory, furthest + site, maximum(highest - rest, rest - lowest))
-            furthest += width
-
-
-@kernel
 def multiply(memory: Memory, code: Code, table: int, rows: int, sites: int, vectors: int) -> None:
     """The table has, for each row: where it goes, a vector, and a second vector or a scalar."""
     for row in range(rows):
@@ -168,6 +143,12 @@ def _any_above(
     return False
 
 
+@inline
+def traced(m: Vec, g: Vec, threshold: float, build: float, decay: float) -> Vec:
+    m = where(g > threshold, m + build * (g - m), m - decay * m)
+    return where(NEGLIGIBLE > absolute(m), zeros(), m)  # noqa: SIM300
+
+
 @kernel
 def trace(
     memory: Memory, out: int, source: int, rows: int, sites: int, width: int, constants: int
@@ -177,8 +158,7 @@ def trace(
         for row in range(0, rows * width, width):
             for site in range(row, row + sites, LANES):
                 g, m = load(memory, source + site), load(memory, out + site)
-                m = where(g > threshold, m + build * (g - m), m - decay * m)
-                store(memory, out + site, where(NEGLIGIBLE > absolute(m), zeros(), m))  # noqa: SIM300
+                store(memory, out + site, traced(m, g, threshold, build, decay))
 
 
 @kernel

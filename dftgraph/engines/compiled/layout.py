@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.engines.compiled.vectors import LANES, WIDE
+from dftgraph.engines.compiled.vectors import LANES, TILE_ROWS, WIDE
 from dftgraph.nodes import Array
 from dftgraph.nodes.dimensions import Dims, align, shape_of
 
@@ -36,6 +36,11 @@ class Buffer(NamedTuple):
     @property
     def size(self) -> int:
         return self.rows * self.width
+
+    @property
+    def tiles(self) -> tuple[int, int]:
+        """How many bands and columns of tiles the last two dimensions have."""
+        return -(-self.dims[-2].sites // TILE_ROWS), -(-self.sites // LANES)
 
     def row_addresses(self) -> Array:
         return (self.address + self.width * np.arange(self.rows)).reshape(shape_of(self.dims[:-1]))

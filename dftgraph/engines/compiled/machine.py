@@ -14,8 +14,9 @@ from filelock import FileLock
 from numba import njit, types
 from numba.core import event
 
-from dftgraph.engines.compiled import kernels
+from dftgraph.engines.compiled import kernels, tiles
 from dftgraph.engines.compiled.convolution import add_convolution
+from dftgraph.engines.compiled.plane_noise import add_noise, settle
 from dftgraph.engines.compiled.relaxation import relax
 from dftgraph.engines.compiled.vectors import pointer_to, unpack
 from dftgraph.nodes import Array
@@ -37,7 +38,12 @@ class Kind(IntEnum):
     SPARSE_MAP = 8
     TRACE = 9
     DETECT = 10
-    CALL = 11  # returns to Python
+    RELAX_PLANE = 11
+    ADD_NOISE = 12
+    SETTLE = 13
+    FIRE_PLANE = 14
+    TRACE_PLANE = 15
+    CALL = 16  # returns to Python
 
 
 @cache
@@ -80,7 +86,7 @@ def machine() -> Any:
                 elif kind == Kind.SUM_ROW:
                     kernels.sum_row(memory, *unpack(code, at + 1, 3))
                 elif kind == Kind.SURVEY:
-                    kernels.survey(memory, code, *unpack(code, at + 1, 3))
+                    tiles.survey(memory, code, *unpack(code, at + 1, 5))
                 elif kind == Kind.CONVOLVE:
                     add_convolution(memory, code, *unpack(code, at + 1, 7))
                 elif kind == Kind.MULTIPLY:
@@ -91,6 +97,16 @@ def machine() -> Any:
                     kernels.trace(memory, *unpack(code, at + 1, 6))
                 elif kind == Kind.DETECT:
                     kernels.detect(memory, code, clock + done + 1, *unpack(code, at + 1, 5))
+                elif kind == Kind.RELAX_PLANE:
+                    tiles.relax_plane(memory, code, *unpack(code, at + 1, 7))
+                elif kind == Kind.ADD_NOISE:
+                    add_noise(memory, code, step + done + 1, *unpack(code, at + 1, 5))
+                elif kind == Kind.SETTLE:
+                    settle(memory, code, step + done + 1, *unpack(code, at + 1, 5))
+                elif kind == Kind.FIRE_PLANE:
+                    tiles.fire_plane(memory, code, *unpack(code, at + 1, 6))
+                elif kind == Kind.TRACE_PLANE:
+                    tiles.trace_plane(memory, code, *unpack(code, at + 1, 6))
                 else:
                     return done, at, version
             done, resume = done + 1, start

@@ -11,7 +11,12 @@ from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, Kind
 REPEATS = 16  # so that the shortest instructions outlast the clock's resolution
 WORK = {
     Kind.RELAX: "update",
+    Kind.RELAX_PLANE: "update",
+    Kind.ADD_NOISE: "update",
+    Kind.SETTLE: "update",
     Kind.FIRE: "update",
+    Kind.FIRE_PLANE: "update",
+    Kind.TRACE_PLANE: "update",
     Kind.TRACE: "update",
     Kind.CONVOLVE: "convolution",
     Kind.FILTER_ROW: "convolution",
@@ -27,12 +32,12 @@ def time_instructions(engine: CompiledEngine, now: Moment) -> dict[tuple[str, st
         engine.execute(part, now, REPEATS)
         return (perf_counter() - start) / REPEATS
 
-    memory, states = engine.memory.copy(), deepcopy(engine.called_states)
+    saved = deepcopy((engine.memory, engine.code, engine.called_states))
     overhead = min(timed(range(0)) for _ in range(5))
     seconds: dict[tuple[str, str], float] = defaultdict(float)
     for at in engine.on_step:
         operation, words, _ = engine.instructions[at]
         key = engine.program.owners[operation], WORK.get(Kind(words[0]), "sums")
         seconds[key] += max(timed(range(at, at + INSTRUCTION_SIZE)) - overhead, 0)
-    engine.memory[:], engine.called_states = memory, states
+    engine.memory[:], engine.code[:], engine.called_states = saved
     return seconds

@@ -99,7 +99,9 @@ _elementwise(
 _elementwise(
     operator.sub, lambda do, a, b, real: do.fsub(a, b, flags=_FUSED) if real else do.sub(a, b)
 )
-_elementwise(operator.mul, lambda do, a, b, _: do.fmul(a, b, flags=_FUSED))
+_elementwise(
+    operator.mul, lambda do, a, b, real: do.fmul(a, b, flags=_FUSED) if real else do.mul(a, b)
+)
 _elementwise(operator.truediv, lambda do, a, b, _: do.fdiv(a, b))
 _elementwise(operator.and_, lambda do, a, b, _: do.and_(a, b))
 _elementwise(operator.or_, lambda do, a, b, _: do.or_(a, b))

@@ -1,0 +1,197 @@
+"""The noise of a plane, which a tile far below threshold may be owed until it matters.
+
+Each number is a function of its step and site. So a tile that gets its noise late, decayed as the
+field would have decayed it, ends up where it would have been.
+
+The work goes down strips of one vector's width. A strip of smoothed noise starts RADIUS sites
+before its column of tiles, so that it and the next one hold all that the column needs.
+"""
+
+import numpy as np
+
+from dftgraph.engines.compiled.functions import GOLDEN, normal_pair, scrambled, split_mix
+from dftgraph.engines.compiled.tiles import any_above
+from dftgraph.engines.compiled.vectors import (
+    LANES,
+    TILE_ROWS,
+    Code,
+    Memory,
+    bits_of,
+    inline,
+    kernel,
+    load,
+    maximum,
+    slide,
+    store,
+    unpack,
+    zeros,
+)
+
+RADIUS = 3  # of the smoothing: enough for a Gaussian of width 1
+
+
+@kernel
+def add_noise(
+    memory: Memory, code: Code, step: int, out: int, grid: int, noise: int, highest: int, level: int
+) -> None:
+    """Owe every tile this step's noise, and pay those whose `highest` is above `level`."""
+    _, sites, _, bands, columns = unpack(code, grid, 5)
+    owed, due, longest = unpack(code, noise, 3)
+    for band in range(bands):
+        for column in range(columns):
+            tile = band * columns + column
+            steps, high = min(code[owed + tile] + 1, longest), load(memory, highest + tile * LANES)
+            awake = any_above(high, sites - column * LANES, memory[level])
+            code[due + column * bands + band] = steps if awake else 0
+            code[owed + tile] = 0 if awake else steps
+    _pay(memory, code, step, out, grid, noise, highest)
+
+
+@kernel
+def settle(
+    memory: Memory, code: Code, step: int, out: int, source: int, grid: int, noise: int, spare: int
+) -> None:
+    """A copy of a plane with all the noise that it is owed."""
+    rows, _, width, bands, columns = unpack(code, grid, 5)
+    for site in range(0, rows * width, LANES):
+        store(memory, out + site, load(memory, source + site))
+    if noise:
+        owed, due = unpack(code, noise, 2)
+        for band in range(bands):
+            for column in range(columns):
+                code[due + column * bands + band] = code[owed + band * columns + column]
+        _pay(memory, code, step, out, grid, noise, spare)
+
+
+@kernel
+def _pay(
+    memory: Memory, code: Code, step: int, out: int, grid: int, noise: int, highest: int
+) -> None:
+    """Add the steps that are due to each tile. Tiles with equal dues share their strips."""
+    rows, _, width, bands, columns = unpack(code, grid, 5)
+    _, due, _, smooth, constants, white, strip, before = unpack(code, noise, 8)
+    steps = _most(code, due, bands * columns)
+    while steps:
+        for column in range(columns + smooth):
+            here, last = due + column * bands, due + (column - smooth) * bands
+            band = 0
+            while band < bands:
+                first = band
+                while band < bands and (code[here + band] == steps or code[last + band] == steps):
+                    band += 1
+                if band > first:
+                    low, high = first * TILE_ROWS, min(band * TILE_ROWS, rows)
+                    lanes = constants + (1 + 2 * column) * LANES
+                    _draw_strip(memory, code, step, steps, noise, lanes, rows, low, high)
+                    if smooth:
+                        _smooth_across(memory, strip, white, low, high, constants, lanes + LANES)
+                band += 1
+            for band in range(bands):
+                if code[last + band] == steps:
+                    code[last + band] = 0
+                    low, high = band * TILE_ROWS, min((band + 1) * TILE_ROWS, rows)
+                    at = out + (column - smooth) * LANES
+                    note = highest + (band * columns + column - smooth) * LANES
+                    if smooth:
+                        _add_smoothed(memory, at, width, before, strip, low, high, constants, note)
+                    else:
+                        _add_white(memory, at, width, white, low, high, constants, note)
+            strip, before = before, strip
+        steps = _most(code, due, bands * columns)
+
+
+@inline
+def _most(code: Code, start: int, count: int) -> int:
+    most = 0
+    for index in range(start, start + count):
+        most = max(most, code[index])
+    return most
+
+
+@kernel
+def _draw_strip(
+    memory: Memory,
+    code: Code,
+    step: int,
+    steps: int,
+    noise: int,
+    lanes: int,
+    rows: int,
+    low: int,
+    high: int,
+) -> None:
+    """The decayed sum of the last `steps` of white noise, as far as smoothing will reach."""
+    constants, white, _, _, reach, ring, key, salt = unpack(code, noise + 4, 8)
+    sites = bits_of(load(memory, lanes)) * GOLDEN
+    for turn in range(-rows, rows + 1, rows):
+        first, last = max(low - reach - turn, 0), min(high + reach - turn, rows)
+        start = white + turn * LANES
+        if first >= last:
+            continue
+        if turn and not ring:
+            for row in range(first, last):
+                store(memory, start + row * LANES, zeros())
+            continue
+        keep = np.float32(0)
+        for past in range(step - steps + 1, step + 1):
+            word = split_mix(key, salt, past)
+            radii, angles = scrambled(sites + word), scrambled(sites + (word >> np.uint64(32)))
+            for pair in range(first // 2, (last + 1) // 2):
+                offset, at = pair * GOLDEN, start + 2 * pair * LANES
+                angle = scrambled(angles + offset)
+                even, odd = normal_pair(scrambled(radii + offset), angle << 1, angle & 0x80000000)
+                store(memory, at, even + keep * load(memory, at))
+                store(memory, at + LANES, odd + keep * load(memory, at + LANES))
+            keep = memory[constants + 8]
+
+
+@kernel
+def _smooth_across(
+    memory: Memory, out: int, white: int, low: int, high: int, taps: int, inside: int
+) -> None:
+    mask, (t0, t1, t2, t3) = load(memory, inside), unpack(memory, taps, 4)
+    w0, w1, w2, w3 = mask * t0, mask * t1, mask * t2, mask * t3
+    at = white + low * LANES
+    a, b, c = load(memory, at - 3 * LANES), load(memory, at - 2 * LANES), load(memory, at - LANES)
+    d, e, f = load(memory, at), load(memory, at + LANES), load(memory, at + 2 * LANES)
+    for row in range(low * LANES, high * LANES, LANES):
+        g = load(memory, white + row + 3 * LANES)
+        store(memory, out + row, w0 * d + w1 * (c + e) + w2 * (b + f) + w3 * (a + g))
+        a, b, c, d, e, f = b, c, d, e, f, g
+
+
+@kernel
+def _add_smoothed(
+    memory: Memory,
+    out: int,
+    width: int,
+    first: int,
+    second: int,
+    low: int,
+    high: int,
+    taps: int,
+    highest: int,
+) -> None:
+    """Smooth along the rows, by sliding two strips within registers."""
+    w0, w1, w2, w3 = unpack(memory, taps + 4, 4)
+    top = zeros() - np.inf
+    for row in range(low, high):
+        a, b = load(memory, first + row * LANES), load(memory, second + row * LANES)
+        noise = w0 * slide(a, b, 3) + w1 * (slide(a, b, 2) + slide(a, b, 4))
+        noise = noise + w2 * (slide(a, b, 1) + slide(a, b, 5)) + w3 * (a + slide(a, b, 6))
+        u = load(memory, out + row * width) + noise
+        store(memory, out + row * width, u)
+        top = maximum(top, u)
+    store(memory, highest, top)
+
+
+@inline
+def _add_white(
+    memory: Memory, out: int, width: int, white: int, low: int, high: int, taps: int, highest: int
+) -> None:
+    gain, top = memory[taps + 4], zeros() - np.inf
+    for row in range(low, high):
+        u = load(memory, out + row * width) + gain * load(memory, white + row * LANES)
+        store(memory, out + row * width, u)
+        top = maximum(top, u)
+    store(memory, highest, top)
