@@ -22,7 +22,7 @@ class Program:
     owners: dict[Value, str]  # the node for which each was first needed
     held: dict[str, Value]  # what a recording holds of each node that is watched or not derived
     sleeps: dict[Value, Sleep]  # by the update of each plane
-    rests: dict[Value, float]
+    rests: dict[Value, float]  # the level near which most sites of a value lie
 
 
 def lower(plan: Plan) -> Program:
@@ -48,7 +48,7 @@ class Lowering(Algebra):
         self.values: dict[tuple[str, str], Terms] = {}  # by node and part, after their update
         self.held: dict[str, Value] = {}
         self.planes: dict[str, ops.Plane] = {}
-        self.owed: list[tuple[Task, ops.Carried, list[Read]]] = []
+        self.owed: list[tuple[Task, list[ops.Carried], list[Read]]] = []
 
     def add(self, task: Task) -> None:
         self.owner, node = task.name, task.node
@@ -69,11 +69,27 @@ class Lowering(Algebra):
         for task, carried, reads in self.owed:
             self.owner = task.name
             terms = [term for read in reads for term in self.sent(task, read)]
-            self.assign(carried, terms, tolerance(self.plan, task))
+            self.carry(task, terms, *carried)
         for name in sorted(self.plan.watched - self.held.keys()):
             self.owner = name
             self.held[name] = ops.Carried(dims_of(self.plan.tasks[name]), zero_at_rest=True)
             self.assign(self.held[name], self.values[name, "output"])
+
+    def carry(self, task: Task, terms: Terms, into: Value, level: Value | None = None) -> None:
+        plain, patches = self.simplified(terms, into.dims, tolerance(self.plan, task))
+        if level:
+            self.assign(level, [term for term in plain if not term.value.dims])
+            plain = tuple(term for term in plain if term.value.dims)
+        direct = task.name in self.planes and into in self.planes[task.name].update.inputs
+        lasting = all(self.lasts(patch.survey.source) for patch in patches)
+        kind = ops.Postponed if direct and patches and lasting and not plain else ops.Mix
+        self.new(kind(into.dims, plain, patches, into))
+
+    def lasts(self, value: Value) -> bool:
+        """Whether it is a plane that keeps its array until it is next worked out."""
+        if isinstance(value, ops.Traced):
+            return len(value.dims) == 2
+        return any(value is plane.output for plane in self.planes.values())
 
     def own(self, task: Task) -> Value:
         self.held[task.name] = ops.Stored(dims_of(task), task.name)
@@ -96,9 +112,11 @@ class Lowering(Algebra):
                 numbers = sizes.pop(())
                 sizes[min(sizes, key=len)] += numbers
             for dims, group in sizes.items():
-                carried = ops.Carried(dims, zero_at_rest=derived)
+                # A plane stays mostly zero if what is added to all its sites is kept apart.
+                parts = [dims, ()] if len(dims) == 2 else [dims]
+                carried = [ops.Carried(part, zero_at_rest=derived) for part in parts]
                 self.owed.append((task, carried, group))
-                terms.append(Term(1.0, carried))
+                terms += [Term(1.0, part) for part in carried]
         return terms
 
     def port(self, task: Task, port: str) -> Value:

@@ -142,6 +142,15 @@ class Mix(Value):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Postponed(Mix):
+    """Patches for a carried plane, from arrays that last into the next step.
+
+    They are added up only then, just before they are read, so that all such planes can take turns
+    in one buffer that stays in cache.
+    """
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Relaxed(Value):
     """into += rate * (terms + noise - leak * into). Without `into`, it starts from zero."""
 

@@ -2,7 +2,7 @@
 
 import networkx as nx
 
-from dftgraph.plan.operations import Carried, Value
+from dftgraph.plan.operations import Carried, Postponed, Value
 
 
 def in_order(operations: list[Value]) -> list[Value]:
@@ -17,9 +17,12 @@ def in_order(operations: list[Value]) -> list[Value]:
     graph = nx.DiGraph()
     graph.add_nodes_from(place)
     for op in place:
-        graph.add_edges_from((value, op) for value in op.inputs if value in place)
-        # What is carried over must be read before it is written again.
-        graph.add_edges_from((op, writers[v]) for v in op.inputs if isinstance(v, Carried))
+        before = [(value, op) for value in op.inputs if value in place]
+        for value in op.inputs:
+            if isinstance(value, Carried):  # it must be read before it is written again
+                early = isinstance(writers[value], Postponed)
+                graph.add_edge(*((writers[value], op) if early else (op, writers[value])))
+        graph.add_edges_from(edge[::-1] if isinstance(op, Postponed) else edge for edge in before)
 
     waiting = dict(graph.in_degree)
     ready, order = [op for op in reversed(place) if not waiting[op]], []

@@ -1,81 +1,97 @@
-"""Where a plane is so far below threshold that its noise can wait and its output is at rest."""
+"""Where a plane is so far below threshold that its noise can wait, or its output counts as rest.
+
+Each level follows from the error that the plane's readers can bear: their tolerance, divided by the
+gains on the way to them.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dftgraph.nodes import Field, Trace
 from dftgraph.plan import operations as ops
 from dftgraph.plan.schedule import Plan, Task
 from dftgraph.plan.tolerance import OUTPUT_ERROR, spread, tolerance
 
-FORGOTTEN = 1e-3  # noise that has decayed to this share of its size need not be made up for
-LONGEST_MEMORY = 70  # in steps. Reading a field draws so many, so a slower one never waits.
-SHARE_OF_THRESHOLD = 0.0025  # a trace ignores what is below its threshold
+FORGOTTEN = 1e-3  # noise that has decayed to this share of its size is not made up for
+LONGEST_MEMORY = 70  # in steps. Reading a plane draws so many, so a slower one never waits.
+RESTING_SHARE = 0.1  # of the error allowed, since counting as rest always errs to one side
+TRACE_SHARE = 0.0025  # of a trace's threshold, below which it ignores its source
+CORRELATED = 2 * ops.Relaxed.NOISE_RADIUS + 1  # the most sites in a line that share their noise
 
 
 class Sleep(NamedTuple):
-    """Levels of activation, which hold for a region whose highest site is below them."""
+    """Levels of activation. Each applies to a region whose highest site is below it."""
 
     resting_below: float = -math.inf  # its output counts as the resting output
-    waiting_below: float = -math.inf  # its noise is added when it wakes or is read
-    memory: int = 1  # for how many steps back
-
-
-def sleep(task: Task, spread: float, error: float, activation_is_read: bool) -> Sleep:
-    """The levels at which each site's output is off by at most `error`."""
-    field, error = task.node, min(error, OUTPUT_ERROR)
-    assert isinstance(field, Field)
-    if not error:
-        return Sleep()
-    # Everywhere g(u) < exp(beta u), and |g(u + n) - g(u)| < g(u) |exp(beta n) - 1|.
-    level = math.log(error) / field.beta
-    resting_below = level if field.h < level else -math.inf
-    keep, variance = abs(1 - task.context.dt / field.tau), (field.beta * spread) ** 2
-    if activation_is_read or not variance or keep**LONGEST_MEMORY > FORGOTTEN:
-        return Sleep(resting_below)
-    # The logarithm of the root mean square of exp(beta n) - 1, in a form that cannot overflow.
-    log_rms = variance + math.log(math.expm1(-2 * variance) - 2 * math.expm1(-1.5 * variance)) / 2
-    memory = math.ceil(math.log(FORGOTTEN, keep)) if keep else 1
-    # Its noise must not be able to lift a waiting site above 0, where read-outs look for peaks.
-    return Sleep(resting_below, min(level - log_rms / field.beta, -8 * spread), memory)
+    waiting_below: float = -math.inf  # its noise is added only when it rises or is read
+    memory: int = 1  # the most steps of noise that are then added
 
 
 def sleeps(
     plan: Plan, operations: Sequence[ops.Value], planes: Mapping[str, ops.Plane]
 ) -> dict[ops.Value, Sleep]:
-    """For the update of each plane, the levels that all its readers can bear."""
+    """The levels of each plane, by its update."""
+    outputs = {plane.output for plane in planes.values()}
+    biases, scatters = _allowed(plan, operations, set()), _allowed(plan, operations, outputs)
+    levels = {}
+    for name, plane in planes.items():
+        task = plan.tasks[name]
+        waits = biases[plane.activation] == math.inf  # or else something needs all its noise
+        bias, scatter = (min(each[plane.output], OUTPUT_ERROR) for each in (biases, scatters))
+        noise = spread(plan, task) if waits else 0
+        levels[plane.update] = _levels(task, noise, bias, scatter) if bias else Sleep()
+    return levels
+
+
+def _levels(task: Task, noise: float, bias: float, scatter: float) -> Sleep:
+    """From the spread of the activation, and the mean and spread allowed to each output's error."""
+    field = task.node
+    assert isinstance(field, Field)
+    level = math.log(RESTING_SHARE * bias) / field.beta  # the output is below exp(beta u)
+    resting_below = level if field.h < level else -math.inf
+    keep, variance = abs(1 - task.context.dt / field.tau), (field.beta * noise) ** 2
+    if not variance or keep**LONGEST_MEMORY > FORGOTTEN:
+        return Sleep(resting_below)
+
+    # Noise multiplies a low output by exp(beta n), which is log-normal.
+    with np.errstate(over="ignore"):
+        mean, deviation = np.expm1(variance / 2), np.sqrt(np.expm1(variance) * np.exp(variance))
+        level = -np.log(mean / bias + deviation / scatter) / field.beta
+    memory = math.ceil(math.log(FORGOTTEN, keep)) if keep else 1
+    # No noise lifts a waiting site above 0, so a read-out can look for peaks without it.
+    return Sleep(resting_below, min(float(level), -8 * noise), memory)
+
+
+def _allowed(
+    plan: Plan, operations: Sequence[ops.Value], noisy: set[ops.Value]
+) -> dict[ops.Value, float]:
+    """The error allowed at each site of each value. That of a `noisy` one averages out in sums."""
     allowed: dict[ops.Value, float] = defaultdict(lambda: math.inf)
     for op in [*reversed(operations)] * 2:  # the second round reaches the previous step
         if isinstance(op.target, ops.Stored):
             budget = _budget(plan, op.target.node)
         else:
             budget = allowed[op.target or op]
-        for value, gain in _gains(op) if budget < math.inf else ():
+        for value, gain in _gains(op, noisy) if budget < math.inf else ():
             allowed[value] = min(allowed[value], budget / gain if gain else math.inf)
-    return {
-        plane.update: sleep(
-            plan.tasks[name],
-            spread(plan, plan.tasks[name]),
-            allowed[plane.output],
-            allowed[plane.activation] < math.inf,
-        )
-        for name, plane in planes.items()
-    }
+    return allowed
 
 
 def _budget(plan: Plan, name: str) -> float:
     """The error that a node with a state can bear in each of its inputs."""
     task = plan.tasks[name]
-    if name in plan.read_outs:  # they read exact values, so that they change nothing
+    if name in plan.read_outs:  # they are given exact values, and so have no say
         return math.inf
     if type(task.node) is Trace:
-        return SHARE_OF_THRESHOLD * max(task.node.threshold, 0)
+        return TRACE_SHARE * max(task.node.threshold, 0)
     return tolerance(plan, task)
 
 
-def _gains(op: ops.Value) -> Iterator[tuple[ops.Value, float]]:
+def _gains(op: ops.Value, noisy: set[ops.Value]) -> Iterator[tuple[ops.Value, float]]:
     """For each input, the most by which an error at all its sites can grow."""
     match op:
         case ops.Mix() | ops.Relaxed():
@@ -83,7 +99,11 @@ def _gains(op: ops.Value) -> Iterator[tuple[ops.Value, float]]:
             for patch in op.patches if isinstance(op, ops.Mix) else ():
                 yield patch.survey, ops.reach(patch.gain, patch.filters)
         case ops.Summed():
-            yield op.source, math.prod(dim.sites for dim in op.source.dims if dim not in op.dims)
+            count = math.prod(dim.sites for dim in op.source.dims if dim not in op.dims)
+            origin = op.source
+            while isinstance(origin, ops.Summed | ops.Surveyed):
+                origin = origin.source
+            yield op.source, math.sqrt(count * min(count, CORRELATED)) if origin in noisy else count
         case ops.Filtered():
             yield op.source, ops.reach(1, [op.filter])
         case ops.Mapped():

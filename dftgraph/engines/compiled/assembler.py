@@ -22,7 +22,9 @@ class Assembler(PlaneAssembler):
         last_reader = {value: op for op in program.operations for value in op.inputs}
         borrowed = set()
         for op in program.operations:
-            if op.steady or op.target or self.may_rest(op):
+            if isinstance(op, ops.Postponed):
+                self.borrow_zeros(op)
+            elif op.steady or op.target or self.may_rest(op):
                 self.buffers[op] = self.buffer(op.target or op)
             elif not isinstance(op, ops.Surveyed | ops.Summed):  # these are small, and may overlap
                 self.buffers[op] = self.arena.borrow(op.dims)
@@ -42,7 +44,8 @@ class Assembler(PlaneAssembler):
 
     @assemble.register
     def _mix(self, op: ops.Mix) -> None:
-        self.emit_sum(op, *self.addressed(op.terms, self.buffer(op)))
+        if not isinstance(op, ops.Postponed):
+            self.emit_sum(op, *self.addressed(op.terms, self.buffer(op)))
         for patch in op.patches:
             self.patch(op, patch)
 
@@ -52,7 +55,8 @@ class Assembler(PlaneAssembler):
         if not op.into:
             self.emit_sum(op, [], [])
         if len(op.dims) == 2:
-            return self.relax_plane(op)
+            self.relax_plane(op)
+            return
         nothing = 0.0, np.full(out.rows, self.arena.scratch("zeros", out.width))
         vectors, scalars = self.addressed(op.terms, out)
         noise, drawn = 0, nothing
@@ -72,7 +76,8 @@ class Assembler(PlaneAssembler):
     @assemble.register
     def _fired(self, op: ops.Fired) -> None:
         if self.may_rest(op):
-            return self.fire_plane(op)
+            self.fire_plane(op)
+            return
         out, source = self.buffer(op), self.buffer(op.source)
         beta = self.arena.floats([op.beta]) if op.function == "logistic" else 0
         last = self.instructions[-1] if self.instructions else None
@@ -149,7 +154,8 @@ class Assembler(PlaneAssembler):
             [node.threshold, op.dt / node.tau_build, op.dt / node.tau_decay]
         )
         if len(op.dims) == 2 and self.program.rests.get(op.source, 0) <= node.threshold:
-            return self.trace_plane(op, constants)
+            self.trace_plane(op, constants)
+            return
         self.emit(
             op, Kind.TRACE, out.address, source.address, out.rows, out.sites, out.width, constants
         )

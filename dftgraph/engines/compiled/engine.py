@@ -54,6 +54,9 @@ class CompiledEngine:
         self.stimuli_changed = False
         self.now = Moment(0, 0)
         self.marks = list(assembler.marks.values())
+        postponed = [op for op in operations if isinstance(op, ops.Postponed)]
+        self.postponed_peaks = [assembler.peaks[p.survey] for op in postponed for p in op.patches]
+        self.may_run_away = [name for name, task in self.tasks.items() if task.may_run_away]
         self.debts = {
             name: assembler.debts[value]
             for name, value in self.program.held.items()
@@ -87,6 +90,8 @@ class CompiledEngine:
             for value, buffer in self.buffers.items():
                 if isinstance(value, ops.Carried) and value.zero_at_rest:
                     buffer.view(self.memory, buffer.dims)[...] = 0
+            for peaks in self.postponed_peaks:  # so that nothing is found to convolve
+                self.memory[peaks] = -np.inf
 
     def show(self, stimulus: str, pattern: Array) -> None:
         self.held[stimulus][...] = np.where(np.abs(pattern) < NEGLIGIBLE, 0, pattern)
@@ -117,11 +122,7 @@ class CompiledEngine:
         return samples
 
     def diverged(self) -> list[str]:
-        return [
-            name
-            for name, task in self.tasks.items()
-            if task.may_run_away and ran_away(self.held[name])
-        ]
+        return [name for name in self.may_run_away if ran_away(self.held[name])]
 
     def execute(
         self,
@@ -165,7 +166,7 @@ class CompiledEngine:
     def _takes_over_debt(self, name: str, state: State) -> bool:
         """Unless the noise, the decay or the tiles have changed since the state was taken."""
         owed = self.code[self.debts[name].owed]
-        if np.shape(state.get("owed")) == owed.shape:
+        if "owed" in state and state["owed"].shape == owed.shape:
             self.held[name][...], owed[:] = state["unsettled"], state["owed"]
             if np.array_equal(self._recorded(name), state["activation"]):
                 return True
@@ -173,7 +174,9 @@ class CompiledEngine:
         return False
 
     def _derived(self, op: ops.Value) -> bool:
-        """Whether doing it again changes no node's state."""
+        """Whether it can be worked out from the nodes' state, and doing so changes none."""
+        if isinstance(op, ops.Postponed):
+            return False
         return not isinstance(op.target, ops.Stored) or self.tasks[op.target.node].derived
 
     def _view(self, value: ops.Value, name: str) -> Array:

@@ -58,12 +58,21 @@ def lay_out_plane_noise(
     constants = np.zeros((1 + 2 * (columns + 1), LANES), np.float32)
     constants[0, :9] = *_half(across), *_half(noise.gain * along), keep
     sites = np.arange((columns + 1) * LANES).reshape(-1, LANES) - RADIUS * smooth
-    constants[1::2] = (sites % out.sites).astype(np.uint32).view(np.float32)
+    # Fixed random words tell the sites and rows apart. They are only carried as floats.
+    salts = np.random.SeedSequence(key).generate_state(out.sites + out.rows + 1).view(np.float32)
+    constants[1::2] = salts[sites % out.sites]
     constants[2::2] = wraps | ((sites >= 0) & (sites < out.sites))
-    due = arena.integers([0] * (columns + 2) * bands) + bands  # with an empty column on each side
+    due = arena.integers([0] * bands * columns)
     margin = (RADIUS + 1) * LANES
-    strips = [arena.scratch(f"strip {n}", out.rows * LANES + 2 * margin) + margin for n in range(3)]
-    drawing = arena.floats(constants), *strips, len(across) // 2, ring, *_words(key)
+    strips = [arena.scratch(f"strip {n}", out.rows * LANES + 2 * margin) + margin for n in range(4)]
+    drawing = (
+        arena.floats(constants),
+        *strips,
+        arena.floats(salts[out.sites :]),
+        len(across) // 2,
+        ring,
+        *_words(key),
+    )
     return arena.integers([owed, due, longest, smooth, *drawing])
 
 

@@ -26,7 +26,6 @@ from dftgraph.engines.compiled.vectors import (
 )
 
 GENERATOR_SIZE = 4 * LANES  # xoshiro128+ has four words of state, here once for each lane
-GOLDEN = 0x9E3779B9  # 2^32 over the golden ratio, whose multiples spread evenly
 
 
 def _polynomial(function: Callable[[Any], Any], degree: int, low: float, high: float) -> Any:
@@ -68,10 +67,11 @@ def logistic(x: Vec, beta: float) -> Vec:
 @inline
 def normal_pair(first: Vec, second: Vec, sign: Vec) -> tuple[Vec, Vec]:
     """Box and Muller's two normals from two random words and a bit. The tails reach 6.5."""
-    # A uniform number in (0, 1) is mantissa * 2^(exponent - 31), with a mantissa near 1.
-    shifted = bits_of(from_signed((first >> 1) | 1)) - _ROOT_HALF
-    excess = from_bits((shifted & 0x7FFFFF) + _ROOT_HALF) - 1
-    log_power = from_signed((shifted >> 23) - 31) * (-2 * math.log(2))
+    # A uniform number in (0, 1) is mantissa * 2^exponent, with a mantissa near 1.
+    uniform = bits_of(from_signed((first >> 1) | 1))
+    exponent = (uniform - (_ROOT_HALF + (31 << 23))) & 0xFF800000
+    excess = from_bits(uniform - exponent) * 2.0**-31 - 1
+    log_power = from_signed(exponent) * (-2 * math.log(2) / 2**23)
     radius = sqrt(absolute(excess * _log_ratio(excess) + log_power))
     angle = from_signed(second) * 2.0**-31  # half a turn, and the sign picks the half
     square = angle * angle
@@ -88,8 +88,8 @@ def _store_normals(memory: Memory, out: int, first: Vec, second: Vec) -> None:
 
 @inline
 def scrambled(words: Vec) -> Vec:
-    """Wellons's lowbias32 hash, less a last shift that only the lowest bits need."""
-    words = (words ^ (words >> 16)) * 0x7FEB352D
+    """The core of Wellons's lowbias32 hash, which is enough for words that are random already."""
+    words = words * 0x7FEB352D
     return (words ^ (words >> 15)) * 0x846CA68B
 
 

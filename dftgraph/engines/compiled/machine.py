@@ -14,10 +14,12 @@ from filelock import FileLock
 from numba import njit, types
 from numba.core import event
 
-from dftgraph.engines.compiled import kernels, tiles
+from dftgraph.engines.compiled import kernels
 from dftgraph.engines.compiled.convolution import add_convolution
 from dftgraph.engines.compiled.plane_noise import add_noise, settle
+from dftgraph.engines.compiled.plane_update import fire_plane, relax_plane, trace_plane
 from dftgraph.engines.compiled.relaxation import relax
+from dftgraph.engines.compiled.survey import survey
 from dftgraph.engines.compiled.vectors import pointer_to, unpack
 from dftgraph.nodes import Array
 
@@ -86,9 +88,9 @@ def machine() -> Any:
                 elif kind == Kind.SUM_ROW:
                     kernels.sum_row(memory, *unpack(code, at + 1, 3))
                 elif kind == Kind.SURVEY:
-                    tiles.survey(memory, code, *unpack(code, at + 1, 5))
+                    survey(memory, code, *unpack(code, at + 1, 5))
                 elif kind == Kind.CONVOLVE:
-                    add_convolution(memory, code, *unpack(code, at + 1, 7))
+                    add_convolution(memory, code, *unpack(code, at + 1, 5))
                 elif kind == Kind.MULTIPLY:
                     kernels.multiply(memory, code, *unpack(code, at + 1, 4))
                 elif kind == Kind.SPARSE_MAP:
@@ -98,15 +100,15 @@ def machine() -> Any:
                 elif kind == Kind.DETECT:
                     kernels.detect(memory, code, clock + done + 1, *unpack(code, at + 1, 5))
                 elif kind == Kind.RELAX_PLANE:
-                    tiles.relax_plane(memory, code, *unpack(code, at + 1, 7))
+                    relax_plane(memory, code, *unpack(code, at + 1, 5))
                 elif kind == Kind.ADD_NOISE:
                     add_noise(memory, code, step + done + 1, *unpack(code, at + 1, 5))
                 elif kind == Kind.SETTLE:
                     settle(memory, code, step + done + 1, *unpack(code, at + 1, 5))
                 elif kind == Kind.FIRE_PLANE:
-                    tiles.fire_plane(memory, code, *unpack(code, at + 1, 6))
+                    fire_plane(memory, code, *unpack(code, at + 1, 6))
                 elif kind == Kind.TRACE_PLANE:
-                    tiles.trace_plane(memory, code, *unpack(code, at + 1, 6))
+                    trace_plane(memory, code, *unpack(code, at + 1, 6))
                 else:
                     return done, at, version
             done, resume = done + 1, start

@@ -1,15 +1,19 @@
 """The instructions that work on planes, tile by tile."""
 
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.engines.compiled.filters import lay_out_plane_noise, taps_along
-from dftgraph.engines.compiled.layout import Buffer, rounded_up
+from dftgraph.engines.compiled.filters import lay_out_plane_noise
+from dftgraph.engines.compiled.layers import lay_out_layers
+from dftgraph.engines.compiled.layout import Buffer
 from dftgraph.engines.compiled.listing import Listing, padded
 from dftgraph.engines.compiled.machine import Kind
-from dftgraph.engines.compiled.vectors import LANES, TILE_ROWS
-from dftgraph.nodes import Dimension
+from dftgraph.engines.compiled.vectors import GROUP, LANES
+from dftgraph.nodes.dimensions import shape_of
 from dftgraph.plan import operations as ops
 from dftgraph.plan.lowering import Program
 from dftgraph.plan.sleep import Sleep
@@ -26,11 +30,14 @@ class Debt(NamedTuple):
 class PlaneAssembler(Listing):
     def __init__(self, program: Program, seed: int, participant: int) -> None:
         super().__init__(program, seed, participant)
-        self.highest: dict[ops.Value, int] = {}
-        self.noises: dict[ops.Value, int] = {}
         self.marks: dict[ops.Value, slice] = {}
-        self.debts: dict[ops.Value, Debt] = {}  # by the plane's lasting array
+        self.highest: dict[ops.Value, int] = {}  # these two by a plane's update
+        self.noises: dict[ops.Value, int] = {}
+        self.debts: dict[ops.Value, Debt] = {}  # by its lasting array
+        self.peaks: dict[ops.Value, slice] = {}  # these two by survey
         self.sums: dict[ops.Value, tuple[Buffer, Buffer]] = {}  # of rows, and of columns
+        self.postponed = {op.into for op in program.operations if isinstance(op, ops.Postponed)}
+        self.cleared: dict[tuple[int, ...], list[tuple[int, slice]]] = defaultdict(list)
 
     def grid(self, plane: Buffer) -> int:
         return self.arena.integers([plane.dims[-2].sites, plane.sites, plane.width, *plane.tiles])
@@ -40,48 +47,72 @@ class PlaneAssembler(Listing):
         return slice(start, self.arena.code_size)
 
     def marks_of(self, value: ops.Value) -> int:
+        """Those that its instruction keeps, or else a mark on every tile."""
         return (self.marks.get(value) or self.for_each_tile(self.buffer(value), True)).start
+
+    def borrow_zeros(self, op: ops.Postponed) -> None:
+        """Give patches a plane of zeros. The update that reads it will clear it and hand it on."""
+        assert op.into
+        if not (cleared := self.cleared[shape_of(op.dims)]):
+            plane = self.arena.buffer(op.dims)
+            cleared.append((plane.address, self.for_each_tile(plane, False)))
+        address, marks = cleared.pop()
+        for value in (op, op.into):
+            self.buffers[value], self.marks[value] = Buffer(address, op.dims), marks
 
     def relax_plane(self, op: ops.Relaxed) -> None:
         arena, out = self.arena, self.buffer(op)
-        self.highest[op] = arena.reserve(np.prod(out.tiles) * LANES)
-        self.emit(op, *self._relaxation(op, op.terms, op.rate, op.leak))
-        if not op.noise:
-            return
+        self.highest[op] = arena.reserve(math.prod(out.tiles) * LANES)
+        terms = [term._replace(gain=op.rate * term.gain) for term in op.terms]
+        planes = [t for t in terms if t.value.dims == op.dims and t.value not in self.postponed]
+        first = [term for term in terms if term not in planes[1:]]
+        self.emit(op, *self._relaxation(op, first, op.rate * op.leak))
+        for term in planes[1:]:
+            self.emit(op, *self._relaxation(op, [term], 0))
+        if op.noise:
+            self._add_noise(op, op.noise._replace(gain=op.rate * op.noise.gain))
+
+    def _relaxation(self, update: ops.Value, terms: Sequence[ops.Term], loss: float) -> list[int]:
+        arena, out = self.arena, self.buffer(update)
+        planes, gains = [0, 0, 0], [loss, 0.0, 0.0]
+        for gain, value, _ in terms:
+            if value in self.postponed:
+                address, marks = self.buffer(value).address, self.marks[value]
+                planes[:2], gains[1] = (address, marks.start), gain
+                self.cleared[shape_of(out.dims)].append((address, marks))
+            elif value.dims == out.dims:
+                planes[2], gains[2] = self.buffer(value).address, gain
+        lines = [term for term in terms if term.value.dims == out.dims[1:]]
+        levels = [term for term in terms if term.value.dims in ((), out.dims[:1])]
+        room = arena.scratch("sum of lines", out.width), arena.scratch("sum of levels", LANES)
+        inputs = [*planes, len(lines), len(levels), *room]
+        inputs += [self.buffer(value).address for _, value, _ in lines]
+        for _, value, _ in levels:
+            inputs += [self.buffer(value).address, len(value.dims)]
+        summed = arena.integers(inputs), arena.floats(gains + [t.gain for t in lines + levels])
+        return [Kind.RELAX_PLANE, out.address, self.grid(out), *summed, self.highest[update]]
+
+    def _add_noise(self, op: ops.Relaxed, noise: ops.Term) -> None:
+        arena, out = self.arena, self.buffer(op)
         sleep, owed = self.program.sleeps.get(op, Sleep()), self.for_each_tile(out, 0)
-        noise = op.noise._replace(gain=op.rate * op.noise.gain)
         self.noises[op] = lay_out_plane_noise(
             arena, out, self.key(noise), noise, 1 - op.rate * op.leak, owed.start, sleep.memory
         )
-        where = self.highest[op], arena.floats([sleep.waiting_below])
-        self.emit(op, Kind.ADD_NOISE, out.address, self.grid(out), self.noises[op], *where)
-        if op.into and sleep.waiting_below > -np.inf:
+        waking = self.highest[op], arena.floats([sleep.waiting_below])
+        self.emit(op, Kind.ADD_NOISE, out.address, self.grid(out), self.noises[op], *waking)
+        if op.into and sleep.waiting_below > -math.inf:
             settled = Buffer(arena.scratch("settled", out.size), out.dims)
             self.debts[op.into] = Debt(owed, arena.integers(self.settling(op, settled)), settled)
 
-    def _relaxation(
-        self, op: ops.Value, terms: tuple[ops.Term, ...], rate: float, leak: float
-    ) -> list[int]:
-        arena, out = self.arena, self.buffer(op)
-        vectors, scalars = self.addressed(terms, out)
-        nothing = 0.0, np.full(out.rows, arena.scratch("zeros", out.width))
-        vectors += [nothing] * (ops.Relaxed.MOST_TERMS - len(vectors))
-        strides = [(rows[0], rows[min(1, out.rows - 1)] - rows[0]) for _, rows in vectors]
-        table = np.transpose([rows for _, rows in scalars])
-        gains = [rate, leak, *[0] * TILE_ROWS, *(gain for gain, _ in vectors + scalars)]
-        inputs = arena.integers(np.array(strides)), arena.integers(table), len(scalars)
-        place = out.address, self.grid(out)
-        return [Kind.RELAX_PLANE, *place, *inputs, arena.floats(gains), self.highest[op]]
-
     def settling(self, update: ops.Value, out: Buffer) -> list[int]:
-        spare = self.arena.scratch("highest", np.prod(out.tiles) * LANES)
+        spare = self.arena.scratch("highest", math.prod(out.tiles) * LANES)
         source, noise = self.buffer(update).address, self.noises.get(update, 0)
         return padded(Kind.SETTLE, out.address, source, self.grid(out), noise, spare)
 
     def fire_plane(self, op: ops.Fired) -> None:
         out, source, sleep = self.buffer(op), self.buffer(op.source), self.program.sleeps[op.source]
         # After a restore, an update that changes nothing finds the highest sites again.
-        self.emit(op, *self._relaxation(op.source, (), 0, 0), in_step=False)
+        self.emit(op, *self._relaxation(op.source, (), 0), in_step=False)
         self.marks[op] = self.for_each_tile(out, True)
         constants = self.arena.floats([op.beta, sleep.resting_below, self.program.rests[op]])
         tiles = self.grid(out), self.highest[op.source], self.marks[op].start
@@ -93,32 +124,30 @@ class PlaneAssembler(Listing):
         tiles = self.grid(out), self.marks[op].start, self.marks_of(op.source)
         self.emit(op, Kind.TRACE_PLANE, out.address, source.address, *tiles, constants)
 
+    def findings(self, op: ops.Surveyed) -> tuple[int, int]:
+        """Where a survey notes how far from rest each group of rows is: by site, and at most."""
+        if op not in self.peaks:
+            groups = op.dims[-2].model_copy(update={"sites": -(-op.dims[-2].sites // GROUP)})
+            self.buffers[op] = self.arena.buffer((*op.dims[:-2], groups, op.dims[-1]))
+            start = self.arena.reserve(self.buffers[op].rows)
+            self.peaks[op] = slice(start, start + self.buffers[op].rows)
+        return self.buffers[op].address, self.peaks[op].start
+
     def survey(self, op: ops.Surveyed) -> None:
         arena, source = self.arena, self.buffer(op.source)
-        bands = op.dims[-2].model_copy(update={"sites": source.tiles[0]})
-        self.buffers[op] = furthest = arena.buffer((*op.dims[:-2], bands, op.dims[-1]))
+        arena.slack = max(arena.slack, GROUP * source.width)
         rows, columns = arena.buffer(op.dims[:-1]), arena.buffer(op.dims[:-2] + op.dims[-1:])
         self.sums[op] = rows, columns
         sums = arena.integers(rows.site_addresses(rows.dims)), columns.address
-        partial = arena.scratch("partial sums", TILE_ROWS * LANES)
-        results = arena.integers([arena.floats([op.rest]), *sums, furthest.address, partial])
+        results = arena.integers([arena.floats([op.rest]), *sums, *self.findings(op)])
         tiles = source.rows // op.dims[-2].sites, self.grid(source), self.marks_of(op.source)
         self.emit(op, Kind.SURVEY, source.address, *tiles, results)
 
     def patch(self, op: ops.Mix, patch: ops.Patch) -> None:
-        def laid_out(dim: Dimension, gain: float) -> int:
-            taps, ring = taps_along(dim, patch.filters)
-            centre = arena.floats(np.pad(gain * taps, LANES)) + LANES + len(taps) // 2
-            return arena.integers([centre, len(taps) // 2, ring])
-
-        arena, out, rows = self.arena, self.buffer(op), op.dims[-2].sites
-        halfway = arena.scratch("halfway", rounded_up(rows, TILE_ROWS) * out.width)
-        filled = arena.integers(
-            [0] * (rounded_up(rows, TILE_ROWS) // TILE_ROWS * out.width // LANES)
-        )
-        levels = arena.floats([patch.rest, patch.cut])
-        plane = arena.integers([rows, out.sites, out.width, halfway, filled, levels])
-        arena.slack = max(arena.slack, TILE_ROWS * out.width)
-        sources = self.buffer(patch.survey.source).address, self.buffer(patch.survey).address
-        filters = laid_out(op.dims[-1], 1), laid_out(op.dims[-2], patch.gain)
-        self.emit(op, Kind.CONVOLVE, out.address, *sources, out.rows // rows, plane, *filters)
+        out, value = self.buffer(op), patch.survey.source
+        source = self.buffer(value.target or value).address
+        survey, planes = self.findings(patch.survey), out.rows // op.dims[-2].sites
+        for layer in lay_out_layers(self.arena, out, patch, self.marks_of(op)):
+            self.emit(
+                op, Kind.CONVOLVE, out.address, source, self.arena.integers(survey), planes, layer
+            )

@@ -9,20 +9,23 @@ before its column of tiles, so that it and the next one hold all that the column
 
 import numpy as np
 
-from dftgraph.engines.compiled.functions import GOLDEN, normal_pair, scrambled, split_mix
-from dftgraph.engines.compiled.tiles import any_above
+from dftgraph.engines.compiled.functions import normal_pair, scrambled, split_mix
 from dftgraph.engines.compiled.vectors import (
     LANES,
     TILE_ROWS,
     Code,
     Memory,
     bits_of,
+    filled,
     inline,
     kernel,
+    lanes_above,
     load,
+    load_words,
     maximum,
     slide,
     store,
+    store_words,
     unpack,
     zeros,
 )
@@ -41,9 +44,9 @@ def add_noise(
         for column in range(columns):
             tile = band * columns + column
             steps, high = min(code[owed + tile] + 1, longest), load(memory, highest + tile * LANES)
-            awake = any_above(high, sites - column * LANES, memory[level])
-            code[due + column * bands + band] = steps if awake else 0
-            code[owed + tile] = 0 if awake else steps
+            awake = lanes_above(high, memory[level], sites - column * LANES)
+            code[due + tile] = steps if awake else 0
+            code[owed + tile] = steps - code[due + tile]
     _pay(memory, code, step, out, grid, noise, highest)
 
 
@@ -57,9 +60,8 @@ def settle(
         store(memory, out + site, load(memory, source + site))
     if noise:
         owed, due = unpack(code, noise, 2)
-        for band in range(bands):
-            for column in range(columns):
-                code[due + column * bands + band] = code[owed + band * columns + column]
+        for tile in range(bands * columns):
+            code[due + tile] = code[owed + tile]
         _pay(memory, code, step, out, grid, noise, spare)
 
 
@@ -67,45 +69,47 @@ def settle(
 def _pay(
     memory: Memory, code: Code, step: int, out: int, grid: int, noise: int, highest: int
 ) -> None:
-    """Add the steps that are due to each tile. Tiles with equal dues share their strips."""
+    """Add the steps that are due to each tile, in rectangles of tiles with equal dues."""
     rows, _, width, bands, columns = unpack(code, grid, 5)
     _, due, _, smooth, constants, white, strip, before = unpack(code, noise, 8)
-    steps = _most(code, due, bands * columns)
-    while steps:
-        for column in range(columns + smooth):
-            here, last = due + column * bands, due + (column - smooth) * bands
-            band = 0
-            while band < bands:
-                first = band
-                while band < bands and (code[here + band] == steps or code[last + band] == steps):
-                    band += 1
-                if band > first:
-                    low, high = first * TILE_ROWS, min(band * TILE_ROWS, rows)
-                    lanes = constants + (1 + 2 * column) * LANES
-                    _draw_strip(memory, code, step, steps, noise, lanes, rows, low, high)
-                    if smooth:
-                        _smooth_across(memory, strip, white, low, high, constants, lanes + LANES)
-                band += 1
-            for band in range(bands):
-                if code[last + band] == steps:
-                    code[last + band] = 0
-                    low, high = band * TILE_ROWS, min((band + 1) * TILE_ROWS, rows)
-                    at = out + (column - smooth) * LANES
-                    note = highest + (band * columns + column - smooth) * LANES
-                    if smooth:
-                        _add_smoothed(memory, at, width, before, strip, low, high, constants, note)
-                    else:
-                        _add_white(memory, at, width, white, low, high, constants, note)
-            strip, before = before, strip
-        steps = _most(code, due, bands * columns)
+    for corner in range(bands * columns):
+        steps = code[due + corner]
+        if not steps:
+            continue
+        top, left = divmod(corner, columns)
+        bottom, right = _take_rectangle(code, due, top, left, bands, columns)
+        low, high = top * TILE_ROWS, min(bottom * TILE_ROWS, rows)
+        for column in range(left - smooth, right):
+            lanes = constants + (1 + 2 * (column + smooth)) * LANES
+            _draw_strip(memory, code, step, steps, noise, lanes, rows, low, high)
+            if smooth:
+                strip, before = before, strip
+                _smooth_across(memory, strip, white, low, high, constants, lanes + LANES)
+            for band in range(top, bottom if column >= left else top):
+                first, last = band * TILE_ROWS, min((band + 1) * TILE_ROWS, rows)
+                at, note = out + column * LANES, highest + (band * columns + column) * LANES
+                if smooth:
+                    _add_smoothed(memory, at, width, before, strip, first, last, constants, note)
+                else:
+                    _add_white(memory, at, width, white, first, last, constants, note)
 
 
 @inline
-def _most(code: Code, start: int, count: int) -> int:
-    most = 0
-    for index in range(start, start + count):
-        most = max(most, code[index])
-    return most
+def _take_rectangle(
+    code: Code, due: int, top: int, left: int, bands: int, columns: int
+) -> tuple[int, int]:
+    """Grow a rectangle of equal dues to the right, then down. Clear it, and say where it ends."""
+    steps, right = code[due + top * columns + left], left
+    while right < columns and code[due + top * columns + right] == steps:
+        right += 1
+    for band in range(top, bands):
+        tiles = range(due + band * columns + left, due + band * columns + right)
+        for tile in tiles:
+            if code[tile] != steps:
+                return band, right
+        for tile in tiles:
+            code[tile] = 0
+    return bands, right
 
 
 @kernel
@@ -121,13 +125,13 @@ def _draw_strip(
     high: int,
 ) -> None:
     """The decayed sum of the last `steps` of white noise, as far as smoothing will reach."""
-    constants, white, _, _, reach, ring, key, salt = unpack(code, noise + 4, 8)
-    sites = bits_of(load(memory, lanes)) * GOLDEN
-    for turn in range(-rows, rows + 1, rows):
+    constants, white, _, _, words, salts, reach, ring, key, salt = unpack(code, noise + 4, 10)
+    sites = load_words(memory, lanes)
+    for turn in (-rows, 0, rows):
         first, last = max(low - reach - turn, 0), min(high + reach - turn, rows)
-        start = white + turn * LANES
         if first >= last:
             continue
+        start, pairs = white + turn * LANES, range(first // 2, (last + 1) // 2)
         if turn and not ring:
             for row in range(first, last):
                 store(memory, start + row * LANES, zeros())
@@ -135,13 +139,20 @@ def _draw_strip(
         keep = np.float32(0)
         for past in range(step - steps + 1, step + 1):
             word = split_mix(key, salt, past)
-            radii, angles = scrambled(sites + word), scrambled(sites + (word >> np.uint64(32)))
-            for pair in range(first // 2, (last + 1) // 2):
-                offset, at = pair * GOLDEN, start + 2 * pair * LANES
-                angle = scrambled(angles + offset)
-                even, odd = normal_pair(scrambled(radii + offset), angle << 1, angle & 0x80000000)
-                store(memory, at, even + keep * load(memory, at))
-                store(memory, at + LANES, odd + keep * load(memory, at + LANES))
+            radii, angles = scrambled(sites ^ word), scrambled(sites ^ (word >> np.uint64(32)))
+            for pair in pairs:  # in two loops, so that each one's chain of operations is short
+                at, (one, other) = words + 2 * pair * LANES, unpack(memory, salts + 2 * pair, 2)
+                store_words(memory, at, scrambled(radii ^ bits_of(filled(one))))
+                store_words(memory, at + LANES, scrambled(angles ^ bits_of(filled(other))))
+            for pair in pairs:
+                at = 2 * pair * LANES
+                radius, angle = (
+                    load_words(memory, words + at),
+                    load_words(memory, words + at + LANES),
+                )
+                even, odd = normal_pair(radius, angle, (angle << 16) & 0x80000000)
+                store(memory, start + at, even + keep * load(memory, start + at))
+                store(memory, start + at + LANES, odd + keep * load(memory, start + at + LANES))
             keep = memory[constants + 8]
 
 

@@ -16,8 +16,9 @@ from dftgraph.engines.compiled.vectors import (
     store,
     unpack,
 )
+from dftgraph.plan.operations import Relaxed
 
-INPUTS = 3  # vectors for each row, besides its noise
+INPUTS = Relaxed.MOST_TERMS  # vectors for each row, besides its noise
 
 
 @kernel

@@ -11,14 +11,13 @@ from typing import Any
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer_global, make_concrete_template
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
 WIDE = 64  # enough independent sums to hide the latency of a multiply-add
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-TILE_ROWS = 10 if "+avx512f" in _FEATURES else 5  # as many vectors as registers can hold
+GROUP = 5  # rows that a convolution holds in registers
+TILE_ROWS = 2 * GROUP  # a tile is one vector wide
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -33,7 +32,7 @@ _generic: Any = intrinsic(prefer_literal=True)
 Memory = Any  # a pointer to float32
 Code = Any  # a pointer to int64
 Vec = Any
-Tile = Any  # TILE_ROWS vectors
+Group = Any  # GROUP vectors
 
 
 class Vector(types.Type):
@@ -51,7 +50,7 @@ class _VectorModel(models.PrimitiveModel):
 
 FLOATS, WIDE_FLOATS = Vector(types.float32, LANES), Vector(types.float32, WIDE)
 WORDS, TRUTHS = Vector(types.uint32, LANES), Vector(types.boolean, LANES)
-TILE = types.UniTuple(FLOATS, TILE_ROWS)
+ROWS = types.UniTuple(FLOATS, GROUP)
 _FLOAT, _WORD = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _FUSED = ("contract",)  # a * b + c may round once; nothing is reordered
 
@@ -151,6 +150,11 @@ def _keep_tight(builder: Any) -> None:
     builder.call(nothing, [], attrs=("convergent", "nounwind", "readnone"))
 
 
+def _in_all_lanes(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_FLOAT(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _WORD(None))
+
+
 def _access(vector: Vector, kind: Any) -> tuple[Any, Any]:
     @_primitive(vector, _POINTER, _INT)
     def load(builder: Any, memory: Any, address: Any) -> Any:
@@ -179,6 +183,7 @@ from_signed = _primitive(FLOATS, WORDS)(lambda do, x: do.sitofp(x, _FLOAT))
 sqrt = _primitive(FLOATS, FLOATS)(lambda do, x: _call(do, f"llvm.sqrt.v{LANES}f32", _FLOAT, x))
 absolute = _primitive(FLOATS, FLOATS)(lambda do, x: _call(do, f"llvm.fabs.v{LANES}f32", _FLOAT, x))
 where = _primitive(FLOATS, TRUTHS, FLOATS, FLOATS)(lambda do, test, a, b: do.select(test, a, b))
+filled = _primitive(FLOATS, types.float32)(_in_all_lanes)
 true_lanes = _primitive(_INT, TRUTHS)(
     lambda do, test: do.zext(do.bitcast(test, ir.IntType(LANES)), ir.IntType(64))
 )
@@ -186,30 +191,42 @@ first_lane = _primitive(_INT, _INT)(lambda do, lanes: do.cttz(lanes, cgutils.tru
 last_lane = _primitive(_INT, _INT)(
     lambda do, lanes: do.sub(lanes.type(63), do.ctlz(lanes, cgutils.true_bit))
 )
-empty_tile = _primitive(TILE)(lambda do: ir.ArrayType(_FLOAT, TILE_ROWS)(None))
+empty_group = _primitive(ROWS)(lambda do: ir.ArrayType(_FLOAT, GROUP)(None))
 
 
-@_primitive(types.float32, FLOATS)
-def lane_sum(builder: Any, vector: Any) -> Any:
-    for half in (8, 4, 2, 1):
-        partners = _WORD([lane ^ half for lane in range(LANES)])
-        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
-    return builder.extract_element(vector, ir.IntType(32)(0))
+keep_tight = _primitive(types.none)(_keep_tight)
 
 
-@_primitive(TILE, TILE, _POINTER, _INT, _INT, FLOATS)
-def add_outer(builder: Any, tile: Any, memory: Any, address: Any, stride: Any, vector: Any) -> Any:
-    """tile[r] + memory[address + r * stride] * vector, for each row r."""
-    for row in range(TILE_ROWS):
+@inline
+def lanes_above(values: Vec, level: float, sites: int) -> int:
+    """A bit for each of the first `sites` lanes that is above `level`."""
+    return true_lanes(values > level) & ((1 << min(LANES, sites)) - 1)
+
+
+def _over_lanes(combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        for half in (8, 4, 2, 1):
+            partners = _WORD([lane ^ half for lane in range(LANES)])
+            vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return _primitive(types.float32, FLOATS)(emit)
+
+
+lane_sum = _over_lanes(lambda do, a, b: do.fadd(a, b))
+lane_max = _over_lanes(lambda do, a, b: do.select(do.fcmp_ordered(">", a, b), a, b))
+
+
+@_primitive(ROWS, ROWS, _POINTER, _INT, _INT, FLOATS)
+def add_outer(builder: Any, rows: Any, memory: Any, address: Any, stride: Any, vector: Any) -> Any:
+    """rows[r] + memory[address + r * stride] * vector, for each row r."""
+    for row in range(GROUP):
         place = builder.add(address, builder.mul(stride, stride.type(row)))
-        first = builder.insert_element(
-            _FLOAT(None), builder.load(builder.gep(memory, [place])), ir.IntType(32)(0)
-        )
-        factor = builder.shuffle_vector(first, first, _WORD(None))
+        factor = _in_all_lanes(builder, builder.load(builder.gep(memory, [place])))
         product = builder.fmul(factor, vector, flags=_FUSED)
-        total = builder.fadd(builder.extract_value(tile, row), product, flags=_FUSED)
-        tile = builder.insert_value(tile, total, row)
-    return tile
+        total = builder.fadd(builder.extract_value(rows, row), product, flags=_FUSED)
+        rows = builder.insert_value(rows, total, row)
+    return rows
 
 
 @_generic
