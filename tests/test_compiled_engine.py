@@ -199,6 +199,23 @@ def test_skipping_quiet_sites_stays_within_its_bound(dims, level, h, beta, seed)
     )
 
 
+@given(dimensions(2, 2), st.sampled_from([2.5, 4, 8, 30]), st.floats(-2, 9), st.booleans(), SEEDS)
+def test_convolving_faint_sites_by_their_moments_stays_within_its_bound(
+    dims, sigma, level, striped, seed
+):
+    """Rows of alternating sign are what the moments miss most."""
+    source = pattern(seed, dims, dims)
+    if striped:
+        source["pattern"] = np.sign(source["pattern"][:, :1]) * np.ones_like(source["pattern"])
+    nodes = {
+        "source": source | {"amplitude": OUTPUT_ERROR / 20 * 2**level},
+        "target": {"type": "field", "over": ["a", "b"], "tau": 1, "h": 0, "beta": 4},
+    }
+    link = {"from": "source", "to": "target", "gain": 20, "sigma": sigma}
+    compiled, reference = both(Model(dims, nodes, [link]), 1, ["target"])
+    assert_allclose(compiled["target"], reference["target"], rtol=0, atol=OUTPUT_ERROR)
+
+
 def test_logistic_is_accurate_over_its_whole_range():
     x = np.concatenate([np.linspace(-40, 40, 20001), [-1e30, 1e30]])
     nodes = {

@@ -21,8 +21,10 @@ def assert_uncorrelated(x, y):
     assert abs(np.mean(x * y)) < 5 / np.sqrt(x.size)
 
 
-def test_white_noise_is_normal_far_into_the_tails(engine):
-    (x,) = draws(engine, (100, 100), 2000)
+# Planes have a generator of their own.
+@pytest.mark.parametrize("shape", [(100, 100), (10_000,)])
+def test_white_noise_is_normal_far_into_the_tails(engine, shape):
+    (x,) = draws(engine, shape, 2000)
     x, n = x.ravel(), x.size
     assert abs(x.mean()) < 5 / np.sqrt(n)
     assert abs(x.var() - 1) < 5 * np.sqrt(2 / n)
@@ -34,13 +36,24 @@ def test_white_noise_is_normal_far_into_the_tails(engine):
     assert np.abs(x).max() > 5
 
 
-def test_sites_steps_nodes_and_participants_are_independent(engine):
-    x, other_node = draws(engine, (20, 70), 500, names=("n", "m"))
-    (other_participant,) = draws(engine, (20, 70), 500, participant=1)
-    others = [other_node, other_participant, np.roll(x, 1, 0), np.roll(x, 2, 0), np.roll(x, 1, 1)]
-    for other in others + [np.roll(x, lag, 2) for lag in (1, 2, 16, 32)]:
+@pytest.mark.parametrize("shape", [(20, 70), (2, 10, 70)])
+def test_sites_steps_nodes_and_participants_are_independent(engine, shape):
+    x, other_node = draws(engine, shape, 500, names=("n", "m"))
+    (other_participant,) = draws(engine, shape, 500, participant=1)
+    others = [other_node, other_participant, np.roll(x, 1, 0), np.roll(x, 2, 0), np.roll(x, 1, -2)]
+    for other in others + [np.roll(x, lag, -1) for lag in (1, 2, 16, 32)]:
         assert_uncorrelated(x, other)
         assert_uncorrelated((x**2 - 1) / 2**0.5, (other**2 - 1) / 2**0.5)
+
+
+def test_no_two_sites_of_a_plane_are_correlated_over_time(engine):
+    """Averaging over sites would hide a pair that a weak hash ties together for good."""
+    (x,) = draws(engine, (30, 40), 10_000)
+    for values in (x, x**2):
+        correlations = np.corrcoef(values.reshape(len(x), -1).T)[np.triu_indices(30 * 40, 1)]
+        scores = correlations * np.sqrt(len(x))
+        assert abs(scores.var() - 1) < 0.01
+        assert np.abs(scores).max() < 6.5  # among 700,000 pairs
 
 
 def test_a_single_node_has_white_noise(engine):

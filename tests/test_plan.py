@@ -85,6 +85,16 @@ def test_only_sums_into_a_field_may_skip_sites():
     assert cuts == {8: pytest.approx(2.5e-4 / 8), 5: 0}
 
 
+def test_convolutions_into_a_plane_wait_until_just_before_its_next_update():
+    made = operations(fields("xy", "a", "b"), [link("a", "b"), link("b", "a")])
+    first, its_update, second, other_update = (
+        op for op in made if isinstance(op, ops.Postponed | ops.Relaxed)
+    )
+    for op, update in [(first, its_update), (second, other_update)]:
+        assert op.into in update.inputs
+        assert made.index(op) < made.index(op.patches[0].survey.source)
+
+
 def test_the_tolerance_of_a_noisy_field_is_its_share_of_the_measured_spread():
     model = Model(DIMENSIONS, fields("xy", "u", tau=5, noise={"strength": 3, "sigma": 1}))
     spread = Simulation(model).advance(2000, ["u"])["u"][50:].std()

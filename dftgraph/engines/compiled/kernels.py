@@ -20,6 +20,7 @@ from dftgraph.engines.compiled.vectors import (
     load,
     load_wide,
     maximum,
+    shift_in,
     store,
     store_wide,
     true_lanes,
@@ -55,11 +56,20 @@ def filter_row(
     for site in range(0, sites, WIDE):
         store_wide(memory, line + site, load_wide(memory, source + site))
     fill_margins(memory, line, sites, radius, ring)
+    count = 2 * radius + 1
+    paired = count - count % (2 * LANES)
     for site in range(0, sites, WIDE):
-        total = wide_zeros()
-        for tap in range(2 * radius + 1):
-            total = total + memory[taps + tap] * load_wide(memory, line + site - radius + tap)
-        store_wide(memory, out + site, total)
+        start, total, other = line + site - radius, wide_zeros(), wide_zeros()
+        # Loads cost more than multiply-adds, and taps that are a vector apart share most of theirs.
+        for block in range(0, paired, 2 * LANES):
+            for tap in range(block, block + LANES):
+                values = load_wide(memory, start + tap)
+                later = shift_in(values, load(memory, start + tap + WIDE))
+                total = total + memory[taps + tap] * values
+                other = other + memory[taps + tap + LANES] * later
+        for tap in range(paired, count):
+            total = total + memory[taps + tap] * load_wide(memory, start + tap)
+        store_wide(memory, out + site, total + other)
 
 
 @kernel

@@ -229,6 +229,14 @@ def add_outer(builder: Any, rows: Any, memory: Any, address: Any, stride: Any, v
     return rows
 
 
+@_primitive(WIDE_FLOATS, WIDE_FLOATS, FLOATS)
+def shift_in(builder: Any, wide: Any, vector: Any) -> Any:
+    """A wide vector without its first LANES lanes, and with `vector` after its last."""
+    lanes = ir.VectorType(ir.IntType(32), WIDE)
+    repeated = builder.shuffle_vector(vector, vector, lanes([lane % LANES for lane in range(WIDE)]))
+    return builder.shuffle_vector(wide, repeated, lanes([LANES + lane for lane in range(WIDE)]))
+
+
 @_generic
 def pointer_to(_: Any, array: Any) -> Any:
     """An array's data, which kernels can pass around without counting references."""

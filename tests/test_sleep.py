@@ -1,0 +1,155 @@
+"""Planes that put off their noise, and their output, where they are far below threshold."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
+
+from dftgraph import Model, Simulation
+from dftgraph.plan import lowering, schedule
+from dftgraph.plan.sleep import FORGOTTEN, RESTING_SHARE, Sleep
+from dftgraph.plan.tolerance import OUTPUT_ERROR, spread, tolerance
+
+PLANE = {"type": "field", "over": ["a", "b"], "tau": 5, "h": -5, "beta": 4}
+DIMENSIONS = {"a": {"sites": 40, "ring": True}, "b": {"sites": 70, "ring": True}}
+
+
+@st.composite
+def waking_planes(draw):
+    """A noisy plane, `u`, in which two blobs come and go."""
+    sites = st.sampled_from([1, 2, 7, 10, 11, 21, 31, 33, 48, 70])
+    dims = {name: {"sites": draw(sites), "ring": draw(st.booleans())} for name in "ab"}
+    sigma = {name: draw(st.sampled_from([0, 1])) * (dims[name]["sites"] > 6) for name in dims}
+    nodes = {
+        "u": PLANE | {"tau": draw(st.sampled_from([0.8, 1, 2, 5]))},
+        "hiss": {"type": "noise", "to": "u", "sigma": sigma, "strength": 0.3},
+    }
+    for name in ("early", "late"):
+        onset = draw(st.integers(1, 45))
+        place = {dim: draw(st.integers(1, each["sites"])) for dim, each in dims.items()}
+        blob = {"amplitude": 7, "sigma": 4, "position": place, "during": [onset, onset + 8]}
+        nodes[name] = {"type": "stimulus", "to": "u", **blob}
+    return Model(dims, nodes)
+
+
+def with_reader(model, **more):
+    document = model.document()
+    nodes = document["nodes"] | {"line": {"type": "field", "over": "b", "tau": 5, "noise": 1}}
+    loop = [{"from": "u", "to": "line"}, {"from": "line", "to": "u", "gain": 0.5}]
+    return Model(document["dimensions"], nodes | more, loop)
+
+
+def levels(model):
+    program = lowering.lower(schedule(model))
+    return {program.owners[update]: sleep for update, sleep in program.sleeps.items()}
+
+
+@given(waking_planes())
+def test_a_plane_shows_all_its_noise_whether_it_came_late_or_not(model):
+    assert levels(model)["u"].waiting_below > -5
+    seen = Simulation(model).advance(60, ["u", "hiss", "early", "late"])
+    rate, drive = 1 / model.nodes["u"].tau, seen["hiss"] + seen["early"] + seen["late"]
+    expected = signal.lfilter([rate], [1, rate - 1], drive, axis=0) - 5
+    plan = schedule(model)
+    assert_allclose(seen["u"], expected, atol=6 * FORGOTTEN * spread(plan, plan.tasks["u"]) + 1e-5)
+
+
+@given(waking_planes(), st.integers(0, 50))
+def test_reading_saving_and_editing_change_no_bit(tmp_path_factory, model, pause):
+    model = with_reader(model.set({"u.lateral": {"gain": 3, "sigma": 4}}))
+    plain, handled = Simulation(model), Simulation(model)
+    plain.advance(60)
+    handled.advance(pause, ["u"], every=3)
+    handled.save(path := tmp_path_factory.mktemp("sleep") / "checkpoint.npz")
+    handled = Simulation.load(path)
+    handled.advance(2, list(model.wiring))
+    handled.edit(model)
+    last = handled.advance(58 - pause, ["u"])["u"][-1]
+    assert_array_equal(last, plain["u"])
+    assert_array_equal(handled["line"], plain["line"])
+
+
+@given(waking_planes())
+def test_read_outs_are_exact_and_change_no_bit(model):
+    probes = {
+        "total": {"type": "total", "from": "u", "to": "summed"},
+        "copy": {"type": "activation", "from": "u"},
+        "summed": {"type": "integrator"},
+        "peak": {"type": "peak", "from": "u", "along": "b"},
+        "highest": {"type": "peak", "from": "u", "along": "b", "threshold": -9},
+    }
+    seen = Simulation(with_reader(model, **probes)).advance(50, ["u", *probes])
+    u = seen["u"].astype(float)
+    assert_array_equal(seen["u"], Simulation(with_reader(model)).advance(50, ["u"])["u"])
+    assert_array_equal(seen["copy"], seen["u"])
+    assert_allclose(seen["total"], (1 / (1 + np.exp(-4 * u))).sum((1, 2)), rtol=2e-5)
+    assert_array_equal(seen["highest"], u.max(1).argmax(1) + 1)
+    assert_array_equal(seen["peak"], np.where(u.max((1, 2)) > 0, seen["highest"], np.nan))
+
+
+def test_an_edit_of_the_noise_or_the_decay_keeps_the_activation():
+    model = Model(DIMENSIONS, {"u": PLANE | {"noise": 1}})
+    simulation = Simulation(model)
+    simulation.advance(50)
+    before = simulation["u"]
+    assert before.std() == pytest.approx(1 / 3, rel=0.05)
+    simulation.edit(model.set({"u.noise": 1e-4, "u.tau": 2}))
+    assert_array_equal(simulation["u"], before)
+    assert_allclose(simulation.advance(1, ["u"])["u"][0] + 5, (before + 5) / 2, atol=1e-3)
+
+
+def test_a_reset_forgets_what_was_owed_and_what_was_about_to_be_convolved(engine):
+    nodes = {"u": PLANE | {"h": 1, "lateral": {"gain": 3, "sigma": 2}}, "v": PLANE | {"noise": 1}}
+    simulation = Simulation(Model(DIMENSIONS, nodes), engine=engine)
+    simulation.advance(20)
+    simulation.reset()
+    assert_array_equal(simulation["v"], -5)
+    assert_allclose(simulation.advance(1, ["u"])["u"], 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("beta", [1.5, 4])
+@pytest.mark.parametrize("over", [["a"], ["b"], [], ["a", "b"]])
+def test_what_a_reader_misses_is_within_its_tolerance(beta, over, monkeypatch):
+    """The whole plane lies just below the level at which it would wake."""
+    nodes = {
+        "u": PLANE | {"beta": beta, "noise": {"strength": 1, "sigma": 1}},
+        "reader": {"type": "field", "over": over, "tau": 1, "h": 0},
+    }
+    model = Model(DIMENSIONS, nodes, [{"from": "u", "to": "reader", "gain": 3}])
+    model = model.set({"u.h": levels(model)["u"].waiting_below - 0.01})
+    sleeping = Simulation(model).advance(400, ["reader"])["reader"]
+    monkeypatch.setattr(lowering, "sleeps", lambda *_: {})
+    awake = Simulation(model).advance(400, ["reader"])["reader"]
+    plan = schedule(model)
+    missed = np.sqrt(np.mean(np.square(sleeping - awake))) / tolerance(plan, plan.tasks["reader"])
+    assert 0.3 < missed < 1
+
+
+def test_the_resting_level_follows_from_the_gains():
+    nodes = {"u": PLANE | {"h": -9}, "line": {"type": "field", "over": "b", "beta": 4}}
+    sleep = levels(Model(DIMENSIONS, nodes, [{"from": "u", "to": "line", "gain": -2}]))["u"]
+    assert math.exp(4 * sleep.resting_below) == pytest.approx(RESTING_SHARE * OUTPUT_ERROR / 2 / 40)
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        {"type": "nonlinearity", "beta": 1e6},
+        {"type": "delay", "duration": 2},
+        {"type": "trace", "threshold": 0},
+    ],
+)
+def test_a_plane_stays_awake_for_a_reader_that_could_make_much_of_a_small_error(between):
+    nodes = {"u": PLANE | {"noise": 1}, "v": PLANE, "between": between | {"from": "u", "to": "v"}}
+    assert levels(Model(DIMENSIONS, nodes))["u"] == Sleep()
+
+
+def test_noise_does_not_wait_if_the_activation_feeds_a_field_or_decays_slowly():
+    raw = {"type": "activation", "from": "read", "to": "plain"}
+    nodes = {name: PLANE | {"noise": 1} for name in ("plain", "read", "slow")} | {"raw": raw}
+    found = levels(Model(DIMENSIONS, nodes).set({"slow.tau": 40}))
+    assert [name for name, sleep in found.items() if sleep.waiting_below > -math.inf] == ["plain"]
