@@ -74,7 +74,7 @@ def main(clone, settings, mode, kernels, seconds):
     while (start := time.perf_counter()) < end:
         peer.step()
         times.append(time.perf_counter() - start)
-    print([statistics.mean(times), statistics.stdev(times) / len(times) ** 0.5, len(times)])
+    print(statistics.mean(times))
 
 
 if __name__ == "__main__":

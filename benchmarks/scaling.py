@@ -1,6 +1,6 @@
 """How time and memory grow with fields, graphs, workers and participants, and the time to start.
 
-python benchmarks/scaling.py [fields] [graphs] [start] [workers] [targets] [arithmetic]
+python benchmarks/scaling.py [fields] [recording] [graphs] [start] [workers] [targets] [arithmetic]
 """
 
 import os
@@ -29,6 +29,15 @@ def fields():
                 timing = per_step(one_field(sites, rank, h), batches=5)
                 each = timing.mean / sites**rank * 1e9
                 print(f"{rank}-D, {sites} sites a side, {state}: {timing}, {each:.2f} ns a site")
+
+
+def recording():
+    """A plane that is read has to be given all the noise that it was owed."""
+    simulation = dftgraph.Simulation(one_field(100, 2).set({"u.tau": 5}))
+    simulation.advance(100)
+    for record in ([], ["u"]):
+        times = [seconds(simulation.advance, 500, record) / 500 for _ in range(5)]
+        print(f"100 x 100, tau 5, recording {record}: {Timing.of(times)}")
 
 
 def graphs():
@@ -65,14 +74,18 @@ def start():
     print(f"To the first WOLVES step: cold {Timing.of(cold)}, warm {Timing.of(warm)}")
 
 
-def workers(participants=6):
+def workers(participants=8, rounds=3):
     def together(count):
         for loop in [subprocess.Popen([sys.executable, "-c", BUSY_LOOP]) for _ in range(count)]:
             loop.wait()
 
-    print(f"Two busy loops: {2 * seconds(together, 1) / seconds(together, 2):.2f} times one")
-    spent = {jobs: _study(participants, jobs) for jobs in (1, 2)}
-    print(f"Two workers: {spent[1] / spent[2]:.2f} times one")
+    gains = {"busy loops": [], "workers": []}
+    for _ in range(rounds):
+        gains["busy loops"].append(2 * seconds(together, 1) / seconds(together, 2))
+        gains["workers"].append(_study(participants, 1) / _study(participants, 2))
+    for name, ratios in gains.items():
+        mean, error, _ = Timing.of(ratios)
+        print(f"Two {name}: {mean:.2f} ± {error:.2f} times one (n = {rounds})")
 
 
 def _study(participants, jobs):
@@ -134,6 +147,7 @@ def arithmetic():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fields, graphs, start, workers, targets, arithmetic)}
+    every = fields, recording, graphs, start, workers, targets, arithmetic
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()

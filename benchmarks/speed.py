@@ -7,13 +7,15 @@ The reference folder holds wolves/wolvesPaperPR.json and cosivina/<case>/model.j
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 
+import numpy as np
 from measure import Timing, one_field, per_step, seconds
 
 import dftgraph
@@ -24,26 +26,18 @@ CASES = {"three_layer_change_detection": ["numpy", "numba"], "dccs": ["numpy"]}
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "1000000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 
 
-def study_step(participants, folder):
-    """Whole Smith & Yu participants through `run_study`, with scoring and saving."""
-    study = dftgraph.load_study("smith-yu")
+def study_step(folder):
+    """Times one more Smith & Yu participant, as a study of its own with scoring and saving."""
+    study, seeds = dftgraph.load_study("smith-yu"), count()
     steps = sum(trial.steps(study.model) for trial in study.trials())
     dftgraph.Simulation(study.model)  # loads the engine, as a worker does once
-    return Timing.of(
-        [
-            seconds(
-                dftgraph.run_study,
-                study,
-                n=1,
-                seed=seed,
-                jobs=1,
-                output=folder / str(seed),
-                report=False,
-            )
-            / steps
-            for seed in range(participants)
-        ]
-    )
+
+    def timed():
+        seed = next(seeds)
+        run = {"n": 1, "seed": seed, "jobs": 1, "output": folder / str(seed), "report": False}
+        return seconds(dftgraph.run_study, study, **run) / steps
+
+    return timed
 
 
 def with_noise(settings, folder):
@@ -57,36 +51,49 @@ def with_noise(settings, folder):
 
 
 def time_peer(clone, settings, form, environment):
-    command = [sys.executable, Path(__file__).with_name("peer.py"), clone, settings, *form, "3"]
+    """Seconds per step, or infinity if this form of the peer does not load the model."""
+    command = [sys.executable, Path(__file__).with_name("peer.py"), clone, settings, *form, "2"]
     run = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
-    timing = None if run.returncode else Timing(*json.loads(run.stdout.splitlines()[-1]))
-    name = ", ".join([*form, *["keeping memory"] * bool(environment)])
-    print(f"  cosivina_python, {name}: {timing or 'does not load'}", flush=True)
-    return timing
+    return math.inf if run.returncode else float(run.stdout.splitlines()[-1])
 
 
 def fastest_peer(clone, settings, modes):
-    """The quickest of the peer's forms that load this model."""
-    forms = product(modes, ("direct", "fft"))
-    timings = [(t, form) for form in forms if (t := time_peer(clone, settings, form, {}))]
-    timing, form = min(timings)
-    return min(timing, time_peer(clone, settings, form, KEEP_MEMORY))
+    """Times the quickest of the peer's forms, with whichever allocator is the quicker just then."""
+    times = {
+        form: time_peer(clone, settings, form, KEEP_MEMORY)
+        for form in product(modes, ("direct", "fft"))
+    }
+    form = min(times, key=times.get)
+    if times[form] == math.inf:
+        sys.exit(f"No cosivina_python in {clone} loads {settings}")
+    print(f"  cosivina_python is fastest in {form[0]} mode with {form[1]} kernels", flush=True)
+    return lambda: min(time_peer(clone, settings, form, each) for each in ({}, KEEP_MEMORY))
 
 
-def compare(title, model, compiled, clone=None, settings=None, modes=("numpy",)):
-    baseline = per_step(model, "numpy")
-    print(f"{title}\n  compiled: {compiled}\n  numpy engine: {baseline}", flush=True)
-    print(f"  {baseline.mean / compiled.mean:.0f} times the numpy engine", flush=True)
-    if clone and settings:
-        peer = fastest_peer(clone, settings, modes)
-        print(f"  {peer.mean / compiled.mean:.0f} times cosivina_python at its fastest", flush=True)
+def compare(title, model, given, compiled=None, settings=None, modes=("numpy",)):
+    """The simulators take turns, so that all feel the same changes in the machine's load."""
+    print(title, flush=True)
+    timers = {
+        "compiled": compiled or (lambda: per_step(model).mean),
+        "numpy engine": lambda: per_step(model, "numpy", batches=3).mean,
+    }
+    if given.peer and settings:
+        timers["cosivina_python"] = fastest_peer(given.peer, settings, modes)
+    rounds = np.array([[timer() for timer in timers.values()] for _ in range(given.rounds)])
+    for name, times in zip(timers, rounds.T, strict=True):
+        ratios = Timing.of(times / rounds[:, 0])
+        against = (
+            f"; {ratios.mean:.0f} ± {ratios.error:.1f} times as long, "
+            f"and {times.min() / rounds[:, 0].min():.0f} with each at its best"
+        )
+        print(f"  {name}: {Timing.of(times)}{against * (name != 'compiled')}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--reference", type=Path)
-    parser.add_argument("--participants", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=5, help="at least 2")
     given = parser.parse_args()
     if given.peer and not given.reference:
         parser.error("--peer needs --reference, for the settings files")
@@ -96,13 +103,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         settings = given.reference and given.reference / "wolves" / "wolvesPaperPR.json"
-        compiled = study_step(given.participants, folder)
-        compare("WOLVES, Smith & Yu", dftgraph.load("wolves"), compiled, given.peer, settings)
-        compare("One field of 100 sites", one_field(100), per_step(one_field(100)))
+        compare("WOLVES, Smith & Yu", dftgraph.load("wolves"), given, study_step(folder), settings)
+        compare("One field of 100 sites", one_field(100), given)
         for case in CASES if given.reference else ():
             settings = with_noise(given.reference / "cosivina" / case / "model.json", folder)
-            model = dftgraph.load(settings)
-            compare(case, model, per_step(model), given.peer, settings, CASES[case])
+            compare(case, dftgraph.load(settings), given, None, settings, CASES[case])
 
 
 if __name__ == "__main__":

@@ -123,3 +123,13 @@ def test_files_of_format_1_still_open():
         for name, values in recording.items():
             assert_allclose(resumed[name], values[sample], atol=1e-9, err_msg=name)
         resumed.advance(50)
+
+
+def test_a_compiled_plane_of_format_1_goes_on_from_where_it_was():
+    path = DATA / "format-1/plane-checkpoint.npz"
+    resumed = Simulation.load(path)
+    with np.load(path) as archive:
+        states = json.loads(archive["index"].tobytes())["states"]
+        assert_array_equal(resumed["u"], archive[states["u"]["activation"]])
+        assert_array_equal(resumed["memory"], archive[states["memory"]["output"]])
+    assert resumed.advance(20, ["u"])["u"][:, 3, 4].min() > 0

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -231,3 +232,14 @@ def test_a_lost_scheduler_is_one_message(start):
 def test_workers_and_a_cluster_exclude_each_other():
     with pytest.raises(DftError, match="leave out --jobs"):
         run_study("rest.yaml", jobs=2, scheduler="never reached")
+
+
+def test_a_folder_of_format_1_is_scored_again_but_not_added_to(cli, tmp_path):
+    stored = Path(__file__).parent / "data/format-1/study"
+    folder = shutil.copytree(stored, tmp_path / "old")
+    (folder / "trials.csv").unlink()
+    command = "study", "a-not-b-delay", "--no-report", "-j", 1, "-o", folder
+    assert "simulated by dftgraph 0.1.0" in cli(*command, "-n", 3, status=1)
+    cli(*command, "-n", 2)
+    assert (folder / "trials.csv").read_text() == (stored / "trials.csv").read_text()
+    assert len(list(folder.glob("raw/*/*"))) == 4

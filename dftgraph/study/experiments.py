@@ -15,12 +15,13 @@ from dftgraph.model.specs import plain
 from dftgraph.study import identity, summaries
 from dftgraph.study.checks import rehearse
 from dftgraph.study.csvs import Tables
-from dftgraph.study.folder import claim, clear_summaries, save
+from dftgraph.study.folder import claim, clear_summaries, save, version_of
 from dftgraph.study.paradigm import Row
 from dftgraph.study.results import MAIN_TABLES, Kind, Results
 from dftgraph.study.runner import Arm, Cell, Settings, disk_full, simulate_missing
 from dftgraph.study.scoring import Sample, score_cell
 from dftgraph.study.study import Study, load_study
+from dftgraph.version import VERSION
 
 MAX_ARMS = 1000
 INTACT = "none"
@@ -130,7 +131,8 @@ def _conduct(
     for condition in settings.conditions:
         study.setup(condition)
     conditions = [c for c in study.conditions if c in (settings.conditions or study.conditions)]
-    cells = [Cell(arm, condition, settings) for arm in arms for condition in conditions]
+    version = VERSION if settings.output is None else version_of(Path(settings.output))
+    cells = [Cell(arm, condition, settings, version) for arm in arms for condition in conditions]
     measures = list({name: None for arm in arms for name in rehearse(arm.study)})
     changed = {path for arm in arms for path in arm.study.changes}
     own = {path for name in conditions for path in study.file.conditions[name] or ()}
@@ -139,7 +141,7 @@ def _conduct(
     everyone = range(1, (settings.n or study.file.participants) + 1)
     numbers = sorted(set(settings.participants)) or everyone
 
-    run = settings.seed, settings.engine
+    run = settings.seed, settings.engine, version
     facts = identity.of_study(study, *run)
     points = [identity.of_study(arm.study, *run) for arm in arms if kind == "sweep"]
     command = _command(kind, study, settings, arguments)

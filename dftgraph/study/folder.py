@@ -10,6 +10,7 @@ from typing import Any
 from dftgraph.errors import InputError, Location
 from dftgraph.files import replacing
 from dftgraph.study.identity import differing
+from dftgraph.version import VERSION
 
 FORMAT = 1
 MANIFEST, REPORT, LOCK = "run.json", "report.html", ".lock"
@@ -44,6 +45,14 @@ def claim(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def version_of(folder: Path) -> str:
+    """The version that simulated what the folder holds. Any later one can score it."""
+    try:
+        return str(json.loads((folder / MANIFEST).read_bytes())["identity"]["version"])
+    except (OSError, ValueError, KeyError, TypeError):  # it is new, or `claim` will refuse it
+        return VERSION
 
 
 def save(path: Path, content: bytes) -> None:

@@ -9,7 +9,6 @@ from dftgraph.model import Model
 from dftgraph.model.parameters import substitute
 from dftgraph.study.paradigm import Trial
 from dftgraph.study.study import Study
-from dftgraph.version import VERSION
 
 SAMPLED_PARTICIPANTS = 5  # whose trials stand for the design
 
@@ -36,8 +35,8 @@ def of_trials(trials: Sequence[Trial]) -> list[Any]:
     ]
 
 
-def of_study(study: Study, seed: int, engine: str) -> dict[str, Any]:
-    facts: dict[str, Any] = {"seed": seed, "engine": engine, "version": VERSION}
+def of_study(study: Study, seed: int, engine: str, version: str) -> dict[str, Any]:
+    facts: dict[str, Any] = {"seed": seed, "engine": engine, "version": version}
     models = {name: of_model(setup.model) for name, setup in study.setups.items()}
     for key in {key: None for model in models.values() for key in model}:
         facts[key] = digest([model.get(key) for model in models.values()])
@@ -47,10 +46,10 @@ def of_study(study: Study, seed: int, engine: str) -> dict[str, Any]:
     return facts
 
 
-def named_values(study: Study, seed: int, engine: str) -> dict[str, Any]:
+def named_values(study: Study, seed: int, engine: str, version: str) -> dict[str, Any]:
     """The values that a user would recognise, to explain a difference with."""
     model, options, _ = study.setup()
-    values = {"seed": seed, "engine": engine, "version": VERSION}
+    values = {"seed": seed, "engine": engine, "version": version}
     named: dict[str, Any] = json.loads(
         json.dumps({**model.parameters, **study.changes, **options, **values}, default=str)
     )

@@ -68,6 +68,7 @@ def write_report(results: Results) -> None:
         diagrams=diagrams,
         sources={"Study file": study.text, "Resolved model": study.model.to_yaml()},
         version=VERSION,
+        simulated_by=results.samples[0].cell.version,
         format=FORMAT,
     )
     save(results.folder / REPORT, text.encode())

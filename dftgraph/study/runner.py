@@ -66,11 +66,12 @@ class Cell:
     arm: Arm
     condition: str
     settings: Settings
+    version: str  # of dftgraph, which simulates it
 
     @cached_property
     def _key(self) -> str:
         model, _, paradigm = self.arm.study.setup(self.condition)
-        run = [FORMAT, VERSION, str(self.settings.seed), self.settings.engine, self.condition]
+        run = [FORMAT, self.version, str(self.settings.seed), self.settings.engine, self.condition]
         return identity.digest([*run, identity.of_model(model), dict(paradigm.follow)])
 
     def trials(self, participant: int) -> list[Trial]:
@@ -106,6 +107,10 @@ def simulate_missing(
     failures: dict[Path, Failure] = {}
     if stored == total:
         return failures
+    if cells[0].version != VERSION:
+        problem = f"this folder was simulated by dftgraph {cells[0].version}, and this is {VERSION}"
+        remedy = "Ask only for the participants that it holds, or choose another folder with -o."
+        raise InputError(f"{problem}. {remedy}", Location(str(folder)))
     settings.progress(stored, total)
     with closing(_outcomes(jobs(), settings, total - stored)) as outcomes:
         for done, (path, outcome) in enumerate(outcomes, stored + 1):

@@ -12,8 +12,8 @@ REPEATS = 16  # so that the shortest instructions outlast the clock's resolution
 WORK = {
     Kind.RELAX: "update",
     Kind.RELAX_PLANE: "update",
-    Kind.ADD_NOISE: "update",
-    Kind.SETTLE: "update",
+    Kind.ADD_NOISE: "noise",
+    Kind.SETTLE: "noise",
     Kind.FIRE: "update",
     Kind.FIRE_PLANE: "update",
     Kind.TRACE_PLANE: "update",
@@ -27,17 +27,20 @@ WORK = {
 def time_instructions(engine: CompiledEngine, now: Moment) -> dict[tuple[str, str], float]:
     """Seconds per step, by node and by kind of work. The engine is left as it was."""
 
-    def timed(part: range) -> float:
+    def timed(part: range, repeats: int) -> float:
         start = perf_counter()
-        engine.execute(part, now, REPEATS)
-        return (perf_counter() - start) / REPEATS
+        engine.execute(part, now, repeats)
+        return perf_counter() - start
 
     saved = deepcopy((engine.memory, engine.code, engine.called_states))
-    overhead = min(timed(range(0)) for _ in range(5))
+    overhead = min(timed(range(0), 1) for _ in range(5))
     seconds: dict[tuple[str, str], float] = defaultdict(float)
     for at in engine.on_step:
         operation, words, _ = engine.instructions[at]
         key = engine.program.owners[operation], WORK.get(Kind(words[0]), "sums")
-        seconds[key] += max(timed(range(at, at + INSTRUCTION_SIZE)) - overhead, 0)
+        # The work on a plane depends on its state, which a repeat would change.
+        repeats = 1 if len(operation.dims) > 1 else REPEATS
+        spent = timed(range(at, at + INSTRUCTION_SIZE), repeats) - overhead
+        seconds[key] += max(spent, 0) / repeats
     engine.memory[:], engine.code[:], engine.called_states = saved
     return seconds
