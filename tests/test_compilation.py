@@ -73,7 +73,12 @@ def test_other_processors(cpu, reference):
     if cpu == "haswell" and platform.machine().lower() not in ("x86_64", "amd64"):
         pytest.skip("needs an x86 processor")
     target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": HASWELL if cpu == "haswell" else ""}
-    files = ["test_compiled_engine.py", "test_noise.py", "test_wolves_reference.py"]
+    files = [
+        "test_compiled_engine.py",
+        "test_noise.py",
+        "test_sleep.py",
+        "test_wolves_reference.py",
+    ]
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not numpy", *files],
         cwd=Path(__file__).parent,

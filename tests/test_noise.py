@@ -56,6 +56,12 @@ def test_no_two_sites_of_a_plane_are_correlated_over_time(engine):
         assert np.abs(scores).max() < 6.5  # among 700,000 pairs
 
 
+def test_no_two_sites_of_a_very_long_plane_share_their_noise(engine):
+    """With so many, some would if 32 random bits were all that told them apart."""
+    (x,) = draws(engine, (2, 300_000), 2)
+    assert len(np.unique(x.reshape(4, -1), axis=1).T) == 300_000
+
+
 def test_a_single_node_has_white_noise(engine):
     (x,) = draws(engine, (), 20_000)
     assert stats.kstest(x, "norm").pvalue > 1e-5

@@ -17,12 +17,16 @@ def in_order(operations: list[Value]) -> list[Value]:
     graph = nx.DiGraph()
     graph.add_nodes_from(place)
     for op in place:
-        before = [(value, op) for value in op.inputs if value in place]
-        for value in op.inputs:
-            if isinstance(value, Carried):  # it must be read before it is written again
-                early = isinstance(writers[value], Postponed)
-                graph.add_edge(*((writers[value], op) if early else (op, writers[value])))
-        graph.add_edges_from(edge[::-1] if isinstance(op, Postponed) else edge for edge in before)
+        made = [value for value in op.inputs if value in place]
+        if isinstance(op, Postponed):  # it reads the last step's arrays, before they are replaced
+            graph.add_edges_from((op, value) for value in made)
+        else:
+            graph.add_edges_from((value, op) for value in made)
+        for writer in (writers[value] for value in op.inputs if isinstance(value, Carried)):
+            if isinstance(writer, Postponed):
+                graph.add_edge(writer, op)
+            else:  # what is carried over must be read before it is written again
+                graph.add_edge(op, writer)
 
     waiting = dict(graph.in_degree)
     ready, order = [op for op in reversed(place) if not waiting[op]], []

@@ -58,8 +58,7 @@ def lay_out_plane_noise(
     constants = np.zeros((1 + 2 * (columns + 1), LANES), np.float32)
     constants[0, :9] = *_half(across), *_half(noise.gain * along), keep
     sites = np.arange((columns + 1) * LANES).reshape(-1, LANES) - RADIUS * smooth
-    # Fixed random words tell the sites and rows apart. They are only carried as floats.
-    salts = np.random.SeedSequence(key).generate_state(out.sites + out.rows + 1).view(np.float32)
+    salts = _salts(key, out.sites + out.rows + 1)
     constants[1::2] = salts[sites % out.sites]
     constants[2::2] = wraps | ((sites >= 0) & (sites < out.sites))
     due = arena.integers([0] * bands * columns)
@@ -74,6 +73,13 @@ def lay_out_plane_noise(
         *_words(key),
     )
     return arena.integers([owed, due, longest, smooth, *drawing])
+
+
+def _salts(key: int, count: int) -> Array:
+    """Random words, no two alike, to tell sites and rows apart. They are only carried as floats."""
+    words = np.random.SeedSequence(key).generate_state(2 * count)
+    first = np.sort(np.unique(words, return_index=True)[1])
+    return words[first[:count]].view(np.float32)
 
 
 def _half(taps: Array) -> Array:

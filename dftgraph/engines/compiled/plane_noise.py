@@ -7,6 +7,8 @@ The work goes down strips of one vector's width. A strip of smoothed noise start
 before its column of tiles, so that it and the next one hold all that the column needs.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dftgraph.engines.compiled.functions import normal_pair, scrambled, split_mix
@@ -15,6 +17,7 @@ from dftgraph.engines.compiled.vectors import (
     TILE_ROWS,
     Code,
     Memory,
+    Vec,
     bits_of,
     filled,
     inline,
@@ -29,8 +32,9 @@ from dftgraph.engines.compiled.vectors import (
     unpack,
     zeros,
 )
+from dftgraph.plan.operations import Relaxed
 
-RADIUS = 3  # of the smoothing: enough for a Gaussian of width 1
+RADIUS = Relaxed.NOISE_RADIUS  # the smoothing below is written out for it
 
 
 @kernel
@@ -138,22 +142,27 @@ def _draw_strip(
             continue
         keep = np.float32(0)
         for past in range(step - steps + 1, step + 1):
-            word = split_mix(key, salt, past)
-            radii, angles = scrambled(sites ^ word), scrambled(sites ^ (word >> np.uint64(32)))
-            for pair in pairs:  # in two loops, so that each one's chain of operations is short
-                at, (one, other) = words + 2 * pair * LANES, unpack(memory, salts + 2 * pair, 2)
-                store_words(memory, at, scrambled(radii ^ bits_of(filled(one))))
-                store_words(memory, at + LANES, scrambled(angles ^ bits_of(filled(other))))
+            _draw_words(memory, words, salts, sites, split_mix(key, salt, past), pairs)
             for pair in pairs:
                 at = 2 * pair * LANES
-                radius, angle = (
-                    load_words(memory, words + at),
-                    load_words(memory, words + at + LANES),
-                )
-                even, odd = normal_pair(radius, angle, (angle << 16) & 0x80000000)
+                angle = load_words(memory, words + at + LANES)
+                sign = (angle << 16) & 0x80000000
+                even, odd = normal_pair(load_words(memory, words + at), angle, sign)
                 store(memory, start + at, even + keep * load(memory, start + at))
                 store(memory, start + at + LANES, odd + keep * load(memory, start + at + LANES))
             keep = memory[constants + 8]
+
+
+@inline
+def _draw_words(memory: Memory, out: int, salts: int, sites: Vec, key: Any, pairs: range) -> None:
+    """Two random words for each site and pair of rows, from a step's 64-bit key."""
+    low, high = key, key >> np.uint64(32)
+    radii = scrambled(scrambled(sites ^ low) ^ high)
+    angles = scrambled(scrambled(sites ^ high) + low)
+    for pair in pairs:
+        at, (one, other) = out + 2 * pair * LANES, unpack(memory, salts + 2 * pair, 2)
+        store_words(memory, at, scrambled(radii ^ bits_of(filled(one))))
+        store_words(memory, at + LANES, scrambled(angles ^ bits_of(filled(other))))
 
 
 @kernel

@@ -9,6 +9,7 @@ from dftgraph.engines.compiled.engine import CompiledEngine
 from dftgraph.engines.compiled.machine import INSTRUCTION_SIZE, Kind
 
 REPEATS = 16  # so that the shortest instructions outlast the clock's resolution
+TRIES = 3  # of which the quickest counts, since another process may cut in
 WORK = {
     Kind.RELAX: "update",
     Kind.RELAX_PLANE: "update",
@@ -27,20 +28,24 @@ WORK = {
 def time_instructions(engine: CompiledEngine, now: Moment) -> dict[tuple[str, str], float]:
     """Seconds per step, by node and by kind of work. The engine is left as it was."""
 
-    def timed(part: range, repeats: int) -> float:
+    def timed(at: int) -> float:
+        # The work on a plane depends on its state, which a repeat would change.
+        repeats = 1 if len(engine.instructions[at].operation.dims) > 1 else REPEATS
+        return max(clocked(range(at, at + INSTRUCTION_SIZE), repeats) - overhead, 0) / repeats
+
+    def clocked(part: range, repeats: int) -> float:
         start = perf_counter()
         engine.execute(part, now, repeats)
         return perf_counter() - start
 
-    saved = deepcopy((engine.memory, engine.code, engine.called_states))
-    overhead = min(timed(range(0), 1) for _ in range(5))
+    overhead = min(clocked(range(0), 1) for _ in range(5))
+    memory, code, states = engine.memory.copy(), engine.code.copy(), deepcopy(engine.called_states)
+    tries = []
+    for _ in range(TRIES):
+        tries.append([timed(at) for at in engine.on_step])
+        engine.memory[:], engine.code[:], engine.called_states = memory, code, deepcopy(states)
     seconds: dict[tuple[str, str], float] = defaultdict(float)
-    for at in engine.on_step:
+    for at, times in zip(engine.on_step, zip(*tries, strict=True), strict=True):
         operation, words, _ = engine.instructions[at]
-        key = engine.program.owners[operation], WORK.get(Kind(words[0]), "sums")
-        # The work on a plane depends on its state, which a repeat would change.
-        repeats = 1 if len(operation.dims) > 1 else REPEATS
-        spent = timed(range(at, at + INSTRUCTION_SIZE), repeats) - overhead
-        seconds[key] += max(spent, 0) / repeats
-    engine.memory[:], engine.code[:], engine.called_states = saved
+        seconds[engine.program.owners[operation], WORK.get(Kind(words[0]), "sums")] += min(times)
     return seconds
