@@ -7,7 +7,7 @@ import pytest
 
 import dftgraph
 from dftgraph import Event
-from dftgraph.plan import lowering, schedule
+from dftgraph.plan import lowering, schedule, sleep
 from dftgraph.plan.tolerance import tolerance
 
 LABELS = {
@@ -46,9 +46,10 @@ def test_two_objects(engine, reference):
 
 def test_two_objects_while_skipping_as_much_as_noise_allows(reference, monkeypatch):
     noisy = schedule(dftgraph.load("wolves"))
-    monkeypatch.setattr(
-        lowering, "tolerance", lambda _, task: tolerance(noisy, noisy.tasks[task.name])
-    )
+    for module in (lowering, sleep):
+        monkeypatch.setattr(
+            module, "tolerance", lambda _, task: tolerance(noisy, noisy.tasks[task.name])
+        )
     assert_follows_reference("compiled", reference)
 
 
