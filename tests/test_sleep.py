@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import signal
+from scipy import signal, special
 
 from dftgraph import Model, Simulation
 from dftgraph.plan import lowering, schedule
 from dftgraph.plan.sleep import FORGOTTEN, RESTING_SHARE, Sleep
-from dftgraph.plan.tolerance import OUTPUT_ERROR, spread, tolerance
+from dftgraph.plan.tolerance import OUTPUT_ERROR, tolerance
 
 PLANE = {"type": "field", "over": ["a", "b"], "tau": 5, "h": -5, "beta": 4}
 DIMENSIONS = {"a": {"sites": 40, "ring": True}, "b": {"sites": 70, "ring": True}}
@@ -54,8 +54,8 @@ def test_a_plane_shows_all_its_noise_whether_it_came_late_or_not(model):
     seen = Simulation(model).advance(60, ["u", "hiss", "early", "late"])
     rate, drive = 1 / model.nodes["u"].tau, seen["hiss"] + seen["early"] + seen["late"]
     expected = signal.lfilter([rate], [1, rate - 1], drive, axis=0) - 5
-    plan = schedule(model)
-    assert_allclose(seen["u"], expected, atol=6 * FORGOTTEN * spread(plan, plan.tasks["u"]) + 1e-5)
+    spread = seen["hiss"].std() * math.sqrt(rate / (2 - rate))
+    assert_allclose(seen["u"], expected, atol=6 * FORGOTTEN * spread + 1e-5)
 
 
 @given(waking_planes(), st.integers(0, 50))
@@ -153,3 +153,46 @@ def test_noise_does_not_wait_if_the_activation_feeds_a_field_or_decays_slowly():
     nodes = {name: PLANE | {"noise": 1} for name in ("plain", "read", "slow")} | {"raw": raw}
     found = levels(Model(DIMENSIONS, nodes).set({"slow.tau": 40}))
     assert [name for name, sleep in found.items() if sleep.waiting_below > -math.inf] == ["plain"]
+
+
+@pytest.mark.parametrize("name", ["common", "zz"])
+def test_strong_noise_acts_by_whichever_way_it_comes(name, engine):
+    nodes = {
+        "u": PLANE | {"h": -3, "noise": 0.1},
+        name: {"type": "noise", "over": ["a", "b"]},
+        "line": {"type": "field", "over": "b", "tau": 1, "h": 0},
+        "peak": {"type": "peak", "from": "u", "along": "b"},
+    }
+    links = [{"from": name, "to": "u", "gain": 3}, {"from": "u", "to": "line"}]
+    seen = Simulation(Model(DIMENSIONS, nodes, links), engine=engine).advance(
+        40, ["u", "line", "peak"]
+    )
+    assert_array_equal(np.isfinite(seen["peak"]), seen["u"].max((1, 2)) > 0)
+    assert np.isfinite(seen["peak"]).any()
+    assert_allclose(seen["line"][1:], special.expit(4 * seen["u"][:-1]).sum(1), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [{"type": "total"}, {"type": "projection", "over": []}])
+def test_a_sum_that_feeds_a_field_weakly_is_still_exact_for_those_that_look_on(kind, engine):
+    nodes = {
+        "u": PLANE,
+        "boost": {"type": "stimulus", "over": [], "amplitude": 2.3, "to": "u"},
+        "sum": kind | {"from": "u"},
+        "when": {"type": "threshold_time", "from": "sum", "threshold": 0.05},
+        "node": {"type": "field"},
+    }
+    model = Model(DIMENSIONS, nodes, [{"from": "sum", "to": "node", "gain": 1e-4}])
+    seen = Simulation(model, engine=engine).advance(60, ["sum", "when"])
+    expected = 40 * 70 * special.expit(4 * (-2.7 - 2.3 * 0.8 ** np.arange(1, 61)))
+    assert_allclose(seen["sum"], expected, rtol=1e-4)
+    assert seen["when"][-1] == 1 + np.argmax(expected > 0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_extremes_need_no_special_care():
+    vanishing = {"taps": np.outer([1, 0, 1], [1, 2, 1])}
+    dimensions = {"a": {"sites": 1}, "b": {"sites": 20}}
+    for beta in (1e-30, 1e30):
+        plane = PLANE | {"beta": beta, "noise": 1e-3, "lateral": vanishing}
+        last = Simulation(Model(dimensions, {"u": plane})).advance(9, ["u"])["u"][-1]
+        assert_allclose(last, -5, atol=0.01)

@@ -113,7 +113,7 @@ class Algebra:
 
     def relax(
         self, into: Value, rate: float, terms: Terms, leak: float = 0.0, tolerance: float = 0.0
-    ) -> Value:
+    ) -> Relaxed:
         """into += rate * (sum - leak * into)"""
         dims, terms = into.dims, collected(terms)
         noise = next((t for t in terms if t.value.dims == dims and _drawn_in_place(t)), None)

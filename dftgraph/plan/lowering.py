@@ -48,6 +48,10 @@ class Lowering(Algebra):
         self.values: dict[tuple[str, str], Terms] = {}  # by node and part, after their update
         self.held: dict[str, Value] = {}
         self.planes: dict[str, ops.Plane] = {}
+        # A plane's output is approximate where it sleeps. This is it, and all that is derived from
+        # it, once more for those that only look on. Whatever nobody reads is dropped.
+        self.exact: dict[str, Terms] = {}
+        self.looking_on = False
         self.owed: list[tuple[Task, list[ops.Carried], list[Read]]] = []
 
     def add(self, task: Task) -> None:
@@ -59,7 +63,12 @@ class Lowering(Algebra):
             rule = Lowering.called  # the operations clamp and skip, which would lose a NaN
         elif type(node).step is nodes.LinearMap.step:
             rule = Lowering.linear_map
+        self.looking_on = task.name in self.plan.read_outs
         terms = collected(rule(self, task))
+        approximate = not self.looking_on and any(read.node in self.exact for read in task.reads)
+        if approximate and task.derived and rule is not Lowering.called:  # a call wakes the plane
+            self.looking_on = True
+            self.exact[task.name] = collected(rule(self, task))
         if not task.derived and task.name not in self.held:
             terms = [Term(1.0, self.assign(self.own(task), terms))]
         self.values[task.name, "output"] = terms
@@ -67,13 +76,13 @@ class Lowering(Algebra):
     def finish(self) -> None:
         """Leave for the next step what it reads from this one, and keep what is watched."""
         for task, carried, reads in self.owed:
-            self.owner = task.name
-            terms = [term for read in reads for term in self.sent(task, read)]
+            self.owner, self.looking_on = task.name, task.name in self.plan.read_outs
+            terms = [term for read in reads for term in self.sent(read)]
             self.carry(task, terms, *carried)
         for name in sorted(self.plan.watched - self.held.keys()):
             self.owner = name
             self.held[name] = ops.Carried(dims_of(self.plan.tasks[name]), zero_at_rest=True)
-            self.assign(self.held[name], self.values[name, "output"])
+            self.assign(self.held[name], self.exact.get(name, self.values[name, "output"]))
 
     def carry(self, task: Task, terms: Terms, into: Value, level: Value | None = None) -> None:
         plain, patches = self.simplified(terms, into.dims, tolerance(self.plan, task))
@@ -95,14 +104,14 @@ class Lowering(Algebra):
         self.held[task.name] = ops.Stored(dims_of(task), task.name)
         return self.held[task.name]
 
-    def sent(self, task: Task, read: Read) -> Terms:
-        if read.node in self.planes and read.part == "output" and task.name in self.plan.read_outs:
-            return [Term(1.0, self.planes[read.node].exact_output)]
+    def sent(self, read: Read) -> Terms:
+        if self.looking_on and read.part == "output" and read.node in self.exact:
+            return self.exact[read.node]
         return self.values[read.node, read.part]
 
     def read(self, task: Task, reads: Sequence[Read]) -> Terms:
         """The sum of some inputs. Those of the previous step come in one array for each size."""
-        terms = [t for read in reads if read.same_step for t in self.sent(task, read)]
+        terms = [t for read in reads if read.same_step for t in self.sent(read)]
         for derived in (True, False):
             sizes: dict[Dims, list[Read]] = {}
             for read in reads:
@@ -137,13 +146,15 @@ class Lowering(Algebra):
     def field(self, task: Task) -> Terms:
         node = task.node
         assert isinstance(node, nodes.Field)
-        u, rate = self.own(task), task.context.dt / node.tau
+        own, rate = self.own(task), task.context.dt / node.tau
         drive = [Term(node.h, ONE), *self.read(task, task.summed)]
-        u = self.relax(u, rate, drive, 1.0, tolerance(self.plan, task))
-        g, activation = self.fired(node, u), u
+        u = self.relax(own, rate, drive, 1.0, tolerance(self.plan, task))
+        g = self.fired(node, u)
+        activation: Value = u
         if len(u.dims) == 2 and node.output == "logistic":
             activation = self.new(ops.Settled(u.dims, u))
-            self.planes[task.name] = ops.Plane(u, g, activation, self.fired(node, activation))
+            self.planes[task.name] = ops.Plane(u, g, activation)
+            self.exact[task.name] = [Term(1.0, self.fired(node, activation))]
         self.values[task.name, "activation"] = [Term(1.0, activation)]
         return [Term(1.0, g)]
 

@@ -181,10 +181,9 @@ class Settled(Unary):
 class Plane(NamedTuple):
     """A logistic field over two dimensions, which may sleep where it is far below threshold."""
 
-    update: Value
+    update: Relaxed
     output: Value  # as other fields get it
     activation: Value
-    exact_output: Value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -20,6 +20,7 @@ FORGOTTEN = 1e-3  # noise that has decayed to this share of its size is not made
 LONGEST_MEMORY = 70  # in steps. Reading a plane draws so many, so a slower one never waits.
 RESTING_SHARE = 0.1  # of the error allowed, since counting as rest always errs to one side
 TRACE_SHARE = 0.0025  # of a trace's threshold, below which it ignores its source
+BEYOND_NOISE = 8  # standard deviations, passed once in 10^15 draws
 CORRELATED = 2 * ops.Relaxed.NOISE_RADIUS + 1  # the most sites in a line that share their noise
 
 
@@ -36,34 +37,36 @@ def sleeps(
 ) -> dict[ops.Value, Sleep]:
     """The levels of each plane, by its update."""
     outputs = {plane.output for plane in planes.values()}
+    # An error's mean adds up over the sites of a sum, but its scatter about that averages out.
     biases, scatters = _allowed(plan, operations, set()), _allowed(plan, operations, outputs)
-    levels = {}
-    for name, plane in planes.items():
-        task = plan.tasks[name]
-        waits = biases[plane.activation] == math.inf  # or else something needs all its noise
-        bias, scatter = (min(each[plane.output], OUTPUT_ERROR) for each in (biases, scatters))
-        noise = spread(plan, task) if waits else 0
-        levels[plane.update] = _levels(task, noise, bias, scatter) if bias else Sleep()
+    levels: dict[ops.Value, Sleep] = {}
+    for name, (update, output, activation) in planes.items():
+        noise = 0.0
+        if update.noise and biases[activation] == math.inf:  # or else a field needs all of it
+            noise = spread([(update.noise.gain, update.noise.filters)], update.rate)
+        bias, scatter = min(biases[output], OUTPUT_ERROR), min(scatters[output], OUTPUT_ERROR)
+        levels[update] = _levels(plan.tasks[name], noise, bias, scatter) if bias else Sleep()
     return levels
 
 
 def _levels(task: Task, noise: float, bias: float, scatter: float) -> Sleep:
-    """From the spread of the activation, and the mean and spread allowed to each output's error."""
+    """From the spread of the noise that may wait, and the error allowed to each output."""
     field = task.node
     assert isinstance(field, Field)
     level = math.log(RESTING_SHARE * bias) / field.beta  # the output is below exp(beta u)
     resting_below = level if field.h < level else -math.inf
-    keep, variance = abs(1 - task.context.dt / field.tau), (field.beta * noise) ** 2
-    if not variance or keep**LONGEST_MEMORY > FORGOTTEN:
+    keep = abs(1 - task.context.dt / field.tau)
+    if not noise or keep**LONGEST_MEMORY > FORGOTTEN:
         return Sleep(resting_below)
 
     # Noise multiplies a low output by exp(beta n), which is log-normal.
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", divide="ignore"):
+        variance = np.square(field.beta * noise)
         mean, deviation = np.expm1(variance / 2), np.sqrt(np.expm1(variance) * np.exp(variance))
         level = -np.log(mean / bias + deviation / scatter) / field.beta
     memory = math.ceil(math.log(FORGOTTEN, keep)) if keep else 1
     # No noise lifts a waiting site above 0, so a read-out can look for peaks without it.
-    return Sleep(resting_below, min(float(level), -8 * noise), memory)
+    return Sleep(resting_below, min(float(level), -BEYOND_NOISE * noise), memory)
 
 
 def _allowed(

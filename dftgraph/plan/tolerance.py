@@ -1,8 +1,10 @@
 """How far each input to a field may be off, so that sites near rest can be skipped."""
 
 import math
+from collections.abc import Iterable
 
 from dftgraph.nodes import Field, Noise
+from dftgraph.nodes.kernels import Filter
 from dftgraph.plan.schedule import Plan, Task
 
 OUTPUT_ERROR = 2.5e-4  # the most by which one input's error can move a logistic output
@@ -15,18 +17,21 @@ def tolerance(plan: Plan, task: Task) -> float:
     if type(field) is not Field:
         return 0.0
     slope = field.beta / 4 if field.output == "logistic" else 1.0
-    return max(OUTPUT_ERROR / max(slope, 0.25), SHARE_OF_NOISE * spread(plan, task))
-
-
-def spread(plan: Plan, task: Task) -> float:
-    """The standard deviation of a field's activation under its noise alone, away from borders."""
-    assert isinstance(task.node, Field)
     sources = [plan.tasks[read.node] for read in task.summed]
-    variance = sum(
-        gain**2 * math.prod(sum(tap**2 for tap in each.taps) for each in filters)
+    noises = [
+        part
         for source in sources
         if isinstance(source.node, Noise)
-        for gain, filters in source.node.smoothing(source.context)
+        for part in source.node.smoothing(source.context)
+    ]
+    noisy = SHARE_OF_NOISE * spread(noises, task.context.dt / field.tau)
+    return max(OUTPUT_ERROR / max(slope, 0.25), noisy)
+
+
+def spread(noises: Iterable[tuple[float, Iterable[Filter]]], rate: float) -> float:
+    """The standard deviation that smoothed noises give a field's activation, away from borders."""
+    variance = sum(
+        gain**2 * math.prod(sum(tap**2 for tap in each.taps) for each in filters)
+        for gain, filters in noises
     )
-    rate = task.context.dt / task.node.tau
     return math.sqrt(variance * rate / (2 - rate))

@@ -2,7 +2,14 @@
 
 A band of rows is reduced to GROUP lines, its moments. These are filtered along their length, a
 vector at a time, and each result is spread from registers over the rows that the band reaches.
-`layers.py` lays out the weights.
+
+`layers.py` lays out each `layer` as these words:
+
+    0-3    rows, sites, row width, groups of rows in a band
+    4      levels: rest, cut, floor, ceiling
+    5-6    lines, and the basis that gives them
+    7-9    taps along a line, their radius, whether it is a ring
+    10-12  weights across rows, how many pairs of rows they reach, and each band's targets
 """
 
 from dftgraph.engines.compiled.kernels import within

@@ -54,7 +54,6 @@ def lay_out_plane_noise(
     (across, ring), (along, wraps) = (taps_along(dim, noise.filters) for dim in out.dims)
     bands, columns = out.tiles
     smooth = bool(noise.filters)
-    # The first vector has the taps and the decay. Then each strip has its sites, and a mask.
     constants = np.zeros((1 + 2 * (columns + 1), LANES), np.float32)
     constants[0, :9] = *_half(across), *_half(noise.gain * along), keep
     sites = np.arange((columns + 1) * LANES).reshape(-1, LANES) - RADIUS * smooth
@@ -63,7 +62,10 @@ def lay_out_plane_noise(
     constants[2::2] = wraps | ((sites >= 0) & (sites < out.sites))
     due = arena.integers([0] * bands * columns)
     margin = (RADIUS + 1) * LANES
-    strips = [arena.scratch(f"strip {n}", out.rows * LANES + 2 * margin) + margin for n in range(4)]
+    strips = [
+        arena.scratch(purpose, out.rows * LANES + 2 * margin) + margin
+        for purpose in ("white", "strip", "strip before", "words")
+    ]
     drawing = (
         arena.floats(constants),
         *strips,

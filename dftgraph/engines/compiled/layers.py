@@ -49,7 +49,7 @@ def relative_error(taps: Array, height: int, rows: int) -> float:
 
 def layers(cut: float, across: Array, rows: int) -> list[Layer]:
     """Together they are off by no more than if all sites within `cut` of rest were left out."""
-    for height in range(TALLEST, GROUP, -GROUP) if cut > 0 else ():
+    for height in range(TALLEST, GROUP, -GROUP) if cut > 0 and across.any() else ():
         if (error := relative_error(across, height, rows)) < COARSEST:
             faint = (1 - SKIPPING_SHARE) * cut / max(error, 1e-6)
             return [Layer(height, SKIPPING_SHARE * cut, ceiling=faint), Layer(GROUP, faint, faint)]

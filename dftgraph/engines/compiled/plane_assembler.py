@@ -36,7 +36,7 @@ class PlaneAssembler(Listing):
         self.debts: dict[ops.Value, Debt] = {}  # by its lasting array
         self.peaks: dict[ops.Value, slice] = {}  # these two by survey
         self.sums: dict[ops.Value, tuple[Buffer, Buffer]] = {}  # of rows, and of columns
-        self.postponed = {op.into for op in program.operations if isinstance(op, ops.Postponed)}
+        self.postponed: set[ops.Value] = set()
         self.cleared: dict[tuple[int, ...], list[tuple[int, slice]]] = defaultdict(list)
 
     def grid(self, plane: Buffer) -> int:
@@ -57,6 +57,7 @@ class PlaneAssembler(Listing):
             plane = self.arena.buffer(op.dims)
             cleared.append((plane.address, self.for_each_tile(plane, False)))
         address, marks = cleared.pop()
+        self.postponed.add(op.into)
         for value in (op, op.into):
             self.buffers[value], self.marks[value] = Buffer(address, op.dims), marks
 
@@ -69,6 +70,8 @@ class PlaneAssembler(Listing):
         self.emit(op, *self._relaxation(op, first, op.rate * op.leak))
         for term in planes[1:]:
             self.emit(op, *self._relaxation(op, [term], 0))
+        for value in self.postponed.intersection(op.inputs):  # its own, so one at most
+            self.cleared[shape_of(op.dims)].append((self.buffer(value).address, self.marks[value]))
         if op.noise:
             self._add_noise(op, op.noise._replace(gain=op.rate * op.noise.gain))
 
@@ -79,7 +82,6 @@ class PlaneAssembler(Listing):
             if value in self.postponed:
                 address, marks = self.buffer(value).address, self.marks[value]
                 planes[:2], gains[1] = (address, marks.start), gain
-                self.cleared[shape_of(out.dims)].append((address, marks))
             elif value.dims == out.dims:
                 planes[2], gains[2] = self.buffer(value).address, gain
         lines = [term for term in terms if term.value.dims == out.dims[1:]]

@@ -5,6 +5,13 @@ field would have decayed it, ends up where it would have been.
 
 The work goes down strips of one vector's width. A strip of smoothed noise starts RADIUS sites
 before its column of tiles, so that it and the next one hold all that the column needs.
+
+`filters.py` lays out each `noise` as these words:
+
+    0-3    steps owed to each tile, steps due now, the most steps kept, whether it is smoothed
+    4      constants: 4 taps across, 4 along and the decay; then each strip's salts and mask
+    5-8    room for white noise, two smoothed strips, and random words
+    9-13   the rows' salts, the reach across rows, whether they are a ring, the stream's key
 """
 
 from typing import Any
