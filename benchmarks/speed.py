@@ -67,7 +67,9 @@ def fastest_peer(clone, settings, modes):
     if times[form] == math.inf:
         sys.exit(f"No cosivina_python in {clone} loads {settings}")
     print(f"  cosivina_python is fastest in {form[0]} mode with {form[1]} kernels", flush=True)
-    return lambda: min(time_peer(clone, settings, form, each) for each in ({}, KEEP_MEMORY))
+    # Its numba mode compiles at each start, and has no large temporary arrays.
+    allocators = [KEEP_MEMORY] if form[0] == "numba" else [{}, KEEP_MEMORY]
+    return lambda: min(time_peer(clone, settings, form, each) for each in allocators)
 
 
 def compare(title, model, given, compiled=None, settings=None, modes=("numpy",)):
