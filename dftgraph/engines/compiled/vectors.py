@@ -55,14 +55,20 @@ _FLOAT, _WORD = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(3
 _FUSED = ("contract",)  # a * b + c may round once; nothing is reordered
 
 
+def _in_all_lanes(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    empty = ir.VectorType(number.type, lanes)(None)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
 def _filled(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
     if isinstance(kind, Vector):
         return value
-    empty = ir.Constant(context.get_value_type(vector), None)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, kind, vector.scalar), ir.IntType(32)(0)
-    )
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), vector.lanes)(None))
+    return _in_all_lanes(builder, context.cast(builder, value, kind, vector.scalar), vector.lanes)
 
 
 def _elementwise(
@@ -108,7 +114,7 @@ _elementwise(operator.xor, lambda do, a, b, _: do.xor(a, b))
 _elementwise(operator.lshift, lambda do, a, b, _: do.shl(a, b))
 _elementwise(operator.rshift, lambda do, a, b, _: do.lshr(a, b))
 _elementwise(operator.gt, lambda do, a, b, _: do.fcmp_ordered(">", a, b), TRUTHS)
-_elementwise(maximum, lambda do, a, b, _: do.select(do.fcmp_ordered(">", a, b), a, b))
+_elementwise(maximum, lambda do, a, b, _: _larger(do, a, b))
 _elementwise(minimum, lambda do, a, b, _: do.select(do.fcmp_ordered("<", a, b), a, b))
 
 
@@ -148,11 +154,6 @@ def _keep_tight(builder: Any) -> None:
         builder.function.attributes.add("noinline")
     nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
     builder.call(nothing, [], attrs=("convergent", "nounwind", "readnone"))
-
-
-def _in_all_lanes(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_FLOAT(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _WORD(None))
 
 
 def _access(vector: Vector, kind: Any) -> tuple[Any, Any]:
@@ -214,7 +215,7 @@ def _over_lanes(combine: Callable[..., Any]) -> Any:
 
 
 lane_sum = _over_lanes(lambda do, a, b: do.fadd(a, b))
-lane_max = _over_lanes(lambda do, a, b: do.select(do.fcmp_ordered(">", a, b), a, b))
+lane_max = _over_lanes(_larger)
 
 
 @_primitive(ROWS, ROWS, _POINTER, _INT, _INT, FLOATS)
