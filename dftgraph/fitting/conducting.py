@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
     from dftgraph.study.reporting.charts import Chart
 
-FEWEST_IN_FRESH_RUN = 10
 WHOLE_FIT = "whole-fit.yaml"
 
 log = logging.getLogger("dftgraph")
@@ -49,7 +48,6 @@ class Fitted:
     Attributes:
         problem: The studies, the free parameters and the human values that were fitted.
         found: The rounds of the search, and the draws from the posterior.
-        participants: The number per condition in the fresh run, which checks the estimates.
         findings: Sentences on what to know before trusting the estimates.
         rows: The rows of each table, as dictionaries.
         tables: The CSV files that hold them.
@@ -60,7 +58,6 @@ class Fitted:
 
     problem: Problem
     found: Found
-    participants: int
     findings: list[str]
     rows: dict[str, list[Row]]
     tables: CsvTables
@@ -128,16 +125,14 @@ def fit(
     ):
         for notice in problem.notices:
             log.warning(notice)
-        participants, found, words, rows = _work(problem, simulator, folder / RAW)
+        found, words, rows = _work(problem, simulator, folder / RAW)
         for table, own in rows.items():
             written.add(table, own)
         written.add("findings", [{"finding": each} for each in words], ["finding"])
         written.write(written.columns)
         variants = _write_variants(problem, found, outputs)
-        commands = _commands(problem, data, running, outputs, variants, participants)
-        fitted = Fitted(
-            problem, found, participants, words, rows, written, folder, variants, commands
-        )
+        commands = _commands(problem, data, running, outputs, variants)
+        fitted = Fitted(problem, found, words, rows, written, folder, variants, commands)
         if running.report:
             from dftgraph.fitting.report import write_report  # matplotlib is slow to load
 
@@ -196,19 +191,18 @@ def _manifest(problem: Problem, engine: str) -> dict[str, Any]:
 
 def _work(
     problem: Problem, simulator: Simulator, raw: Path
-) -> tuple[int, Found, list[str], dict[str, list[Row]]]:
+) -> tuple[Found, list[str], dict[str, list[Row]]]:
     file = problem.file
-    participants = file.participants or max(file.budget // 4, FEWEST_IN_FRESH_RUN)
     one_search = file.budget * len(conditions_of(problem.fitted))
     one_recovery = one_search + file.people * len(recovery.samples_of_people(problem))
-    fresh_runs = 2 * participants * len(conditions_of(problem.targets))
+    fresh_runs = 2 * sum(problem.participants[c.study] for c in conditions_of(problem.targets))
     simulator.expected = one_search + fresh_runs + file.recover * one_recovery
 
     found = search(problem, simulator, file.seed, raw / "search.json")
     refused = list(simulator.refusals)
-    start, fresh = _fresh_runs(problem, simulator, found.posterior.best, participants)
+    start, fresh = _fresh_runs(problem, simulator, found.posterior.best)
     comparisons = tables.compare(problem, found, start, fresh)
-    words = findings(problem, found, comparisons, participants)
+    words = findings(problem, found, comparisons)
     if refused:
         words.append(
             "A study refused some combinations of values, which count as bad fits. The first time, "
@@ -217,7 +211,7 @@ def _work(
     rows = {
         "estimates": tables.estimates(problem, found),
         "fit": tables.scores(comparisons),
-        "values": tables.values(comparisons, participants),
+        "values": tables.values(comparisons),
         "draws": tables.draws(problem, found),
         "responses": list(tables.responses(problem, found)),
         "search": list(tables.searched(problem, found)),
@@ -225,16 +219,15 @@ def _work(
     if file.recover:
         rows["recovery"] = list(recovery.recoveries(problem, simulator, raw))
     simulator.finish()
-    return participants, found, words, rows
+    return found, words, rows
 
 
-def _fresh_runs(
-    problem: Problem, simulator: Simulator, point: Array, participants: int
-) -> tuple[Measures, Measures]:
+def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[Measures, Measures]:
     """The same new participants before the fit and at the estimates, on the model's own grid."""
-    conditions, numbers = conditions_of(problem.targets), range(1, participants + 1)
+    conditions = conditions_of(problem.targets)
+    numbers = {study: range(1, n + 1) for study, n in problem.participants.items()}
     requests = [
-        Request(problem.studies[each.study], each.name, values, numbers)
+        Request(problem.studies[each.study], each.name, values, numbers[each.study])
         for each in conditions
         for values in ({}, problem.space.values(point, each))
     ]
@@ -260,13 +253,13 @@ def _commands(
     running: Settings,
     outputs: Outputs,
     variants: Mapping[str, Path],
-    participants: int,
 ) -> list[str]:
-    commands, fresh = [], ["-n", participants, "--seed", problem.file.seed + 1]
+    commands: list[list[Any]] = []
     if text := exports.fit_file(problem, data, outputs.folder):
         outputs.write(WHOLE_FIT, text.encode())
         commands.append(["fit", outputs.files[WHOLE_FIT]])
     for name, study in problem.studies.items():
+        fresh = ["-n", problem.participants[name], "--seed", problem.file.seed + 1]
         commands.append(["study", study.source, "--model", variants[name], *fresh])
     plugins = [word for each in running.plugins for word in ("--plugin", each)]
     ending = ["--engine", running.engine, *plugins]

@@ -24,8 +24,10 @@ def text_tables(fitted: Fitted) -> list[TextTable]:
     problem, rows = fitted.problem, fitted.rows
     rules = {row["rule"] for row in rows["fit"] if row["role"] == "fitted"}
     weighing = " ".join([WITH_SE] * ("se" in rules) + [WITHOUT_SE] * bool(rules - {"se"}))
+    sizes = problem.participants.values()
+    size = " to ".join(map(str, sorted({min(sizes), max(sizes)})))
     runs = (
-        f"Start and fitted are runs of the same {fitted.participants} new participants per "
+        f"Start and fitted are runs of the same {size} new participants per "
         "condition, before the fit and at the estimates. Predicted is what the search expected."
     )
     held = "These values had no part in the search or in the estimates."

@@ -76,8 +76,8 @@ class FitFile(Spec):
     """The grid of the search. The fresh run uses the model's own."""
     budget: Annotated[Participants, Field(ge=10)] = 400
     """Participants per condition that the search may use in all."""
-    participants: Participants | None = None
-    """Per condition, in the fresh run. By default, a quarter of the budget."""
+    participants: Participants | dict[str, Participants] = {}  # noqa: RUF012
+    """Per condition, in the fresh run of all studies or of each. By default, budget / 4."""
     seed: int = 0
     recover: Annotated[int, Field(ge=0, le=MAX_RECOVERIES)] = 0
     """How many simulated data sets to fit as a check."""

@@ -21,14 +21,12 @@ UNLIKELY = 0.001  # the chance of a mismatch that is then no longer put down to 
 FEW_PEOPLE, ROUGHLY = 10, 0.03
 
 
-def findings(
-    problem: Problem, found: Found, comparisons: Sequence[Comparison], participants: int
-) -> list[str]:
+def findings(problem: Problem, found: Found, comparisons: Sequence[Comparison]) -> list[str]:
     fitted = [each for each in comparisons if each.target.role == "fitted"]
-    misfit = list(_fits_nowhere(fitted, participants))
+    misfit = list(_fits_nowhere(fitted))
     return [
         *misfit,
-        *_undefined(comparisons, participants),
+        *_undefined(comparisons),
         *_mispredicted(problem, fitted),
         *_unsettled(problem, found),
         *_noisy(fitted),
@@ -52,12 +50,12 @@ def _ratio(difference: float, *errors: float) -> float:
     return abs(difference) / (math.hypot(*errors) + 1e-9 * abs(difference) + 1e-12)
 
 
-def _fits_nowhere(fitted: Sequence[Comparison], participants: int) -> Iterator[str]:
+def _fits_nowhere(fitted: Sequence[Comparison]) -> Iterator[str]:
     """Both the fresh run and the emulators must miss, or else the fault may be the search's."""
 
     def deviate(each: Comparison, estimate: Estimate) -> float:
         human = each.target.human
-        rough = each.model.se * math.sqrt(participants / FEW_PEOPLE), ROUGHLY * human.value
+        rough = each.model.se * math.sqrt(each.participants / FEW_PEOPLE), ROUGHLY * human.value
         room = np.nan_to_num(rough if human.se is None else (human.se,))
         return _ratio(each.error(estimate), estimate.se, *room)
 
@@ -74,11 +72,11 @@ def _fits_nowhere(fitted: Sequence[Comparison], participants: int) -> Iterator[s
         )
 
 
-def _undefined(comparisons: Sequence[Comparison], participants: int) -> Iterator[str]:
+def _undefined(comparisons: Sequence[Comparison]) -> Iterator[str]:
     counts = {
-        f"{each.target} ({participants - each.model.n} of {participants})": None
+        f"{each.target} ({each.participants - each.model.n} of {each.participants})": None
         for each in comparisons
-        if each.target.pool and each.model.n < participants
+        if each.target.pool and each.model.n < each.participants
     }
     if counts:
         yield (
@@ -91,7 +89,7 @@ def _undefined(comparisons: Sequence[Comparison], participants: int) -> Iterator
 def _mispredicted(problem: Problem, fitted: Sequence[Comparison]) -> Iterator[str]:
     distinct = list({each.target.series: each for each in fitted}.values())
     deviates = []
-    for target, _, predicted, model in distinct:
+    for target, _, predicted, model, _ in distinct:
         gap = statistics.difference(model.mean, predicted.mean, target.ring)
         small = (target.human.se or ROUGHLY * abs(target.human.value)) / 3  # so it cannot matter
         t = _ratio(gap, model.se, predicted.se, small)

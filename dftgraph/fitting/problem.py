@@ -21,6 +21,7 @@ from dftgraph.study.running.checks import rehearse
 from dftgraph.tables import spelling
 
 MAX_ESTIMATES = 60
+FEWEST_IN_FRESH_RUN = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Problem:
     searched: Mapping[str, Study]  # the same on the grid of the search
     targets: Sequence[Target]
     space: Space
+    participants: Mapping[str, int]  # per condition, in the fresh run of each study
     notices: Sequence[str]  # of what will happen otherwise than the user may expect
 
     @property
@@ -68,7 +70,16 @@ def pose(data: Block, given: Sequence[Study] = ()) -> Problem:
     _require_distinct(space, studies)
     notices: dict[str, None] = {}
     space = Space([_tried(each, searched, notices) for each in space.parameters])
-    return Problem(file, studies, searched, targets, space, list(notices))
+    participants = _participants(file, data, studies)
+    return Problem(file, studies, searched, targets, space, participants, list(notices))
+
+
+def _participants(file: FitFile, data: Block, studies: Mapping[str, Study]) -> dict[str, int]:
+    if isinstance(file.participants, int):
+        return dict.fromkeys(studies, file.participants)
+    for name in file.participants.keys() - studies.keys():
+        raise InputError(unknown("study", name, studies), locate(data, "participants", name))
+    return dict.fromkeys(studies, max(file.budget // 4, FEWEST_IN_FRESH_RUN)) | file.participants
 
 
 def beside(name: str, at: Location | None) -> str:

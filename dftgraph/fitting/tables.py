@@ -27,6 +27,7 @@ class Comparison(NamedTuple):
     start: Estimate  # before the fit
     predicted: Estimate  # by the emulator, if the value was fitted
     model: Estimate  # in a fresh run at the estimates
+    participants: int  # in that run, with those who have no value
 
     def error(self, estimate: Estimate) -> float:
         return statistics.difference(estimate.mean, self.target.human.value, self.target.ring)
@@ -43,7 +44,8 @@ def compare(problem: Problem, found: Found, start: Measures, fresh: Measures) ->
         if target.role == "fitted":
             mean, se = found.likelihood.predict(target, found.posterior.best[None])
             predicted = Estimate(float(mean[0]), float(se[0]), found.spent)
-        comparisons.append(Comparison(target, before, predicted, after))
+        participants = problem.participants[target.condition.study]
+        comparisons.append(Comparison(target, before, predicted, after, participants))
     return comparisons
 
 
@@ -60,7 +62,7 @@ def estimates(problem: Problem, found: Found) -> list[Row]:
     ]
 
 
-def values(comparisons: Sequence[Comparison], participants: int) -> list[Row]:
+def values(comparisons: Sequence[Comparison]) -> list[Row]:
     return [
         _named(target)
         | {"paper": target.human.paper, "role": target.role}
@@ -69,7 +71,7 @@ def values(comparisons: Sequence[Comparison], participants: int) -> list[Row]:
         | {"start": start.mean, "start_se": start.se}
         | {"predicted": predicted.mean, "predicted_se": predicted.se}
         | {"model": model.mean, "se": model.se, "n": model.n, "undefined": participants - model.n}
-        for target, start, predicted, model in comparisons
+        for target, start, predicted, model, participants in comparisons
     ]
 
 

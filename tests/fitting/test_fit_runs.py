@@ -224,3 +224,14 @@ def test_the_worked_example(cli):
     for command in re.findall(r"(?ms)^```sh\n(.*?)^```", page):
         cli(*shlex.split(re.sub(r"--budget \d+", "--budget 30", command))[1:], "-j", 1)
     assert "Joint regions" in Path("first-fit/report.html").read_text()
+
+
+def test_each_study_may_have_a_fresh_run_of_its_own_size(line, fit):
+    studies = [line([1, 1, 1], name=name) for name in ("cheap", "costly", "other")]
+    fitted = fit(studies, {"a": [0, 4]}, budget=48, participants={"cheap": 20, "costly": 3})
+    sizes = fitted["values"].groupby("study").n.unique().map(list).to_dict()
+    assert sizes == {"cheap": [20], "costly": [3], "other": [12]}
+    assert not fitted["values"].undefined.any()
+    assert any("costly.yaml" in command and "-n 3 " in command for command in fitted.commands)
+    with pytest.raises(dftgraph.DftError, match="Did you mean 'costly'"):
+        fit(studies, {"a": [0, 4]}, participants={"costy": 3})

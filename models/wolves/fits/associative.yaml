@@ -8,6 +8,7 @@ studies:
    yu-zhong-fricker, yurovsky, trueswell, kachergis, vlach-debrock-2019]
 hold_out: [{study: trueswell}, {study: kachergis}, {study: vlach-debrock-2019}]
 human: choices.csv   # of Smith & Yu, only the preference for the target
+set: {test_onset_ms: 60}
 
 free:
   chi: {range: [0.0001, 10], scale: log, rises_with: age}   # alpha cannot bring it near chance

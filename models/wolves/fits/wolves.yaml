@@ -7,13 +7,14 @@ studies:
    suanda, yu-smith-2007, yu-zhong-fricker, yurovsky, trueswell, kachergis, vlach-debrock-2019]
 hold_out: [{study: trueswell}, {study: kachergis}, {study: vlach-debrock-2019}]
 human: looking.csv   # what counts of Smith & Yu, and Yurovsky's `both` from real looks
+set: {test_onset_ms: 60}   # With the authors' 480, a third of the test trials of kachergis have no look.
 
-free:
+free:   # In pilot runs, looking or the adults' learning broke down not far beyond these ranges.
   tau_decay: {range: [500, 30000], scale: log, rises_with: age}
-  tau_build: {range: [400, 3000], scale: log}
-  "*.word_binding->*.contrast.gain": [8, 30]
-  "*.word_binding_trace->*.word_binding.gain": [2, 8]
-  "*.scene_attention->*.peak_detector.gain": [0.02, 0.05]
+  tau_build: {range: [500, 1500], scale: log}
+  "*.word_binding->*.contrast.gain": [12, 28]
+  "*.word_binding_trace->*.word_binding.gain": [3, 6]
+  "*.scene_attention->*.peak_detector.gain": [0.033, 0.039]
 
 covariates:
   age:   # in years. A range counts as its middle, and adults as 20.
@@ -45,6 +46,8 @@ covariates:
     trueswell: 20
     kachergis: 20
 
-resolution: {space: 0.5}
-budget: 100
-participants: 40
+budget: 30
+participants:
+  {smith-yu: 10, smith-yu-2013: 6, vlach-johnson: 4, mather-2011: 3, mather-plunkett: 8,
+   vlach-debrock-2017: 12, fitneva: 8, suanda: 12, yu-smith-2007: 4, yu-zhong-fricker: 6,
+   yurovsky: 10, trueswell: 20, kachergis: 3, vlach-debrock-2019: 30}
