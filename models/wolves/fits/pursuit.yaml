@@ -36,5 +36,5 @@ covariates:
     trueswell: 20
     kachergis: 20
 
-budget: 1000
-participants: 300
+budget: 300
+participants: 100
