@@ -82,6 +82,42 @@ def test_each_approximation_is_taken(only, level):
     assert np.abs(error).max() > 1e-5 * level
 
 
+def crossing_ridges(h, over, lateral=0, seed=0):
+    """A source without any local input, whose output is nowhere low enough to be quiet."""
+    rng = np.random.default_rng(seed)
+    nodes = {"source": plane(h=h, tau=2, beta=1), "wide": plane(), "sums": plane(over=over)}
+    nodes["source"]["lateral"] = {"gain": lateral, "sigma": 4}
+    for name, dim in DIMENSIONS.items():
+        pattern = rng.uniform(0, 1.5, dim["sites"])
+        nodes[f"along_{name}"] = {"type": "stimulus", "to": "source", "over": [name]}
+        nodes[f"along_{name}"]["pattern"] = pattern
+    links = [
+        {"from": "source", "to": "wide", "sigma": 4},
+        {"from": "source", "to": "sums", "over": over, "gain": 0.01},
+    ]
+    return Model(DIMENSIONS, nodes, links)
+
+
+def product_errors(model, name):
+    """Products go by the coarse grid, so both runs have that."""
+    runs = (Simulation(model, without=each) for each in ([], ["summarise_quiet_tiles"]))
+    ours, site_by_site = (run.advance(20, [name])[name].astype(float) for run in runs)
+    return ours - site_by_site, site_by_site
+
+
+@given(st.floats(-9.5, -5), st.sampled_from([["a"], ["b"]]), st.sampled_from([0, 3, -8]), SEEDS)
+def test_ridges_as_a_product_stay_within_the_tolerance(h, over, lateral, seed):
+    for name in ("wide", "sums"):
+        error, _ = product_errors(crossing_ridges(h, over, lateral, seed), name)
+        assert np.abs(error).max() <= DISPLACED
+
+
+def test_ridges_are_taken_as_a_product_and_keep_their_mean():
+    error, exact = product_errors(crossing_ridges(-9, ["a"]), "sums")
+    assert exact[-1].min() > 0.01 * 70 * DISPLACED  # so no tile is quiet
+    assert 1e-5 < abs(error[-1].mean()) / exact[-1].mean() < 1e-3
+
+
 def test_a_faint_plateau_loses_over_an_open_border_what_it_should():
     borders = {name: each | {"ring": False} for name, each in DIMENSIONS.items()}
     error, exact = errors(sending(np.full((44, 70), 2e-5), {"sigma": 4}, borders), 3, "reader")

@@ -61,6 +61,11 @@ WEAK_INPUTS = {
         [{"from": "s", "gain": -1}],
         h=-1.546,
     ),
+    "faint ridges that cross": lambda: fed_by(
+        {"s": PLANE | {"h": -1.75}}
+        | {f"ridge_{d}": spot("s", over=[d], sigma=12, amplitude=0.2) for d in "xy"},
+        [{"from": "s", "gain": 2.6, "sigma": 4}],
+    ),
     "many small links": lambda: fed_by(
         {f"s{n}": PLANE for n in range(8)}
         | {"low": {"type": "stimulus", "to": [f"s{n}" for n in range(8)], "amplitude": 3.2}},

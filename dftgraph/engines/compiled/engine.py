@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from dftgraph.engines.base import APPROXIMATIONS, Moment, checked_output, ran_away
-from dftgraph.engines.compiled.assembly import Line, Program, When, planes
+from dftgraph.engines.compiled.assembly import Line, Program, When, parts
 from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE
 from dftgraph.engines.compiled.kernels.tiles import ALL_LANES
 from dftgraph.engines.compiled.machine import machine
@@ -38,7 +38,7 @@ class CompiledEngine:
         self.contexts = {call.node: call.task.own_context() for call in program.calls}
         self.streams = {call.node: call.task.stream(seed, participant) for call in program.calls}
         self.may_run_away = {
-            name: self.nodes[name].stored[task.node.recorded]
+            name: self.nodes[name].parts or [self.nodes[name].stored[task.node.recorded]]
             for name, task in self.tasks.items()
             if task.may_run_away
         }
@@ -69,19 +69,19 @@ class CompiledEngine:
 
     def restore(self, states: Mapping[str, State], now: Moment) -> None:
         self.now, self.stimuli_changed = now, True
+        for plane in self.program.marked.values():
+            self.code[plane.marks :][: plane.bands * (plane.columns + 1)] = ALL_LANES
         for name, state in states.items():
             self.nodes[name].put(state, with_inner=True)
             self._make_readable(name)
-            if self.nodes[name].redrawn and not self.nodes[name].shows(state):
-                self.nodes[name].put(state, with_inner=False)  # an edit has changed its noise
+            if self.nodes[name].parts and not self.nodes[name].shows(state):
+                self.nodes[name].put(state, with_inner=False)  # an edit has changed its parts
             # Whatever reads the noise of the latest step needs it as it was one step before, too.
             self.nodes[name].rewind_noise()
         for name in self.contexts:
             state = states[name] if name in states else self.tasks[name].start()
             self.called_states[name] = {part: np.array(a, float) for part, a in state.items()}
             self._put_result_of_call(name)
-        for plane in self.program.marked.values():
-            self.code[plane.marks :][: plane.bands * (plane.columns + 1)] = ALL_LANES
         self.execute(self.on_restore, now.after(-1))
         if not now.clock:
             for name, node in self.nodes.items():
@@ -122,7 +122,7 @@ class CompiledEngine:
         return samples
 
     def diverged(self) -> list[str]:
-        return [name for name, state in self.may_run_away.items() if ran_away(state)]
+        return [name for name, arrays in self.may_run_away.items() if any(map(ran_away, arrays))]
 
     def execute(
         self,
@@ -151,7 +151,7 @@ class CompiledEngine:
         """For a recording: the instructions to run first, each site's address, and the shapes."""
         program, contexts = self.program, {name: self.tasks[name].context for name in names}
         sites = [
-            program.once(planes.readable, self.nodes[name].recorded).site_addresses(context.dims)
+            program.once(parts.readable, self.nodes[name].recorded).site_addresses(context.dims)
             for name, context in contexts.items()
         ]
         return (

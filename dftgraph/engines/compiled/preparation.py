@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -51,44 +52,57 @@ class Output(Operation):
 
 
 @dataclass(eq=False, repr=False)
-class WithNoise(Operation):
-    """The activation of a plane whose noise is kept apart. It is exact wherever it is `above`."""
+class Whole(Operation):
+    """The activation of a plane that is kept in parts. It is exact wherever it is `above`."""
 
     above: float = -math.inf
 
 
 class Prepared(NamedTuple):
+    """Both mappings are by the update of a field over a plane."""
+
     flow: Dataflow
-    noise_kept_apart: dict[ops.Update, Term]  # by the update of a field over a plane
+    in_parts: dict[ops.Update, float]  # the size of the field's resting level
+    noise_kept_apart: dict[ops.Update, Term]
 
 
 def prepare(plan: Plan) -> Prepared:
     flow = plan.dataflow()
-    kept_apart = _noise_to_keep_apart(plan, flow)
+    in_parts = _planes_to_keep_in_parts(plan, flow)
+    kept_apart = _noise_to_keep_apart(flow, in_parts)
     acting = _keep_read_outs_exact(plan, flow)
     allowed = Tolerances(plan, acting)
     if "convolve_traces_where_built" not in plan.without:
         _convolve_traces_where_built(flow)
     _survey_planes(plan, flow, allowed)
     _fire_in_surveys(plan, flow, allowed, kept_apart, acting)
-    _add_noise_back(flow, kept_apart)
+    _join_parts(flow, in_parts)
     _convolve_apart(plan, flow)
-    return Prepared(flow, kept_apart)
+    return Prepared(flow, in_parts, kept_apart)
 
 
-def _noise_to_keep_apart(plan: Plan, flow: Dataflow) -> dict[ops.Update, Term]:
-    """One noise for each field over a plane, and one field for each noise. See noise.py."""
-    operations, found = flow.operations(), {}
-    streams = Counter(op.stream for op in operations if isinstance(op, ops.Noise))
+def _planes_to_keep_in_parts(plan: Plan, flow: Dataflow) -> dict[ops.Update, float]:
+    """An Euler step is linear in its inputs, so each kind of input can have a state of its own."""
+    operations = flow.operations()
     read = {source for op in operations for source in op.inputs}
-    for op in sorted(operations, key=lambda op: op.node):
-        linear = isinstance(op, ops.Update) and len(op.dims) == 2 and op.state not in read
-        if isinstance(op, ops.Update) and linear and abs(1 - op.leak) < 1 - SLOWEST_BRIDGE:
-            for term in sorted(op.terms, key=lambda term: -abs(term.gain)):
-                match term:
-                    case Term(_, ops.Noise(op.dims, stream=stream), ()) if streams[stream] == 1:
-                        if op not in found and isinstance(plan.tasks[op.node].node, Field):
-                            found[op], streams[stream] = term, 0
+    return {
+        op: float(np.abs(plan.tasks[op.node].start()[op.state.part]).min())
+        for op in sorted(operations, key=lambda op: op.node)
+        if isinstance(op, ops.Update) and isinstance(plan.tasks[op.node].node, Field)
+        if len(op.dims) == 2 and op.state not in read and abs(1 - op.leak) < 1 - SLOWEST_BRIDGE
+    }
+
+
+def _noise_to_keep_apart(flow: Dataflow, updates: Iterable[ops.Update]) -> dict[ops.Update, Term]:
+    """One noise for each field over a plane, and one field for each noise. See noise.py."""
+    streams = Counter(op.stream for op in flow.operations() if isinstance(op, ops.Noise))
+    found = {}
+    for op in updates:
+        for term in sorted(op.terms, key=lambda term: -abs(term.gain)):
+            match term:
+                case Term(_, ops.Noise(op.dims, stream=stream), ()) if streams[stream] == 1:
+                    found[op], streams[stream] = term, 0
+                    break
     return found
 
 
@@ -141,8 +155,9 @@ def _fire_in_surveys(
     for op in acting:
         if isinstance(op, ops.Fire) and len(op.dims) == 2 and isinstance(op.source, ops.Update):
             terms = [kept_apart[op.source]] if op.source in kept_apart else []
-            levels = tolerances.levels(op, own_noise(op.source, terms), allowed.of(op))
             fired[op] = survey = surveys.get(op) or Survey(op.dims, (), node=op.node)
+            faint = survey.faint_width if survey.coarse_axes == 2 else 0.0
+            levels = tolerances.levels(op, own_noise(op.source, terms), allowed.of(op), faint)
             rest = float(plan.tasks[op.source.node].start()["output"].min())
             if (
                 survey.coarse_axes
@@ -152,7 +167,7 @@ def _fire_in_surveys(
                 # The resting output is too high to be faint, so it counts as background instead.
                 survey.faint_from, survey.negligible = rest - survey.faint_width / 2, -1.0
             if "summarise_quiet_tiles" in plan.without or survey.faint_from:
-                levels = levels._replace(quiet_below=-math.inf)
+                levels = levels._replace(quiet_below=-math.inf, product_below=-math.inf)
             if "postpone_noise" in plan.without:
                 levels = levels._replace(noiseless_below=-math.inf)
             survey.terms, survey.firing, survey.levels = op.terms, op, levels
@@ -162,19 +177,19 @@ def _fire_in_surveys(
         op.read_from(lambda source: sources.get(source, source))  # noqa: B023
 
 
-def _add_noise_back(flow: Dataflow, kept_apart: dict[ops.Update, Term]) -> None:
+def _join_parts(flow: Dataflow, in_parts: Container[Operation]) -> None:
     """Give the whole activation to all readers of a plane but the survey that fires it."""
     whole: dict[tuple[Operation, float], Operation] = {}
 
-    def with_noise(source: Operation, reader: Operation) -> Operation:
-        if source not in kept_apart or (isinstance(reader, Survey) and reader.firing):
+    def joined(source: Operation, reader: Operation) -> Operation:
+        if source not in in_parts or (isinstance(reader, Survey) and reader.firing):
             return source
         above = reader.threshold if isinstance(reader, ops.AtPeak) else -math.inf
-        new = WithNoise(source.dims, plain(source), above, node=source.node)
+        new = Whole(source.dims, plain(source), above, node=source.node)
         return whole.setdefault((source, above), new)
 
     for op in flow.operations():
-        op.read_from(partial(with_noise, reader=op))
+        op.read_from(partial(joined, reader=op))
 
 
 def _survey_planes(plan: Plan, flow: Dataflow, allowed: Tolerances) -> None:

@@ -4,14 +4,14 @@ import zlib
 
 import numpy as np
 
-from dftgraph.engines.compiled.assembly import Program, noise, planes, rows
+from dftgraph.engines.compiled.assembly import Program, noise, parts, planes, rows
 from dftgraph.engines.compiled.assembly.layout import Buffer
 from dftgraph.engines.compiled.preparation import ConvolvedTrace
 from dftgraph.nodes import Array, State
 from dftgraph.plan import Task
 from dftgraph.plan import operations as ops
 
-WITHOUT_NOISE = "without noise"
+LOCAL_PART = "local part"
 
 
 class NodeArrays:
@@ -24,20 +24,30 @@ class NodeArrays:
         results = program.results[task.name]
         self.recorded = results[task.node.recorded]
         self.stored = {part: view(program.buffers[op]) for part, op in results.items()}
-        self.readable = {p: view(program.once(planes.readable, op)) for p, op in results.items()}
+        self.readable = {p: view(program.once(parts.readable, op)) for p, op in results.items()}
         self.left_aside = None
         if isinstance(self.recorded, ops.Recorded):
             self.left_aside = view(program.once(rows.left_aside, self.recorded.source))
 
         # With these inner arrays, a run goes on to the last bit as it would have.
         self.inner: State = {}
+        self.parts: list[Array] = []  # of a plane that is kept in parts, the local one first
         self.redrawn: list[Array] = []  # what follows from the age of the noise
         for part, op in results.items():
-            if op in program.remainders:
-                self.inner[f"{part}: remainder"] = view(program.remainders[op])
+            if program.buffers[op] in program.remainders:
+                self.inner[f"{part}: remainder"] = view(program.remainders[program.buffers[op]])
+            if op in program.in_parts:
+                self.inner[f"{part}: {LOCAL_PART}"] = self.stored[part]
+                self.parts.append(self.stored[part])
+                for name, buffer in program.once(parts.smooth_parts, op)._asdict().items():
+                    if buffer:
+                        self.parts.append(buffer.view(memory, buffer.dims))
+                        self.inner[f"{part}: {name}"] = self.parts[-1]
+                    if remainder := program.remainders.get(buffer):
+                        rest = remainder.view(memory, remainder.dims)
+                        self.inner[f"{part}: remainder of {name}"] = rest
             if op in program.noise_kept_apart:
                 z, _, age, *_ = program.once(noise.bridge, op)
-                self.inner[f"{part}: {WITHOUT_NOISE}"] = self.stored[part]
                 self.inner[f"{part}: age of noise"] = code[age:][:1]
                 self.redrawn += [
                     view(Buffer(z.address, op.dims)),
@@ -56,8 +66,12 @@ class NodeArrays:
         for part, array in self.inner.items():
             if with_inner and part in state:
                 array[...] = state[part]
-            elif not part.endswith(WITHOUT_NOISE):
+            elif not part.endswith(LOCAL_PART):
                 array[...] = 0
+        if self.parts and not any(part.any() for part in self.parts[1:]):
+            local, levels, *_ = self.parts
+            if local.min() == local.max():  # A plane at rest needs no local part.
+                levels[...], local[...] = local.min(), 0
         self.rewind_noise()
 
     def rewind_noise(self) -> None:

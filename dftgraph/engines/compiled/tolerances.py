@@ -169,12 +169,17 @@ class Levels(NamedTuple):
     """How a field over a plane fires a tile, by the highest activation in it without the noise."""
 
     quiet_below: float = -math.inf
+    product_below: float = -math.inf
     noiseless_below: float = -math.inf
+    displaced: float = 0.0
     full_shift: float = 0.0  # of the activation, which gives the mean output over the noise
 
 
-def levels(output: ops.Fire, noise: OwnNoise, allowed: Tolerance) -> Levels:
-    """The levels that keep an output within its tolerance, by trying its function on a grid."""
+def levels(output: ops.Fire, noise: OwnNoise, allowed: Tolerance, faint: float) -> Levels:
+    """The levels that keep an output within its tolerance, by trying its function on a grid.
+
+    The coarse grid takes an output of up to `faint`.
+    """
 
     def g(u: Array) -> Array:
         return fire(u, output.function, output.beta)
@@ -193,7 +198,11 @@ def levels(output: ops.Fire, noise: OwnNoise, allowed: Tolerance) -> Levels:
         & (np.maximum(outputs[:, -1], g(u + shift)) <= allowed.burst)
     )
     quiet = noiseless & (g(u + shift) <= allowed.displaced)
-    return Levels(_holds_up_to(u, quiet), _holds_up_to(u, noiseless), shift)
+    # Taken for an exponential, a low logistic output is off by at most a quarter of its square.
+    exponential = min(faint, math.sqrt(4 * BIAS_SHARE * allowed.displaced))
+    product = noiseless & (output.function == "logistic") & (g(u + shift) < exponential)
+    highest = (_holds_up_to(u, each) for each in (quiet, product, noiseless))
+    return Levels(*highest, allowed.displaced, shift)
 
 
 def _holds_up_to(u: Array, holds: Array) -> float:

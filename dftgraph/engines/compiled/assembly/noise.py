@@ -10,8 +10,6 @@ from dftgraph.engines.compiled.coarse_grid import taps_along
 from dftgraph.engines.compiled.kernels import noise
 from dftgraph.engines.compiled.kernels.functions import Stream
 from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS
-from dftgraph.engines.compiled.preparation import WithNoise
-from dftgraph.engines.compiled.tolerances import BEYOND_NOISE, own_noise
 from dftgraph.plan import operations as ops
 from dftgraph.plan import stream_key
 
@@ -44,30 +42,17 @@ def _advance_bridge(op: ops.Noise, update: ops.Update, program: Program) -> None
         program.add_rows(out, [(1.0, out), (1 / gain, z)])
 
 
-@assemble.register
-def _with_noise(op: WithNoise, program: Program) -> None:
-    assert isinstance(op.source, ops.Update)
-    add_noise(op.source, program.buffer(op), op.above, When.NEEDED, program)
-
-
-def add_noise(update: ops.Update, out: Buffer, above: float, when: When, program: Program) -> None:
-    """The activation with its noise, which is up to date wherever the sum could be `above`."""
-    spread = own_noise(update, [program.noise_kept_apart[update]]).spread
-    z = catch_up(update, above - BEYOND_NOISE * spread, when, program).z
-    parts = program.buffer(update), Buffer(z.address, update.dims)
-    program.add_rows(out, [(1.0, part) for part in parts], when=when)
-
-
 def catch_up(update: ops.Update, level: float, when: When, program: Program) -> noise.Bridge:
     state = program.once(bridge, update)
-    program.emit(noise.CatchUpNoise(state, program.once(tops, update), level, 0), when)
+    own_tops = program.once(tops, program.buffer(update))
+    program.emit(noise.CatchUpNoise(state, own_tops, level, 0), when)
     return state
 
 
-def tops(program: Program, op: ops.Operation) -> int:
-    """Room for the highest value in each tile of a plane."""
-    plane = program.buffer(op).as_tiles()
-    return program.arena.reserve(plane.bands * plane.columns)
+def tops(program: Program, plane: Buffer) -> int:
+    """Room for the top of each tile of a plane: see `AddTiles`."""
+    tiles = plane.as_tiles()
+    return program.arena.reserve(tiles.bands * tiles.columns + LANES)
 
 
 def bridge(program: Program, update: ops.Update) -> noise.Bridge:

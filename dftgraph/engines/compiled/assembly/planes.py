@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.engines.compiled.assembly import noise
-from dftgraph.engines.compiled.assembly.layout import Buffer, rounded_up
+from dftgraph.engines.compiled.assembly import noise, parts
+from dftgraph.engines.compiled.assembly.layout import Buffer
+from dftgraph.engines.compiled.assembly.parts import coarsened, shared_plane, stacked_rows
 from dftgraph.engines.compiled.assembly.program import Program, When, assemble, gain_of
-from dftgraph.engines.compiled.coarse_grid import CELL, blocks_of
+from dftgraph.engines.compiled.coarse_grid import blocks_of
 from dftgraph.engines.compiled.kernels import convolution, traces
-from dftgraph.engines.compiled.kernels.functions import OUTPUT_FUNCTIONS
-from dftgraph.engines.compiled.kernels.survey import Firing, RefineAlongRows, SurveyTiles
-from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, AddTiles, PlaneTerm, Tiles, Unmark
+from dftgraph.engines.compiled.kernels.firing import Firing
+from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE, OUTPUT_FUNCTIONS
+from dftgraph.engines.compiled.kernels.grid import RefineAlongRows
+from dftgraph.engines.compiled.kernels.parts import JoinParts, PlaneTerm
+from dftgraph.engines.compiled.kernels.survey import SurveyTiles
+from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, NO_TILES, Tiles, Unmark
 from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS, WIDE
 from dftgraph.engines.compiled.preparation import ConvolvedTrace, Output, Survey
 from dftgraph.nodes.dimensions import Dims, shape_of
 from dftgraph.nodes.kernels import Filter, Separable, convolve
 from dftgraph.plan import operations as ops
-from dftgraph.plan.operations import Operation
-
-SLOW = 1 / 32  # With a smaller leak, float32 could stall 1e-5 short of a plane's fixed point.
-NO_TILES = Tiles(*[0] * 7)
 
 
 class Findings(NamedTuple):
@@ -45,8 +45,8 @@ def findings(program: Program, op: Survey) -> Findings:
     if op.negligible < math.inf:
         strong = arena.with_marks(arena.buffer(op.dims))
     if op.coarse_axes:
-        coarse = arena.with_marks(arena.buffer(_coarsened(op.dims, op.coarse_axes)), ALL_LANES)
-    sums = {dims: arena.buffer(dims) for dims in (_stacked_rows(op.dims), op.dims[-1:])}
+        coarse = arena.with_marks(arena.buffer(coarsened(op.dims, op.coarse_axes)), ALL_LANES)
+    sums = {dims: arena.buffer(dims) for dims in (stacked_rows(op.dims), op.dims[-1:])}
     return Findings(strong, coarse, arena.buffer(()), sums)
 
 
@@ -54,7 +54,9 @@ def findings(program: Program, op: Survey) -> Findings:
 def _survey(op: Survey, program: Program) -> None:
     arena, (strong, coarse, background, sums) = program.arena, program.once(findings, op)
     row_sums, column_sums = (each.address for each in sums.values())
-    source, faint_width = program.tiles(op if op.firing else op.source), coarse.columns * WIDE
+    # A point of the grid reads the three cells before its own, so each row has zeros before it.
+    source, faint_width = program.tiles(op if op.firing else op.source), (coarse.columns + 1) * WIDE
+    faint = arena.room("faint", coarse.bands * TILE_ROWS * faint_width + WIDE) + WIDE
     instruction = SurveyTiles(
         source=source,
         firing=_firing(op, program),
@@ -67,11 +69,12 @@ def _survey(op: Survey, program: Program) -> None:
         strong=strong,
         coarse=coarse,
         coarse_rows=op.coarse_axes == 2,
-        faint=arena.room("faint", coarse.bands * TILE_ROWS * faint_width) if op.coarse_axes else 0,
+        faint=faint if op.coarse_axes else 0,
         faint_width=faint_width,
         band=arena.room("band", TILE_ROWS * source.width),
         row=arena.room("row", source.width),
-        is_quiet=arena.words([0] * source.columns),
+        row_vectors=arena.room("row vectors", TILE_ROWS * LANES),
+        columns=arena.words([0] * source.columns),
     )
     program.emit(instruction)
 
@@ -83,13 +86,18 @@ def _firing(op: Survey, program: Program) -> Firing:
     update, readers = op.source, set(map(type, program.readers[op]))
     assert isinstance(update, ops.Update)
     for_traces = op.levels.noiseless_below if ops.BuildOrDecay in readers else math.inf
+    stored_from = -math.inf if Output in readers else for_traces
+    levels = op.levels._replace(
+        quiet_below=min(op.levels.quiet_below, stored_from),
+        product_below=min(op.levels.product_below, stored_from),
+    )
     firing = Firing(
-        activation=program.buffer(update).address,
-        tops=program.once(noise.tops, update),
+        activation=parts.parts_of(update, When.NEEDED, program),
+        tops=program.once(noise.tops, program.buffer(update)),
         function=OUTPUT_FUNCTIONS.index(op.firing.function),
         beta=op.firing.beta,
-        stored_from=-math.inf if Output in readers else for_traces,
-        **op.levels._asdict(),
+        stored_from=stored_from,
+        **levels._asdict(),
     )
     if update not in program.noise_kept_apart:
         return firing
@@ -100,9 +108,8 @@ def _firing(op: Survey, program: Program) -> Firing:
 
 def add_tiles(op: ops.Sum, program: Program) -> None:
     """A sum or update over a plane, or a convolution in each plane of a larger array."""
-    arena, out = program.arena, program.buffer(op)
-    line, levels = arena.borrow(op.dims[-1:]), arena.borrow(_stacked_rows(op.dims))
-    ridges: dict[Buffer, list[tuple[float, Buffer]]] = {line: [], levels: []}
+    smooth, out = program.once(parts.smooth_parts, op), program.buffer(op)
+    ridges: dict[Buffer, list[tuple[float, Buffer]]] = {smooth.line: [], smooth.levels: []}
     planes: list[PlaneTerm] = []
     convolutions: dict[int, list[Convolution]] = defaultdict(list)  # by their coarse axes
     for term in op.terms:
@@ -111,7 +118,7 @@ def add_tiles(op: ops.Sum, program: Program) -> None:
             strong, coarse, background, _ = program.once(findings, source)
             if all(each.ring for each in term.filters):
                 evenly = gain_of(term, math.prod(sum(each.taps) for each in term.filters))
-                ridges[levels].append((evenly, background))
+                ridges[smooth.levels].append((evenly, background))
             elif source.negligible:  # some of the background is lost over an open border
                 profile = program.once(_of_ones, op.dims, term.filters)
                 planes.append(PlaneTerm(gain, background.address, profile.address, profile.marks))
@@ -122,56 +129,42 @@ def add_tiles(op: ops.Sum, program: Program) -> None:
             if source.coarse_axes:
                 convolutions[source.coarse_axes].append(Convolution(gain, coarse, term.filters))
         elif source.dims != op.dims:
-            ridges[line if source.dims == line.dims else levels].append(
-                (gain, program.buffer(source))
-            )
+            ridge = smooth.line if source.dims == smooth.line.dims else smooth.levels
+            ridges[ridge].append((gain, program.buffer(source)))
         elif isinstance(source, ConvolvedTrace):
             plane = program.tiles(source)
             planes.append(PlaneTerm(gain, program.once(scale, source), plane.address, plane.marks))
         elif term != program.noise_kept_apart.get(op):  # type: ignore[call-overload]
             planes.append(_plane_term(program.tiles(source), program, gain))
-    for total, terms in ridges.items():
-        program.add_rows(total, terms)
 
-    zeros, on_coarse_rows = arena.room("zeros", max(out.width, levels.width)), 0
+    leak, in_parts = op.leak if isinstance(op, ops.Update) else 1.0, op in program.in_parts
+    leak_of_parts = leak if in_parts else 1.0
+    # Whatever stays below this is lost when float32 adds the field's resting level to it.
+    faded = max(2**-25 * leak * program.in_parts[op], NEGLIGIBLE) if in_parts else 0.0
+    for total, terms in ridges.items():
+        program.add_rows(total, terms, leak_of_parts)
     for axes, alike in convolutions.items():
-        total_dims = _coarsened(op.dims, axes)
-        result = program.once(_shared_plane, "convolved", total_dims, 0)
+        result = program.once(shared_plane, "convolved", coarsened(op.dims, axes), 0)
         program.emit(Unmark(result))
         _convolve(result, op.dims, alike, axes, When.NEEDED, program)
-        if axes:
-            refined = program.once(_shared_plane, "refined", (total_dims[0], op.dims[1]), ALL_LANES)
-            program.emit(RefineAlongRows(refined, result, line.address if axes == 2 else zeros))
+        if axes == 1:
+            refined = program.once(shared_plane, "refined", op.dims, ALL_LANES)
+            program.emit(RefineAlongRows(refined, result, parts.zeros_for(out, program)))
             result = refined
-        if axes == 2:
-            on_coarse_rows = result.address
+        convolved = _plane_term(result, program)
+        if smooth.coarse and axes == 2:
+            parts.add_to(smooth.coarse, [convolved], leak_of_parts, faded, None, program)
         else:
-            planes.append(_plane_term(result, program))
-
-    leak = op.leak if isinstance(op, ops.Update) else 1.0
-    still = AddTiles(
-        out=out.as_tiles(),
-        levels=zeros,
-        line=zeros,
-        tops=program.once(noise.tops, op),
-        room=arena.room("band", TILE_ROWS * out.width),
-    )
-    step = still._replace(
-        levels=levels.address, line=line.address, coarse=on_coarse_rows, leak=leak
-    )
-    remainder = program.remainder(op) if abs(leak) < SLOW else 0
-    program.emit(step._replace(terms=arena.table(planes), planes=len(planes), remainder=remainder))
-    arena.give_back(line)
-    arena.give_back(levels)
-    if isinstance(op, ops.Update):
-        program.emit(still, When.RESTORE)  # which changes nothing, but finds the tops of the state
-        if op in program.noise_kept_apart:
-            noise.add_noise(op, program.once(readable, op), -math.inf, When.READ, program)
-
-
-def readable(program: Program, op: Operation) -> Buffer:
-    """Where a result can be read. A plane whose noise is kept apart gets it added back there."""
-    return program.arena.buffer(op.dims) if op in program.noise_kept_apart else program.buffers[op]
+            planes.append(convolved)
+    if in_parts:
+        parts.add_to(out, planes, leak, faded, smooth, program)
+        parts.join(op, program.once(parts.readable, op), -math.inf, When.READ, program)
+    else:  # The smooth parts hold only this step's input, which is added at every site.
+        joined = program.once(shared_plane, "joined", op.dims, ALL_LANES)
+        nothing = program.arena.with_marks(Buffer(0, op.dims))
+        ready = parts.refined_parts(smooth, nothing, When.NEEDED, program)
+        program.emit(JoinParts(joined.address, ready))
+        parts.add_to(out, [*planes, _plane_term(joined, program)], leak, faded, None, program)
 
 
 def _plane_term(plane: Tiles, program: Program, gain: float = 1.0) -> PlaneTerm:
@@ -184,11 +177,6 @@ def _of_ones(program: Program, dims: Dims, filters: tuple[Filter, ...]) -> Tiles
     return program.arena.with_marks(program.arena.buffer(dims, sent), ALL_LANES)
 
 
-def _shared_plane(program: Program, purpose: str, dims: Dims, marks: int) -> Tiles:
-    """A plane for instructions to use in turn."""
-    return program.arena.with_marks(program.arena.buffer(dims), marks)
-
-
 def _convolve(
     out: Tiles, dims: Dims, terms: list[Convolution], coarse_axes: int, when: When, program: Program
 ) -> None:
@@ -199,7 +187,7 @@ def _convolve(
     for across, alike in groups.items():
         halfway = out
         if across:
-            halfway = program.once(_shared_plane, "halfway", _coarsened(dims, coarse_axes), 0)
+            halfway = program.once(shared_plane, "halfway", coarsened(dims, coarse_axes), 0)
         for gain, source, filters in alike:
             matrix = program.once(_matrix, dims, filters, True, coarse_axes > 0)
             program.emit(convolution.MultiplyAlong(halfway, source, gain, matrix), when)
@@ -233,12 +221,14 @@ def _trace_step(program: Program, op: ops.BuildOrDecay) -> traces.StepTrace:
     if not isinstance(op.source, Survey):  # whose marks alone say that a tile is low
         source = program.arena.with_marks(program.buffer(op.source), ALL_LANES)
     rates = op.threshold, op.build, op.decay, op.always
-    return traces.StepTrace(program.tiles(op), program.remainder(op), source, *rates)
+    return traces.StepTrace(
+        program.tiles(op), program.remainder(program.buffer(op)), source, *rates
+    )
 
 
 @assemble.register
 def _convolved_trace(op: ConvolvedTrace, program: Program) -> None:
-    built, out = program.once(_shared_plane, "built", op.dims, 0), program.tiles(op)
+    built, out = program.once(shared_plane, "built", op.dims, 0), program.tiles(op)
     trace, factor = program.once(_trace_step, op.source), program.once(scale, op)
     for when in (When.STEP, When.RESTORE):
         program.emit(traces.FindBuilt(built, trace, out, factor, when is When.STEP), when)
@@ -248,15 +238,3 @@ def _convolved_trace(op: ConvolvedTrace, program: Program) -> None:
 def scale(program: Program, op: ConvolvedTrace) -> int:
     """Room for the factor by which a trace's convolution has yet to be multiplied."""
     return program.arena.reserve(1)
-
-
-def _stacked_rows(dims: Dims) -> Dims:
-    """One dimension that counts all the rows of an array."""
-    return (dims[0].model_copy(update={"sites": Buffer(0, dims).rows}),)
-
-
-def _coarsened(dims: Dims, axes: int) -> Dims:
-    """The dimensions with so many of the last ones replaced by those of the coarse grid."""
-    points = rounded_up(dims[-2].sites, TILE_ROWS) // CELL + 3, -(-dims[-1].sites // CELL) + 3
-    coarse = [dim.model_copy(update={"sites": n}) for dim, n in zip(dims[-2:], points, strict=True)]
-    return (*dims[: len(dims) - axes], *coarse[2 - axes :])

@@ -43,13 +43,13 @@ def gain_of(term: Term, factor: float = 1.0) -> float:
 
 class Program:
     def __init__(self, prepared: Prepared, seed: int, participant: int) -> None:
-        self.flow, self.noise_kept_apart = prepared
+        self.flow, self.in_parts, self.noise_kept_apart = prepared
         self.order, self.steady = self.flow.in_order(), self.flow.steady()
         self.seed, self.participant, self.arena = seed, participant, Arena()
         self.lines: list[Line] = []
         self.buffers: dict[Operation, Buffer] = {}
-        self.marked: dict[Operation, Tiles] = {}
-        self.remainders: dict[Operation, Buffer] = {}
+        self.marked: dict[Buffer, Tiles] = {}
+        self.remainders: dict[Buffer, Buffer] = {}
         self.calls: list[ops.Call] = []
         self.made: dict[tuple[Any, ...], Any] = {}
         self.results: dict[str, dict[str, Operation]] = {}  # by node and part of its state
@@ -93,16 +93,19 @@ class Program:
         return self.buffers[op]
 
     def tiles(self, op: Operation) -> Tiles:
-        """With the marks that its instruction keeps, or else with a mark on every tile."""
-        if op not in self.marked:
-            self.marked[op] = self.arena.with_marks(self.buffer(op), ALL_LANES)
-        return self.marked[op]
+        return self.tiles_of(self.buffer(op))
 
-    def remainder(self, op: Operation) -> int:
+    def tiles_of(self, plane: Buffer) -> Tiles:
+        """With the marks that its instruction keeps, or else with a mark on every tile."""
+        if plane not in self.marked:
+            self.marked[plane] = self.arena.with_marks(plane, ALL_LANES)
+        return self.marked[plane]
+
+    def remainder(self, state: Buffer) -> int:
         """Room for what float32 could not add to a state: see `rows.moved`."""
-        if op not in self.remainders:
-            self.remainders[op] = self.arena.buffer(op.dims)
-        return self.remainders[op].address
+        if state not in self.remainders:
+            self.remainders[state] = self.arena.buffer(state.dims)
+        return self.remainders[state].address
 
     def emit(self, instruction: Any, when: When = When.NEEDED) -> None:
         address = self.arena.words([KINDS.index(type(instruction))])
@@ -119,9 +122,9 @@ class Program:
         leak: float = 1.0,
         when: When = When.NEEDED,
     ) -> None:
-        """Emit a weighted sum. With a leak other than 1, it is a step of the operation's state."""
+        """Emit a weighted sum. With a leak other than 1, it is an Euler step of `out`."""
         operands = [t if isinstance(t, Operand) else self.operand(*t, out) for t in terms]
         vectors = sum(operand.fills_row for operand in operands)
         table = self.arena.table(sorted(operands, key=lambda operand: not operand.fills_row))
-        state = leak, self.remainder(self.operation) if leak != 1 else 0
+        state = leak, self.remainder(out) if leak != 1 else 0
         self.emit(AddRows(out.as_rows(), table, vectors, len(operands) - vectors, *state), when)

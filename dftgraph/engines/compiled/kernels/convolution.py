@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dftgraph.engines.compiled.kernels import vectors as v
 from dftgraph.engines.compiled.kernels.instructions import runs
-from dftgraph.engines.compiled.kernels.tiles import Tiles, band_marks, corner, tile_mark, unmark
+from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, Tiles, band_marks, corner, tile_mark
 from dftgraph.engines.compiled.kernels.vectors import (
     LANES,
     TILE_ROWS,
@@ -51,7 +51,7 @@ def multiply_along(memory: Memory, code: Code, op: MultiplyAlong) -> None:
     for band in range(source.bands):
         rows, marks, column = code[band_marks(source, band)], tile_mark(source, band, 0), 0
         while rows and column < source.columns:
-            first, column = column, _end_of_run(code, marks, 1, column, source.columns) + 1
+            first, column = column, _end_of_run(code, marks, column, source.columns) + 1
             last = column - 2
             if last < first:
                 continue
@@ -65,16 +65,8 @@ def multiply_along(memory: Memory, code: Code, op: MultiplyAlong) -> None:
                     for site in range(low, high):
                         weights = v.load(memory, block.weights + site * LANES)
                         tile = tile + v.load_column(memory, at + site, source.width) * weights
-                    _add(
-                        memory,
-                        code,
-                        op.out,
-                        band,
-                        block.target,
-                        op.gain * tile,
-                        rows,
-                        block.reached,
-                    )
+                    tile = _so_far(memory, code, op.out, band, block.target) + op.gain * tile
+                    _keep(memory, code, op.out, band, block.target, tile, rows)
 
 
 class MultiplyAcross(NamedTuple):
@@ -87,43 +79,70 @@ class MultiplyAcross(NamedTuple):
 
 @runs(MultiplyAcross)
 def multiply_across(memory: Memory, code: Code, op: MultiplyAcross) -> None:
-    source, matrix, per_band = op.source, op.matrix, op.source.columns + 1
-    for column in range(source.columns):
-        marks, band = tile_mark(source, 0, column), 0
-        while band < source.bands:
-            first, band = band, _end_of_run(code, marks, per_band, band, source.bands) + 1
-            last = band - 2
-            if last < first:
-                continue
-            start = first * TILE_ROWS + v.first_bit(code[band_marks(source, first)])
-            stop = last * TILE_ROWS + v.last_bit(code[band_marks(source, last)]) + 1
-            for index in range(code[matrix.firsts + first], code[matrix.lasts + last]):
-                block, tile = fetch(Block, code, matrix.blocks, index), v.tile_zeros()
-                low, high = max(start, block.start), min(stop, block.stop)
-                if low < high:
-                    at, lanes = source.address + column * LANES, code[marks + first * per_band]
-                    for row in range(low, high):
-                        weights = v.load_column(memory, block.weights + row * TILE_ROWS, 1)
-                        tile = tile + weights * v.load(memory, at + row * source.width)
-                    _add(memory, code, op.out, block.target, column, tile, block.reached, lanes)
-    unmark(code, source)
+    """It goes by rectangles of marked tiles, since equal loops in a row run fastest."""
+    source = op.source
+    for top in range(source.bands):
+        marks, left = tile_mark(source, top, 0), 0
+        while code[band_marks(source, top)] and left < source.columns:
+            right = _end_of_run(code, marks, left, source.columns)
+            if left < right:
+                bottom = top
+                while bottom < source.bands and _take(code, source, bottom, left, right):
+                    bottom += 1
+                _multiply_rectangle(memory, code, op, top, bottom, left, right)
+            left = right + 1
+        code[band_marks(source, top)] = 0
 
 
 @inline
-def _end_of_run(code: Code, marks: int, stride: int, place: int, count: int) -> int:
+def _take(code: Code, plane: Tiles, band: int, left: int, right: int) -> bool:
+    """Whether all these tiles of a band have marks. If so, they lose them."""
+    marks = tile_mark(plane, band, 0)
+    if _end_of_run(code, marks, left, right) < right:
+        return False
+    for column in range(left, right):
+        code[marks + column] = 0
+    return True
+
+
+@inline
+def _multiply_rectangle(
+    memory: Memory, code: Code, op: MultiplyAcross, top: int, bottom: int, left: int, right: int
+) -> None:
+    source, matrix = op.source, op.matrix
+    start = top * TILE_ROWS + v.first_bit(code[band_marks(source, top)])
+    stop = (bottom - 1) * TILE_ROWS + v.last_bit(code[band_marks(source, bottom - 1)]) + 1
+    for index in range(code[matrix.firsts + top], code[matrix.lasts + bottom - 1]):
+        block = fetch(Block, code, matrix.blocks, index)
+        low, high = max(start, block.start), min(stop, block.stop)
+        for column in range(left, right if low < high else left):
+            tile = _so_far(memory, code, op.out, block.target, column)
+            for row in range(low, high):
+                weights = v.load_column(memory, block.weights + row * TILE_ROWS, 1)
+                at = source.address + row * source.width + column * LANES
+                tile = tile + weights * v.load(memory, at)
+            _keep(memory, code, op.out, block.target, column, tile, block.reached)
+
+
+@inline
+def _so_far(memory: Memory, code: Code, out: Tiles, band: int, column: int) -> Vec:
+    if code[tile_mark(out, band, column)]:
+        return v.load_tile(memory, out.address + corner(out, band, column), out.width)
+    return v.tile_zeros()
+
+
+@inline
+def _end_of_run(code: Code, marks: int, place: int, count: int) -> int:
     """The first place from this one on whose tile has no mark."""
-    while place < count and code[marks + place * stride]:
+    while place < count and code[marks + place]:
         place += 1
     return place
 
 
 @inline
-def _add(
-    memory: Memory, code: Code, out: Tiles, band: int, column: int, tile: Vec, rows: int, lanes: int
+def _keep(
+    memory: Memory, code: Code, out: Tiles, band: int, column: int, tile: Vec, rows: int
 ) -> None:
-    at = out.address + corner(out, band, column)
-    if code[tile_mark(out, band, column)]:
-        tile = tile + v.load_tile(memory, at, out.width)
-    v.store(memory, at, tile, out.width)
-    code[tile_mark(out, band, column)] = lanes
+    v.store(memory, out.address + corner(out, band, column), tile, out.width)
+    code[tile_mark(out, band, column)] = ALL_LANES
     code[band_marks(out, band)] |= rows

@@ -16,7 +16,7 @@ import numpy as np
 from dftgraph.engines.compiled.kernels import vectors as v
 from dftgraph.engines.compiled.kernels.functions import Stream, key_for, make_normal, random_words
 from dftgraph.engines.compiled.kernels.instructions import now, runs
-from dftgraph.engines.compiled.kernels.tiles import Tiles, corner
+from dftgraph.engines.compiled.kernels.tiles import Tiles, corner, next_reaching
 from dftgraph.engines.compiled.kernels.vectors import (
     LANES,
     TILE_ROWS,
@@ -129,24 +129,27 @@ def catch_up_noise(memory: Memory, code: Code, op: CatchUpNoise) -> None:
     bridge, z = op.bridge, op.bridge.z
     birth, goal = now(code).step - code[bridge.age], code[bridge.age] - op.steps_short
     began = max(goal - 1, 0) // bridge.span * bridge.span  # the age at the start of the span
-    for top in range(z.bands):
-        for left in range(z.columns):
-            had = max(code[z.marks + top * z.columns + left], began - 1)
-            if max(had, began) < goal and _is_alike(memory, code, op, top, left, had, began):
-                tiles = _grown(memory, code, op, top, left, had, began)
-                if had < began:
-                    _draw_end(memory, code, bridge, birth, began, tiles, z.address)
-                if had <= began:
-                    _draw_end(memory, code, bridge, birth, began + bridge.span, tiles, bridge.end)
-                for age in range(max(had, began), goal):
-                    mixture, step = (
-                        fetch(Mixture, code, bridge.mixtures, age - began),
-                        birth + age + 1,
-                    )
-                    _draw(memory, code, bridge.drawing, step, tiles, mixture, z.address, bridge.end)
-                for band in range(top, tiles.bottom):
-                    for column in range(left, tiles.right):
-                        code[z.marks + band * z.columns + column] = goal
+    tile, count = -1, z.bands * z.columns
+    while True:
+        tile = next_reaching(memory, op.tops, tile + 1, count, op.level)
+        if tile == count:
+            return
+        had = max(code[z.marks + tile], began - 1)
+        if max(had, began) >= goal:
+            continue
+        tiles = _grown(memory, code, op, tile // z.columns, tile % z.columns, had, began)
+        if had < began:
+            _draw_end(memory, code, bridge, birth, began, tiles, z.address)
+        if had <= began:
+            _draw_end(memory, code, bridge, birth, began + bridge.span, tiles, bridge.end)
+        for age in range(max(had, began), goal):
+            mixture = fetch(Mixture, code, bridge.mixtures, age - began)
+            step = birth + age + 1
+            _draw(memory, code, bridge.drawing, step, tiles, mixture, z.address, bridge.end)
+        for band in range(tiles.top, tiles.bottom):
+            for column in range(tiles.left, tiles.right):
+                code[z.marks + band * z.columns + column] = goal
+        tile += tiles.right - tiles.left - 1
 
 
 @inline
@@ -169,7 +172,7 @@ def _is_alike(
     """Whether a tile needs its noise, and has to go on from this same age."""
     tile = band * op.bridge.z.columns + column
     return (
-        not memory[op.tops + tile] < op.level
+        not memory[op.tops + tile] < np.float32(op.level)
         and max(code[op.bridge.z.marks + tile], began - 1) == had
     )
 

@@ -100,17 +100,12 @@ def convolve_row(memory: Memory, code: Code, op: ConvolveRow) -> None:
         before = v.load(memory, op.source + sites - margin - LANES) if op.ring else v.zeros()
         v.store(memory, line + sites + margin, after)
         v.store(memory, line - margin - LANES, before)
-    count = 2 * op.radius + 1
-    for site in range(0, sites, WIDE):
-        start, total, other = line + site - op.radius, v.wide_zeros(), v.wide_zeros()
-        # Loads cost more than multiply-adds, and taps that are a vector apart share most of theirs.
-        for first in range(min(count, LANES)):
-            values = v.load_wide(memory, start + first)
-            total = total + memory[op.taps + first] * values
-            for tap in range(first + LANES, count, LANES):
-                values = v.shift_in(values, v.load(memory, start + tap + WIDE - LANES))
-                total, other = other + memory[op.taps + tap] * values, total
-        v.store(memory, op.out.address + site, op.gain * (total + other))
+    for site in range(0, sites, 2 * WIDE):
+        total = v.tile_zeros()
+        for tap in range(2 * op.radius + 1):
+            values = v.load_tile(memory, line + site - op.radius + tap)
+            total = total + memory[op.taps + tap] * values
+        v.store(memory, op.out.address + site, op.gain * total)
 
 
 class FireRows(NamedTuple):

@@ -1,4 +1,4 @@
-"""Planes as tiles, and their Euler step.
+"""Planes as tiles.
 
 A plane is an array of two dimensions. A tile is TILE_ROWS of its rows by LANES sites, and a band is
 a row of tiles. Most tiles of most planes hold nothing of interest, and marks say which ones do.
@@ -11,14 +11,13 @@ import numpy as np
 from dftgraph.engines.compiled.coarse_grid import CELL, grid_weights
 from dftgraph.engines.compiled.kernels import vectors as v
 from dftgraph.engines.compiled.kernels.instructions import runs
-from dftgraph.engines.compiled.kernels.rows import moved, within
+from dftgraph.engines.compiled.kernels.rows import within
 from dftgraph.engines.compiled.kernels.vectors import (
     LANES,
     TILE_ROWS,
     Code,
     Memory,
     Vec,
-    fetch,
     inline,
 )
 
@@ -28,6 +27,7 @@ ALL_LANES, ALL_ROWS = (1 << LANES) - 1, (1 << TILE_ROWS) - 1
 COARSE_ROWS_PER_BAND = TILE_ROWS // CELL
 _WEIGHTS = grid_weights(TILE_ROWS).toarray()
 load_coarse_rows = v.loader(_WEIGHTS.shape[1])
+coarse_zeros = v.constant(np.zeros((_WEIGHTS.shape[1], LANES)))
 to_coarse_rows, from_coarse_rows = v.row_mixer(_WEIGHTS.T), v.row_mixer(_WEIGHTS)
 
 
@@ -45,6 +45,9 @@ class Tiles(NamedTuple):
     bands: int
     columns: int
     marks: int
+
+
+NO_TILES = Tiles(*[0] * 7)
 
 
 @inline
@@ -93,6 +96,17 @@ def put(memory: Memory, code: Code, plane: Tiles, band: int, column: int, tile: 
     code[band_marks(plane, band)] |= v.true_rows(present)
 
 
+@inline
+def next_reaching(memory: Memory, tops: int, tile: int, stop: int, level: float) -> int:
+    """The first tile from this one on whose top is not below `level`, or else `stop`."""
+    while tile < stop:
+        reaching = ALL_LANES - v.true_lanes(v.load(memory, tops + tile) < level)
+        if reaching:
+            return min(tile + v.first_bit(reaching), stop)
+        tile += LANES
+    return stop
+
+
 class Unmark(NamedTuple):
     plane: Tiles
 
@@ -100,57 +114,3 @@ class Unmark(NamedTuple):
 @runs(Unmark)
 def unmark_tiles(memory: Memory, code: Code, op: Unmark) -> None:
     unmark(code, op.plane)
-
-
-class PlaneTerm(NamedTuple):
-    gain: float
-    scale: int  # the address of a further factor
-    address: int
-    marks: int  # it is zero in all other tiles
-
-
-class AddTiles(NamedTuple):
-    """out += sum of the inputs - leak * out, or just the sum if the leak is 1."""
-
-    out: Tiles
-    levels: int  # an input that is the same along each row
-    line: int  # an input that is the same for each row, unless `coarse` holds it
-    tops: int  # gets the highest value of each tile
-    room: int  # for a row
-    coarse: int = 0  # an input whose rows are those of the coarse grid
-    terms: int = 0  # a table of further inputs
-    planes: int = 0  # how many of those
-    leak: float = 0.0
-    remainder: int = 0  # for a slow variable
-
-
-@runs(AddTiles)
-def add_tiles(memory: Memory, code: Code, op: AddTiles) -> None:
-    out, width = op.out, op.out.width
-    for band in range(out.bands):
-        levels = v.load_column(memory, op.levels + band * TILE_ROWS, 1)
-        for column in range(out.columns):
-            at, site = corner(out, band, column), column * LANES
-            if op.coarse:
-                first = op.coarse + band * COARSE_ROWS_PER_BAND * width + site
-                total = from_coarse_rows(levels, load_coarse_rows(memory, first, width))
-            else:
-                total = levels + v.load(memory, op.line + site)
-            for index in range(op.planes):
-                term = fetch(PlaneTerm, code, op.terms, index)
-                if code[term.marks + tile_mark(out, band, column) - out.marks]:
-                    gain = term.gain * memory[term.scale]
-                    total = total + gain * v.load_tile(memory, term.address + at, width)
-            if op.remainder:
-                state = v.load_tile(memory, out.address + at, width)
-                change = total - op.leak * state + v.load_tile(memory, op.remainder + at, width)
-                total, remainder = moved(state, change)
-                v.store(memory, op.remainder + at, remainder, width)
-            elif op.leak != 1:
-                total = total + (1 - op.leak) * v.load_tile(memory, out.address + at, width)
-            v.store(memory, out.address + at, total, width)
-            highest = v.highest_row(inside(out, band, column, total, -np.inf))
-            v.store(memory, op.room + site, highest)
-        for column in range(out.columns):
-            highest = v.load(memory, op.room + column * LANES)
-            memory[op.tops + band * out.columns + column] = v.highest_lane(highest)

@@ -8,7 +8,7 @@ from dftgraph.engines.compiled.kernels import tiles
 from dftgraph.engines.compiled.kernels import vectors as v
 from dftgraph.engines.compiled.kernels.instructions import now, runs
 from dftgraph.engines.compiled.kernels.rows import moved, within
-from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, Tiles, corner, tile_mark
+from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, Tiles, band_marks, corner, tile_mark
 from dftgraph.engines.compiled.kernels.vectors import LANES, Code, Memory
 
 AFRESH_EVERY = 128  # steps, so that rounding cannot add up in a trace's convolution
@@ -30,7 +30,7 @@ class StepTrace(NamedTuple):
 def step_trace(memory: Memory, code: Code, op: StepTrace) -> None:
     trace, moves = op.trace, op.always
     for band in range(trace.bands):
-        for column in range(trace.columns):
+        for column in range(trace.columns if code[band_marks(op.source, band)] else 0):
             if code[tile_mark(op.source, band, column)]:
                 at, highest = op.source.address + corner(trace, band, column), v.zeros() - np.inf
                 for row in range(tiles.height(trace, band)):
@@ -84,7 +84,7 @@ def find_built(memory: Memory, code: Code, op: FindBuilt) -> None:
         return
     scale = memory[op.scale] * (1 - step.decay)
     for band in range(trace.bands):
-        for column in range(trace.columns):
+        for column in range(trace.columns if afresh or code[band_marks(step.source, band)] else 0):
             if code[tile_mark(trace, band, column)] and (
                 afresh or code[tile_mark(step.source, band, column)]
             ):

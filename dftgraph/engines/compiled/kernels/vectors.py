@@ -232,14 +232,6 @@ load, load_wide, load_tile = loader(1), loader(4), loader(TILE_ROWS)
 store = _builtin(lambda *_: types.none, _store)  # (memory, address, vectors, stride=LANES)
 # One number for each row of a tile, repeated along that row: (memory, address, stride)
 load_column = _builtin(lambda *_: _floats(TILE_ROWS), _load_column)
-# Several vectors without their first, and with one more after their last
-shift_in = _builtin(lambda several, _: several, lambda _, several, one: several[1:] + one)
-
-
-interleaved = _builtin(
-    lambda first, _: _floats(2 * first.count),
-    lambda _, first, second: [each for pair in zip(first, second, strict=True) for each in pair],
-)
 
 
 def shuffler(places: Any) -> Any:
@@ -273,9 +265,7 @@ def row_mixer(matrix: Any) -> Any:
 def _over_rows(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, vectors: list[Any]) -> list[Any]:
         while len(vectors) > 1:
-            vectors = [
-                combine(builder, *pair) for pair in zip(vectors[::2], vectors[1::2], strict=True)
-            ]
+            vectors = [*vectors[2:], combine(builder, *vectors[:2])]
         return vectors
 
     return _builtin(lambda _: _floats(), emit)
@@ -294,6 +284,21 @@ def _over_lanes(combine: Callable[..., Any]) -> Any:
 
 sum_of_rows, highest_row, lowest_row = map(_over_rows, (_add, _larger, _smaller))
 sum_of_lanes, highest_lane = _over_lanes(_add), _over_lanes(_larger)
+
+
+def _sums_of_fours(builder: Any, *vectors: list[Any]) -> list[Any]:
+    def pair_sums(a: Any, b: Any) -> Any:  # within each group of four lanes, where it is cheap
+        evens = np.add.outer(np.arange(0, LANES, 4), [0, 2, LANES, LANES + 2]).ravel()
+        halves = (builder.shuffle_vector(a, b, _WORD((evens + odd).tolist())) for odd in (0, 1))
+        return _add(builder, *halves)
+
+    (a,), (b,), (c,), (d,) = vectors
+    sums, order = pair_sums(pair_sums(a, b), pair_sums(c, d)), np.arange(LANES).reshape(-1, 4).T
+    return [builder.shuffle_vector(sums, sums, _WORD(order.ravel().tolist()))]
+
+
+# The sum of each four neighbouring lanes of four vectors, in their order
+sums_of_fours = _builtin(lambda *_: _floats(), _sums_of_fours)
 
 
 def _bits(builder: Any, truths: Any) -> Any:
