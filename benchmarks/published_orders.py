@@ -15,6 +15,16 @@ import pandas as pd
 from dftgraph import load_study, run_study
 
 
+def beside_people(study, folder, **settings):
+    """Each condition's accuracy in a run of `study`, with people's and with that of a guess."""
+    study = study.set(trials=str(folder / "orders.csv"))
+    summary = run_study(study, report=False, **settings).table
+    table = summary[summary.measure == "proportion_correct"].set_index("condition")
+    people = pd.read_csv(folder / "human.csv", dtype={"condition": str}, index_col=0)
+    chance = {name: 1 / len(study.trials(name)[-1].detail.objects) for name in table.index}
+    return table[["model", "se", "n"]].assign(people=people.proportion_correct, chance=chance)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -24,11 +34,7 @@ def main() -> None:
     given = parser.parse_args()
 
     study = load_study("cross-situational", given.model)
-    study = study.set(trials=str(given.folder / "orders.csv"))
-    summary = run_study(study, n=given.n, jobs=given.jobs, report=False).table
-    table = summary[summary.measure == "proportion_correct"].set_index("condition")
-    people = pd.read_csv(given.folder / "human.csv", dtype={"condition": str}, index_col=0)
-    table = table[["model", "se", "n"]].assign(people=people.proportion_correct)
+    table = beside_people(study, given.folder, n=given.n, jobs=given.jobs)
     print(table.round(3).to_string())
     rmse = np.sqrt(np.mean((table.model - table.people) ** 2))
     print(f"RMSE {rmse:.3f}, r {table.model.corr(table.people):.2f}")

@@ -254,6 +254,8 @@ def _tried(
 ) -> Parameter:
     """Refuse a bound that a study does not take, and find out whether it takes fractions."""
     own = [studies[name] for name in dict.fromkeys(each.study for each in parameter.places)]
+    # Each bound is tried in all conditions at once, although the fit may keep them apart.
+    untrue = ["shortened", *["now have the same"] * (len(parameter.labels) > 1)]
 
     def attempt(value: float) -> None:
         stated = int(value) if value.is_integer() else value
@@ -262,7 +264,7 @@ def _tried(
             rehearsal = rehearse(changed, conditions=study.conditions)
             for condition in study.conditions:
                 changed.setup(condition, 1)  # which draws the individual differences
-            notices.update(dict.fromkeys(n for n in rehearsal.notices if "shortened" not in n))
+            notices.update({n: None for n in rehearsal.notices if not any(w in n for w in untrue)})
 
     low, high = parameter.free.range
     attempt(low)

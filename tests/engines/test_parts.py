@@ -1,12 +1,11 @@
 """A plane that the engine keeps as ridges, a coarse part and a local part is still one plane."""
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from dftgraph import Model, Simulation, DivergenceError
+from dftgraph import DivergenceError, Model, Simulation
 
 DIMENSIONS = {"a": {"sites": 44, "ring": True}, "b": {"sites": 70, "ring": True}}
 PLANE = {"type": "field", "over": ["a", "b"], "tau": 3, "h": -5, "beta": 2}

@@ -122,6 +122,15 @@ def test_a_curve_rises_with_age_and_predicts_an_age_that_is_held_out(line, fit):
     assert fitted["fit"].set_index("role").loc["held out", "model"] == approx(740, rel=0.01)
 
 
+def test_conditions_that_a_fit_keeps_apart_are_not_called_the_same(line, fit):
+    study = line(
+        {"young": [1] * 3, "old": [2] * 3}, more="conditions: {young: {a: 1}, old: {a: 2}}"
+    )
+    for each, is_told in ((None, True), ("condition", False)):
+        fitted = fit(study, {"a": {"range": [0, 4], "each": each}}, budget=10)
+        assert any("the same" in notice for notice in fitted.problem.notices) == is_told
+
+
 def test_known_values_are_recovered(line, fit):
     fitted = fit(line([1, 1, 1]), {"a": [-5, 5]}, budget=20, recover=3, people=10, report=True)
     table = fitted["recovery"]

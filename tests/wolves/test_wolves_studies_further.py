@@ -78,6 +78,13 @@ def test_yu_smith_2007(size, count, where, participant):
         assert again == {frozenset([str(item), str(item + 9)]) for item in range(1, 10)}
 
 
+def test_yu_smith_2007_at_three_times_the_speed():
+    trials = study("yu-smith-2007").set(speed=3).trials("3x3")
+    assert [t.duration_ms for t in (trials[0], trials[-1])] == pytest.approx([10000 / 3, 2000 / 3])
+    words = [e.onset_ms for e in trials[0].events if e.stimulus == "word"]
+    assert words == pytest.approx([1000 / 3, 4000 / 3, 7000 / 3])
+
+
 def test_a_renamed_condition_keeps_its_trials_and_noise(tmp_path):
     text = study("yu-smith-2007").text.partition("human:")[0]
     old = "\n".join(line for line in text.splitlines() if "2x2" not in line)

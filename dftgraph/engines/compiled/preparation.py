@@ -62,7 +62,7 @@ class Prepared(NamedTuple):
     """Both mappings are by the update of a field over a plane."""
 
     flow: Dataflow
-    in_parts: dict[ops.Update, float]  # the size of the field's resting level
+    in_parts: dict[Operation, float]  # the size of the field's resting level
     noise_kept_apart: dict[ops.Update, Term]
 
 
@@ -78,7 +78,7 @@ def prepare(plan: Plan) -> Prepared:
     _fire_in_surveys(plan, flow, allowed, kept_apart, acting)
     _join_parts(flow, in_parts)
     _convolve_apart(plan, flow)
-    return Prepared(flow, in_parts, kept_apart)
+    return Prepared(flow, {**in_parts}, kept_apart)
 
 
 def _planes_to_keep_in_parts(plan: Plan, flow: Dataflow) -> dict[ops.Update, float]:

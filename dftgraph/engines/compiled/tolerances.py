@@ -201,8 +201,8 @@ def levels(output: ops.Fire, noise: OwnNoise, allowed: Tolerance, faint: float) 
     # Taken for an exponential, a low logistic output is off by at most a quarter of its square.
     exponential = min(faint, math.sqrt(4 * BIAS_SHARE * allowed.displaced))
     product = noiseless & (output.function == "logistic") & (g(u + shift) < exponential)
-    highest = (_holds_up_to(u, each) for each in (quiet, product, noiseless))
-    return Levels(*highest, allowed.displaced, shift)
+    tops = _holds_up_to(u, quiet), _holds_up_to(u, product), _holds_up_to(u, noiseless)
+    return Levels(*tops, allowed.displaced, shift)
 
 
 def _holds_up_to(u: Array, holds: Array) -> float:

@@ -11,6 +11,7 @@ set: {tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
 
 options:
   size: 2
+  speed: 1       # 3 gives the authors' prediction, in which all times are a third as long
   reset: false   # true returns the fields to rest before each trial, as the script does in 4x4
 
 conditions: {2x2: {size: 2}, 3x3: {size: 3}, 4x4: {size: 4}}
@@ -23,20 +24,22 @@ design:
   phases:
     training:
       positions: [left, mid_left, mid_right, right]
-      duration_ms: 13000
-      display_ms: [0, 12000]
-      words_ms: [[1000, 2000], [4000, 5000], [7000, 8000], [10000, 11000]]
+      duration_ms: 13000 / $speed
+      display_ms: [0, 12000 / $speed]
+      words_ms:
+        [[1000 / $speed, 2000 / $speed], [4000 / $speed, 5000 / $speed],
+         [7000 / $speed, 8000 / $speed], [10000 / $speed, 11000 / $speed]]
       sizes:
-        2: {positions: [left, right], duration_ms: 7000, display_ms: [0, 6000]}
-        3: {positions: [left, center, right], duration_ms: 10000, display_ms: [0, 9000]}
+        2: {positions: [left, right], duration_ms: 7000 / $speed, display_ms: [0, 6000 / $speed]}
+        3: {positions: [left, center, right], duration_ms: 10000 / $speed, display_ms: [0, 9000 / $speed]}
       reset: $reset
     test:
       each_word: true
       positions: [left, mid_left, mid_right, right]
       foils: 3
-      duration_ms: 2000
-      display_ms: [0, 1000]
-      words_ms: [8, 1000]
+      duration_ms: 2000 / $speed
+      display_ms: [0, 1000 / $speed]
+      words_ms: [8, 1000 / $speed]
       reset: $reset
       score: forced_choice
 
