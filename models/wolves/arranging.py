@@ -71,6 +71,13 @@ def _check(trial: Listed, phase: Phase) -> None:
     if (count := len(trial.objects) + phase.foils) > places and not phase.recall:
         problem = f"this trial has {count} objects, and {trial.phase!r} has {places} positions"
         raise InputError(problem, trial.at)
+    if phase.recall and trial.targets and (foils := set(trial.objects) - {"", *trial.targets}):
+        problem = (
+            f"recall chooses among all objects, so this trial cannot have the foil {min(foils)!r}"
+        )
+        raise InputError(
+            f"{problem}. Leave it out, or test by looking as yu-smith-2007 does.", trial.at
+        )
     if len(trial.words) > slots:
         problem = (
             f"this trial has {len(trial.words)} words, and {trial.phase!r} has {slots} words_ms"

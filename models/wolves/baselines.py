@@ -1,10 +1,10 @@
 """Two simple word learners to set beside WOLVES. They have no time and no gaze.
 
 Each sees a trial as a set of words and a set of objects, and keeps a matrix of strengths with a row
-for each word and a column for each object.
+for each word and a column for each object of training.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Annotated, Protocol
 
 import numpy as np
@@ -44,7 +44,7 @@ class Baseline(Learner):
             nonlocal memory
             if not isinstance(shown := trial.detail, Shown):
                 raise InputError("this learner takes part only in studies with `paradigm: looking`")
-            rows, columns = _numbered(shown.items.words), _numbered(shown.items.objects)
+            rows, columns = _numbered(shown.items.words), _numbered(shown.taught)
             if memory is None:
                 strengths = np.zeros((len(rows), len(columns)))
                 for word, strength in shown.known.items():
@@ -53,17 +53,17 @@ class Baseline(Learner):
                     )
                 memory = self.memory(strengths, seat.random())
             words = list(dict.fromkeys(rows[word] for word in shown.listed.words))
-            objects = [columns[name] for name in shown.objects]
             if shown.teaches:
-                memory.learn(words, list(dict.fromkeys(objects)))
-            support = memory.support()[words][:, objects].sum(axis=0, dtype=float)
-            weights = support if support.any() else np.ones(len(objects))
+                memory.learn(words, list(dict.fromkeys(columns[name] for name in shown.objects)))
+            by_object = dict(zip(columns, memory.support()[words].sum(axis=0), strict=True))
+            support = np.array([by_object.get(name, 0) for name in shown.objects], float)
+            weights = support if support.any() else np.ones(len(support))
             return Recorded(trial, {CHOICE: weights / weights.sum()}, {})
 
         return respond
 
 
-def _numbered(names: Mapping[str, object]) -> dict[str, int]:
+def _numbered(names: Iterable[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(names)}
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -62,6 +62,7 @@ class Shown(NamedTuple):
     repeat: int  # of its phase, from 1
     known: Mapping[str, float]  # the words that are known from the start, and how well
     teaches: bool  # whether a baseline learns from it, which it does unless the phase is a test
+    taught: Sequence[str]  # the objects of all the trials that it learns from, and the known ones
 
     @property
     def objects(self) -> list[str]:
@@ -144,16 +145,25 @@ class Looking(Paradigm):
     ) -> Generator[Trial, Recorded, None]:
         states = starting_traces(items, known := self._known(items), self.model)
         restored = {phase.restore for phase in self.phases.values()}
+        tests = {
+            each.phase
+            for each in listed
+            if each.targets
+            and self.phases[each.phase].score
+            and not self.phases[each.phase].teaches
+        }
+        met = {name for each in listed if each.phase not in tests for name in each.objects}
+        met = met.union(*(items.meanings[word] for word in known))
+        taught = [name for name in items.objects if name in met]
         previous: Recorded | None = None
         for (name, phase), stream in zip(self.phases.items(), streams, strict=True):
             values = []
-            is_test = phase.score and any(each.targets for each in listed if each.phase == name)
-            teaches = phase.teaches or not is_test
             for repeat in range(1, phase.repeat + 1):
                 arranged = arrange(listed, name, phase, stream)
                 for number, each in enumerate(arranged, 1):
                     layout = phase.sized(each.size()).timed_for(each)
-                    trial = self._trial(Shown(each, items, layout, repeat, known, teaches), states)
+                    shown = Shown(each, items, layout, repeat, known, name not in tests, taught)
+                    trial = self._trial(shown, states)
                     if number == len(arranged) and (phase.until or repeat == phase.repeat):
                         kept = tuple(restored & {name})
                         snapshots = trial.snapshots + self.traces
@@ -265,7 +275,8 @@ class Looking(Paradigm):
                 values = list(map(self._criterion_value, own))
                 phase.until.score(scores, name, [(shown[-1].repeat, values)])
             if phase.each_word and (untested := _words_without_referent(shown[0].items)):
-                scores.notes.append(f"words without a referent are not tested: {untested}")
+                lacking = "words without a test row or an object of their own name"
+                scores.notes.append(f"{lacking} are not tested: {untested}")
             if phase.recall or not gazing:
                 continue
             scores.measures[f"{name}_no_look_trials"] = sum(not each.any_look for each in own)
@@ -390,8 +401,11 @@ def _parts(by: str | None, trials: list[Looked], shown: list[Shown]) -> dict[Any
 
 def _results(looked: Looked) -> dict[str, Any]:
     if isinstance(looked, Chosen):
-        scored = ["correct", "correct_argmax"] if looked.trial.targets else []
-        return dict.fromkeys(scored, looked.majority())
+        if not looked.trial.targets:
+            return {}
+        is_sure, correct = looked.chances.max() == 1, looked.majority()
+        chosen = looked.trial.objects[looked.chances.argmax()] if is_sure else ""
+        return {"correct": correct, "correct_argmax": correct, "chosen": chosen}
     times = zip(looked.positions, looked.steps.tolist(), strict=True)
     row: dict[str, Any] = {
         f"looking_{position}_s": looked.seconds(steps) for position, steps in times

@@ -180,6 +180,7 @@ def test_conditions_come_from_the_table_and_widen_the_model_as_they_need():
     [
         ([("", [k], [1]) for k in range(31)], "own.csv:32: .*limit of 30 objects"),
         ([("", "ab", "xy")], "own.csv:2: no word has an object of the same name"),
+        ([("", "ab", "ab"), ("", "ab", "a", "test", "a")], "own.csv:3: .*cannot have the foil 'b'"),
         ([(str(k), "a", "a") for k in range(201)], "limit of 200 conditions"),
     ],
 )
@@ -194,7 +195,17 @@ def test_test_rows_say_what_words_mean_and_a_word_without_meaning_is_pointed_out
     )
     evaluation = evaluate(study, participants=1, jobs=1)
     assert evaluation["trials"].correct.dropna().tolist() == [1]
-    assert "Words without a referent are not tested: x, z" in evaluation.notes
+    assert evaluation["trials"].chosen.dropna().tolist() == ["b"]
+    assert (
+        "Words without a test row or an object of their own name are not tested: x, z"
+        in evaluation.notes
+    )
+
+
+def test_foils_that_come_only_at_test_do_not_change_what_pursuit_learns():
+    """One naming gives 0.25 / 0.8 among the 12 objects of training, which passes 0.3."""
+    found = means(load_study("vlach-debrock-2017", "pursuit"), conditions=["binding"])
+    assert found["binding", "proportion_correct"] == 1
 
 
 def test_a_table_is_looked_for_where_its_name_was_given():
