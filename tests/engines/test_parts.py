@@ -42,6 +42,26 @@ def test_a_checkpoint_changes_no_bit_while_a_local_part_fades(tmp_path_factory, 
     assert_array_equal(handled["u"], plain["u"])
 
 
+def boosted(h, tau):
+    boost = {"type": "stimulus", "to": "u", "amplitude": 5}
+    return Model(DIMENSIONS, {"u": PLANE | {"h": h, "tau": tau}, "boost": boost})
+
+
+def test_a_checkpoint_leaves_a_uniform_local_part_where_it_is(tmp_path):
+    plain, handled = (Simulation(boosted(0, 50)) for _ in range(2))
+    handled.advance(7)
+    handled.save(tmp_path / "checkpoint.npz")
+    later = Simulation.load(tmp_path / "checkpoint.npz").advance(33, ["u"])["u"]
+    assert_array_equal(later, plain.advance(40, ["u"])["u"][7:])
+
+
+@pytest.mark.parametrize("tau", [5, 8, 31])
+def test_parts_that_cancel_reach_their_fixed_point(tau):
+    simulation = Simulation(boosted(-5, tau))
+    simulation.advance(1000)
+    assert_allclose(simulation["u"], 0, atol=3e-6)
+
+
 def test_an_edit_that_drops_the_coarse_part_keeps_the_activation():
     simulation = Simulation(model := with_every_part())
     simulation.advance(15)

@@ -68,7 +68,8 @@ class NodeArrays:
                 array[...] = state[part]
             elif not part.endswith(LOCAL_PART):
                 array[...] = 0
-        if self.parts and not any(part.any() for part in self.parts[1:]):
+        is_saved = with_inner and any(part.endswith(LOCAL_PART) for part in state)
+        if self.parts and not is_saved:
             local, levels, *_ = self.parts
             if local.min() == local.max():  # A plane at rest needs no local part.
                 levels[...], local[...] = local.min(), 0

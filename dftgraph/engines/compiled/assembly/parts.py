@@ -16,7 +16,7 @@ from dftgraph.nodes.dimensions import Dims
 from dftgraph.plan import operations as ops
 from dftgraph.plan.operations import Operation
 
-SLOW = 1 / 32  # With a smaller leak, float32 could stall 1e-5 short of a plane's fixed point.
+SLOW = 1 / 8  # With a smaller leak, float32 could stall short of a fixed point by 5e-7 of its size.
 
 
 class Smooth(NamedTuple):
