@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from itertools import count, product
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def time_peer(clone, settings, form, environment):
 
 
 def fastest_peer(clone, settings, modes):
-    """Times the quickest of the peer's forms, with whichever allocator is the quicker just then."""
+    """Timers for the quickest of the peer's forms, with and without the setting for memory."""
     times = {
         form: time_peer(clone, settings, form, KEEP_MEMORY)
         for form in product(modes, ("direct", "fft"))
@@ -68,8 +69,9 @@ def fastest_peer(clone, settings, modes):
         sys.exit(f"No cosivina_python in {clone} loads {settings}")
     print(f"  cosivina_python is fastest in {form[0]} mode with {form[1]} kernels", flush=True)
     # Its numba mode compiles at each start, and has no large temporary arrays.
-    allocators = [KEEP_MEMORY] if form[0] == "numba" else [{}, KEEP_MEMORY]
-    return lambda: min(time_peer(clone, settings, form, each) for each in allocators)
+    allocators = {"cosivina_python, keeping memory": KEEP_MEMORY}
+    allocators |= {} if form[0] == "numba" else {"cosivina_python, default allocator": {}}
+    return {n: partial(time_peer, clone, settings, form, each) for n, each in allocators.items()}
 
 
 def compare(title, model, given, compiled=None, settings=None, modes=("numpy",)):
@@ -80,7 +82,7 @@ def compare(title, model, given, compiled=None, settings=None, modes=("numpy",))
         "numpy engine": lambda: per_step(model, "numpy", batches=3).mean,
     }
     if given.peer and settings:
-        timers["cosivina_python"] = fastest_peer(given.peer, settings, modes)
+        timers |= fastest_peer(given.peer, settings, modes)
     rounds = np.array([[timer() for timer in timers.values()] for _ in range(given.rounds)])
     for name, times in zip(timers, rounds.T, strict=True):
         ratios = Timing.of(times / rounds[:, 0])

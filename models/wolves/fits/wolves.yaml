@@ -46,7 +46,7 @@ covariates:
     trueswell: 20
     kachergis: 20
 
-budget: 30
+budget: 27
 participants:
   {smith-yu: 10, smith-yu-2013: 6, vlach-johnson: 4, mather-2011: 3, mather-plunkett: 8,
    vlach-debrock-2017: 12, fitneva: 8, suanda: 12, yu-smith-2007: 4, yu-zhong-fricker: 6,
