@@ -36,5 +36,5 @@ covariates:
     trueswell: 20
     kachergis: 20
 
-budget: 300
+budget: 500
 participants: 100
