@@ -78,7 +78,7 @@ def prepare(plan: Plan) -> Prepared:
     _fire_in_surveys(plan, flow, allowed, kept_apart, acting)
     _join_parts(flow, in_parts)
     _convolve_apart(plan, flow)
-    return Prepared(flow, {**in_parts}, kept_apart)
+    return Prepared(flow, dict(in_parts.items()), kept_apart)
 
 
 def _planes_to_keep_in_parts(plan: Plan, flow: Dataflow) -> dict[ops.Update, float]:
