@@ -46,8 +46,8 @@ covariates:
     trueswell: 20
     kachergis: 20
 
-budget: 27
+budget: 39
 participants:
-  {smith-yu: 10, smith-yu-2013: 6, vlach-johnson: 4, mather-2011: 3, mather-plunkett: 8,
-   vlach-debrock-2017: 12, fitneva: 8, suanda: 12, yu-smith-2007: 4, yu-zhong-fricker: 6,
-   yurovsky: 10, trueswell: 20, kachergis: 3, vlach-debrock-2019: 30}
+  {smith-yu: 24, smith-yu-2013: 12, vlach-johnson: 12, mather-2011: 6, mather-plunkett: 24,
+   vlach-debrock-2017: 36, fitneva: 24, suanda: 48, yu-smith-2007: 10, yu-zhong-fricker: 16,
+   yurovsky: 40, trueswell: 50, kachergis: 8, vlach-debrock-2019: 80}
