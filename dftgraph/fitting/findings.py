@@ -19,6 +19,7 @@ TRADE_OFF = 0.8  # a rank correlation
 UNLIKELY = 0.001  # the chance of a mismatch that is then no longer put down to chance
 # A human value without an `se` is given this much room, as if from so few people.
 FEW_PEOPLE, ROUGHLY = 10, 0.03
+CLEARLY = 4  # standard errors. A larger loss or gain counts no more, so no one value decides.
 
 
 def findings(problem: Problem, found: Found, comparisons: Sequence[Comparison]) -> list[str]:
@@ -26,6 +27,7 @@ def findings(problem: Problem, found: Found, comparisons: Sequence[Comparison]) 
     misfit = list(_fits_nowhere(fitted))
     return [
         *misfit,
+        *_worse_than_start(fitted),
         *_undefined(comparisons),
         *_mispredicted(problem, fitted),
         *_unsettled(problem, found),
@@ -69,6 +71,21 @@ def _fits_nowhere(fitted: Sequence[Comparison]) -> Iterator[str]:
         yield (
             "The model fits nowhere in these ranges. Even at the estimates it misses "
             f"{_listed(misses)}. The estimates are a compromise, and their intervals mean little."
+        )
+
+
+def _worse_than_start(fitted: Sequence[Comparison]) -> Iterator[str]:
+    """Each value's loss is how much further it now is from people's, in standard errors."""
+    losses = np.zeros(len(fitted))
+    for index, each in enumerate(fitted):
+        loss = abs(each.error(each.model)) - abs(each.error(each.start))
+        losses[index] = math.copysign(_ratio(loss, each.model.se, each.start.se), loss)
+    losses = np.clip(np.nan_to_num(losses), -CLEARLY, CLEARLY)
+    if stats.norm.sf(losses.sum() / math.sqrt(len(losses))) < UNLIKELY:
+        yield (
+            f"The estimates fit worse than the starting values: {np.sum(losses > 0)} of "
+            f"{len(losses)} fitted values are now further from people's. Either the ranges or the "
+            "sharing of values rule the start out, or the search needs a larger --budget."
         )
 
 

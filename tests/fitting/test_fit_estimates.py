@@ -70,6 +70,12 @@ def test_a_value_beyond_the_range(line, fit):
     assert estimates(fitted).loc["a", "high"] == 2
 
 
+@pytest.mark.parametrize(("people", "is_worse"), [(0.2, True), (1.5, False)])
+def test_estimates_that_fit_worse_than_the_start_are_named(line, fit, people, is_worse):
+    fitted = fit(line([people] * 3), {"a": [1, 2]}, budget=20)  # It starts at 0.
+    assert ("worse than the starting values: 3 of 3" in said(fitted)) == is_worse
+
+
 def test_a_noisy_search_says_that_it_needs_more(line, fit):
     fitted = fit(line([1, 1, 1], se=0.01), {"a": [-3, 5]}, set={"noise": 1}, budget=20)
     assert "has not settled" in said(fitted) and "fits nowhere" not in said(fitted)
