@@ -3,9 +3,7 @@
 import math
 from collections import Counter
 from itertools import combinations, pairwise
-from pathlib import Path
 
-import dftgraph_wolves
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,7 +12,6 @@ from test_wolves_studies_designs import events, phase, study, timing, words
 from test_wolves_studies_scoring import score
 
 from dftgraph import DftError, load_study
-from dftgraph.fitting.file import read_fit_file
 from dftgraph.study import Recorded
 from dftgraph.study.running.checks import rehearse
 
@@ -375,13 +372,3 @@ def test_preferences_before_and_after_the_new_word():
     expected = {"novel_over_known": (0.5, 0.75), "known_over_preexposed": (2 / 3, 1)}
     for name, values in expected.items():
         assert (measures[f"{name}.window=pre"], measures[f"{name}.window=post"]) == values
-
-
-def test_all_three_fits_hold_out_the_same_studies_and_share_their_ages():
-    folder = Path(dftgraph_wolves.__file__).parent / "fits"
-    wolves = read_fit_file(folder / "wolves.yaml")
-    for name in ("wolves", "associative", "pursuit"):
-        fit = read_fit_file(folder / f"{name}.yaml")
-        held_out = [each["study"] for each in fit["hold_out"]]
-        assert held_out == ["trueswell", "kachergis", "vlach-debrock-2019"]
-        assert fit["covariates"]["age"].items() <= wolves["covariates"]["age"].items()

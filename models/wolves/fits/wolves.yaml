@@ -48,6 +48,6 @@ covariates:
 
 budget: 39
 participants:
-  {smith-yu: 24, smith-yu-2013: 12, vlach-johnson: 12, mather-2011: 6, mather-plunkett: 24,
-   vlach-debrock-2017: 36, fitneva: 24, suanda: 48, yu-smith-2007: 10, yu-zhong-fricker: 16,
-   yurovsky: 40, trueswell: 50, kachergis: 8, vlach-debrock-2019: 80}
+  {smith-yu: 24, smith-yu-2013: 12, vlach-johnson: 12, mather-2011: 6, mather-plunkett: 40,
+   vlach-debrock-2017: 56, fitneva: 36, suanda: 80, yu-smith-2007: 20, yu-zhong-fricker: 32,
+   yurovsky: 70, trueswell: 50, kachergis: 16, vlach-debrock-2019: 100}
