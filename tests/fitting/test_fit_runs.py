@@ -184,7 +184,8 @@ def test_a_later_value_wins_over_a_variants_value_for_one_study(line):
     assert found == [{"level": level, "spare": 3} for level in (2, 4, 5)]
     assert dftgraph.load_study(study, "best.yaml").set(level=6).model.parameters["level"] == 6
     other = dftgraph.load_study(shutil.copy(study, "other.yaml"), "best.yaml")
-    assert "none for other" in dftgraph.evaluate(other, participants=1, jobs=1).notices[0]
+    notice, *_ = dftgraph.evaluate(other, participants=1, jobs=1).notices
+    assert "gives other no value of level" in notice
 
 
 def test_a_later_glob_wins_over_it_in_a_file_as_in_python(line):

@@ -142,10 +142,13 @@ def _notices(study: Study, setup: Setup, trials: list[Trial], later: set[str]) -
     for (who, own), path in product(differing.items(), sorted(later)):
         if any(any(study.overwrites(path, each)) for each in own):
             yield f"Your value of {path!r} takes the place of each {who}'s own."
-    if (named := study.by_study) and study.name not in {key.partition("/")[0] for key in named}:
+    named = dict.fromkeys(key.partition("/")[0] for key in study.by_study)
+    if named and study.name not in named:
+        paths = dict.fromkeys(path for values in study.by_study.values() for path in values)
         yield (
-            f"{study.model_source or study.file.model} has values for {', '.join(named)}, and "
-            f"none for {study.name}. Only its shared values count here."
+            f"{study.model_source or study.file.model} gives {study.name} no value of "
+            f"{' or '.join(paths)}, so only its shared values count here. It has such values only "
+            f"for {', '.join(named)}."
         )
     if setup.learner:
         yield (
