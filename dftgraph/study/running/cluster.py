@@ -1,6 +1,7 @@
 """Running jobs on a Dask cluster, and saying what is wrong when it cannot run them."""
 
 import logging
+import math
 import pickle
 import time
 from collections.abc import Iterator
@@ -62,25 +63,27 @@ def _outcomes(client: Any, jobs: Jobs, wait: float) -> Outcomes:
 
 def _threads(client: Any, wait: float) -> Iterator[int]:
     """The number of the cluster's threads, again and again, until waiting for one is in vain."""
-    last_seen, next_notice = None, time.monotonic()
+    had_workers, deadline, next_notice = False, math.inf, time.monotonic()
     while True:
         now = time.monotonic()
         if client.status != "running":
             raise CancelledError
         if threads := sum(client.nthreads().values()):
-            last_seen = next_notice = now
-        elif last_seen is not None and now - last_seen > wait:
+            had_workers, deadline, next_notice = True, math.inf, now
+        elif now > deadline:
             raise InputError(
                 f"every worker has gone, and no new one came within {wait:g} seconds. Their jobs "
                 f"may have run out of time. Start new ones, or allow longer with --wait. {RESUME}"
             )
         elif now >= next_notice:
+            # The wait begins only now, since fetching a lost result may have taken as long.
+            deadline = min(deadline, now + wait) if had_workers else math.inf
             next_notice = now + REMINDER_SECONDS
             log.warning(
-                "The scheduler has no workers yet. Waiting for them. If their jobs are no longer "
-                "queued, press Ctrl-C and read their logs."
-                if last_seen is None
-                else f"The scheduler has no workers left. Waiting {wait:g} seconds for new ones."
+                f"The scheduler has no workers left. Waiting {wait:g} seconds for new ones."
+                if had_workers
+                else "The scheduler has no workers yet. Waiting for them. If their jobs are no "
+                "longer queued, press Ctrl-C and read their logs."
             )
         yield threads
 
