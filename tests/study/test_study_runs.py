@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -263,6 +264,17 @@ def test_the_command_stops_when_every_worker_has_gone(start):
     assert "no workers left" in printed
     assert "error: every worker has gone" in printed
     assert len(saved()) >= 3
+
+
+def test_the_wait_for_new_workers_begins_when_their_loss_is_noticed(monkeypatch):
+    from dftgraph.study.running import cluster
+
+    clock, workers = iter([0, 0, 100, 102, 104]), iter([{"only": 1}, {}, {}, {}])
+    monkeypatch.setattr(cluster, "time", SimpleNamespace(monotonic=clock.__next__))
+    threads = cluster._threads(SimpleNamespace(status="running", nthreads=workers.__next__), 3)
+    assert [next(threads) for _ in range(3)] == [1, 0, 0]
+    with pytest.raises(DftError, match="every worker has gone"):
+        next(threads)
 
 
 def test_a_lost_scheduler_is_one_message(start):
