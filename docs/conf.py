@@ -6,6 +6,7 @@ The whole repository is the source, so that the same links work in the site and 
 from functools import cached_property
 
 from pygments.lexers import TextLexer
+from sphinx.search.en import SearchEnglish
 
 from dftgraph import __version__
 
@@ -29,6 +30,12 @@ autodoc_member_order = "groupwise"
 autodoc_default_options = {"special-members": "__getitem__, __setitem__"}
 
 
+class EveryWord(SearchEnglish):
+    """Sphinx would not find `until`, `during` or `between`, which are keys of our files."""
+
+    stopwords = frozenset()
+
+
 def skip_fields(app, what, name, member, skip, options):
     """A class's docstring describes its fields, so only methods and properties get entries."""
     is_field = not (callable(member) or isinstance(member, property | cached_property))
@@ -41,6 +48,7 @@ def keep_results_whole(app, what, name, member, options, lines):
 
 
 def setup(app):
+    app.add_search_language(EveryWord)
     app.add_lexer("csv", TextLexer)
     app.connect("autodoc-skip-member", skip_fields)
     app.connect("autodoc-process-docstring", keep_results_whole, priority=0)

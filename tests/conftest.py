@@ -16,6 +16,15 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has all that the tests need, so a test that skips there has not tested anything."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"no test may skip in CI: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(params=ENGINES, scope="session")
 def engine(request):
     return request.param
@@ -26,7 +35,7 @@ def reference():
     """The folder of trajectories from cosivina, which lies beside the checkout."""
     folder = Path(__file__).parents[2] / "shared" / "reference"
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no reference data in {folder}")
+        pytest.skip(f"no reference data in {folder}")
     return folder
 
 

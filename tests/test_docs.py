@@ -42,6 +42,18 @@ def test_examples_run(page, cli, request):
         assert dftgraph.check(dftgraph.load(path)) == []
 
 
+def test_the_site_finds_the_keys_that_are_common_words(tmp_path):
+    build = pytest.importorskip("sphinx.cmd.build")
+    (tmp_path / "index.md").write_text("# Page\n\nuntil during between")
+    settings = "-D root_doc=index -D include_patterns=index.md -D html_theme=basic -q"
+    assert not build.main(
+        [*settings.split(), "-c", str(DOCS), str(tmp_path), str(tmp_path / "site")]
+    )
+    index = (tmp_path / "site/searchindex.js").read_text()
+    assert all(f'"{stem}"' in index for stem in ("until", "dure", "between"))
+    assert "until" not in (tmp_path / "site/_static/language_data.js").read_text()
+
+
 def test_the_node_reference_is_current():
     written = (DOCS / "nodes.md").read_text(encoding="utf-8").partition(MARK)[2]
     assert written == node_reference(), "run `python tests/test_docs.py`"

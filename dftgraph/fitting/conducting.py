@@ -17,7 +17,7 @@ from dftgraph.fitting.findings import findings
 from dftgraph.fitting.problem import Problem, conditions_of, pose
 from dftgraph.fitting.search import Found, search
 from dftgraph.fitting.simulator import Request, Simulator
-from dftgraph.fitting.tables import Measures
+from dftgraph.fitting.tables import Samples
 from dftgraph.model.changes import as_block, changes_in
 from dftgraph.model.specs import plain
 from dftgraph.nodes import Array
@@ -27,7 +27,7 @@ from dftgraph.study.design.study import GIVEN_MODEL
 from dftgraph.study.reporting.commands import command_line
 from dftgraph.study.storing import identity
 from dftgraph.study.storing.csvs import CsvTables
-from dftgraph.study.storing.folder import RAW, claim
+from dftgraph.study.storing.folder import RAW, claim, origin_of
 from dftgraph.study.storing.outputs import Outputs
 from dftgraph.study.storing.store import FolderStore
 
@@ -114,13 +114,14 @@ def fit(
     running = Settings(**{key: settings.pop(key) for key in machines & settings.keys()})
     data = _sections(named, settings | {"free": free})
     problem = pose(data, [each for each in named if isinstance(each, Study)])
-    manifest = _manifest(problem, running.engine)
+    origin = identity.CURRENT if running.output is None else origin_of(Path(running.output))
+    manifest = _manifest(problem, running.engine, origin)
     name = f"{next(iter(problem.studies))}-fit-{identity.digest(manifest['identity'])[:6]}"
     folder = Path(running.output or Path("results", name))
     with (
         claim(folder, manifest) as outputs,
         closing(CsvTables(outputs)) as written,
-        closing(Simulator(running, FolderStore(folder, identity.CURRENT))) as simulator,
+        closing(Simulator(running, FolderStore(folder, origin))) as simulator,
         threadpool_limits(1),  # so that no result depends on the number of cores
     ):
         for notice in problem.notices:
@@ -136,7 +137,7 @@ def fit(
         if running.report:
             from dftgraph.fitting.report import write_report  # matplotlib is slow to load
 
-            write_report(fitted, outputs, running)
+            write_report(fitted, outputs, running, origin)
     return fitted
 
 
@@ -160,12 +161,12 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _manifest(problem: Problem, engine: str) -> dict[str, Any]:
+def _manifest(problem: Problem, engine: str, origin: identity.Origin) -> dict[str, Any]:
     """A folder holds one search. The human values, the budget and the checks may change."""
-    file, how = problem.file, (problem.file.seed, engine, identity.CURRENT)
+    file, how = problem.file, (problem.file.seed, engine, origin)
     free = {f"the range of {path}": list(each.range) for path, each in file.free.items()}
     values: dict[str, Any] = {"seed": file.seed, "engine": engine, **free}
-    values |= {"version": identity.CURRENT.version, "the studies": list(problem.studies)}
+    values |= {"version": origin.version, "the studies": list(problem.studies)}
     facts = values | {
         f"{fact} of {name}": value
         for name, study in problem.searched.items()
@@ -185,7 +186,7 @@ def _manifest(problem: Problem, engine: str) -> dict[str, Any]:
         if t.role == "held out"
     }
     facts["what is held out"] = identity.digest(sorted(held))
-    head = {"format": identity.CURRENT.format, "kind": "fit", "files": {}, "varied": []}
+    head = {"format": origin.format, "kind": "fit", "files": {}, "varied": []}
     return head | {"values": values, "identity": facts}
 
 
@@ -222,7 +223,7 @@ def _work(
     return found, words, rows
 
 
-def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[Measures, Measures]:
+def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[Samples, Samples]:
     """The same new participants before the fit and at the estimates, on the model's own grid."""
     conditions = conditions_of(problem.targets)
     numbers = {study: range(1, n + 1) for study, n in problem.participants.items()}
@@ -231,8 +232,8 @@ def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[M
         for each in conditions
         for values in ({}, problem.space.values(point, each))
     ]
-    measures = simulator.run(requests, problem.file.seed + 1)
-    start, fresh = (dict(zip(conditions, measures[i::2], strict=True)) for i in (0, 1))
+    samples = simulator.samples(requests, problem.file.seed + 1)
+    start, fresh = (dict(zip(conditions, samples[i::2], strict=True)) for i in (0, 1))
     return start, fresh
 
 

@@ -6,7 +6,7 @@ from dftgraph.fitting.conducting import Fitted
 from dftgraph.fitting.problem import Problem
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.design.statistics import estimate
-from dftgraph.study.reporting.display import TextTable, number, table_of
+from dftgraph.study.reporting.display import TextTable, left_out, number, table_of
 
 UNITS = {"se": "standard errors", "rmse": "RMSE", "mean_error": "mean error"}
 WITH_SE = (
@@ -93,8 +93,7 @@ def _value(row: Row, problem: Problem) -> Row:
         "start": with_error(row["start"], row["start_se"]),
         "predicted": predicted,
         "fitted": with_error(row["model"], row["se"]),
-        "undefined": str(row["undefined"] or ""),
-    }
+    } | left_out(row)
 
 
 def _recovery(fitted: Fitted) -> TextTable:

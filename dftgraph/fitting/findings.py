@@ -106,7 +106,7 @@ def _undefined(comparisons: Sequence[Comparison]) -> Iterator[str]:
 def _mispredicted(problem: Problem, fitted: Sequence[Comparison]) -> Iterator[str]:
     distinct = list({each.target.series: each for each in fitted}.values())
     deviates = []
-    for target, _, predicted, model, _ in distinct:
+    for target, _, predicted, model, *_ in distinct:
         gap = statistics.difference(model.mean, predicted.mean, target.ring)
         small = (target.human.se or ROUGHLY * abs(target.human.value)) / 3  # so it cannot matter
         t = _ratio(gap, model.se, predicted.se, small)

@@ -20,6 +20,7 @@ from dftgraph.study import Quantity, Settings
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.design.trials import retell
 from dftgraph.study.reporting.charts import Chart, Panel, wrapped
+from dftgraph.study.reporting.choosing import LACKING
 from dftgraph.study.reporting.differences import differences, own_values
 from dftgraph.study.reporting.display import TextTable
 from dftgraph.study.reporting.figures import CHANCE, Point, Series, bars
@@ -27,14 +28,14 @@ from dftgraph.study.reporting.page import Album, write_page
 from dftgraph.study.reporting.report import model_picture
 from dftgraph.study.reporting.reproducing import remarks
 from dftgraph.study.reporting.scales import Scale, scale_of
-from dftgraph.study.storing.identity import CURRENT
+from dftgraph.study.storing.identity import Origin
 from dftgraph.study.storing.outputs import Outputs
 
 MAX_PAIRS = 48
 MODEL, PEOPLE = COLOURS[:2]
 
 
-def write_report(fitted: Fitted, outputs: Outputs, settings: Settings) -> None:
+def write_report(fitted: Fitted, outputs: Outputs, settings: Settings, origin: Origin) -> None:
     problem, album = fitted.problem, Album(outputs, settings.printing)
     studies = problem.studies
     pictures = [picture for chart in charts(fitted) for picture in album.plots(chart)]
@@ -74,7 +75,7 @@ def write_report(fitted: Fitted, outputs: Outputs, settings: Settings) -> None:
         commands=fitted.commands,
         remarks=advice,
         sources=sources | {f"The study {name}": study.text for name, study in studies.items()},
-        origin=CURRENT,
+        origin=origin,
     )
 
 
@@ -134,13 +135,16 @@ def _agreement(fitted: Fitted, measures: _Measures) -> Chart:
         points = []
         for x, (target, row, people) in own.items():
             chance = measures.quantity[target].chance
+            fresh = row["model"], row["se"], row["n"], people, chance
             points += [
                 Point(x, "before the fit", row["start"], row["start_se"], None, (), chance),
-                Point(x, "at the estimates", row["model"], row["se"], row["n"], people, chance),
+                Point(x, "at the estimates", *fresh, row["n"] + row["undefined"], row["responded"]),
             ]
         draw = partial(bars, points=points, scale=measures.scales[study, measure], series=series)
         panels.append(Panel(measure + f" in {study}" * (len(fitted.problem.studies) > 1), draw))
     caption = "The model's means are those of the fresh run. Error bars are one standard error."
+    if any(row["undefined"] or row["undefined_trials"] for row in fitted.rows["values"]):
+        caption += LACKING
     most = max(map(len, groups.values()))
     return Chart("Model beside people", caption, panels, (max(56, 16 + 12 * most), 50))
 

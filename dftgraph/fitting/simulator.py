@@ -31,13 +31,16 @@ class Simulator:
 
     def run(self, requests: Sequence[Request], seed: int) -> list[dict[str, Array]]:
         """Each measure of each participant. There are none if the study refuses the values."""
+        return [sample.measures if sample else {} for sample in self.samples(requests, seed)]
+
+    def samples(self, requests: Sequence[Request], seed: int) -> list[Sample | None]:
         settings = replace(self.settings, seed=seed)
         studies: dict[str, Study] = {}  # since the conditions at a point mostly share their model
         samples = [self._sample(request, settings, studies) for request in requests]
         self.workers.simulate([sample for sample in samples if sample], self.store)
         self.done += sum(len(request.participants) for request in requests)
         self._tell(0)
-        return [self._scored(sample) if sample else {} for sample in samples]
+        return [sample and self._scored(sample) for sample in samples]
 
     def finish(self) -> None:
         """Complete the count, since a budget may not divide evenly among the points."""
@@ -70,7 +73,7 @@ class Simulator:
             return None
         return Sample(cell, numbers)
 
-    def _scored(self, sample: Sample) -> dict[str, Array]:
+    def _scored(self, sample: Sample) -> Sample:
         """Divergence is a result. Any other failure says nothing about the model."""
         for job in map(sample.cell.job, sample.numbers):
             sample.score(job, self.store.take(sample.cell, job))
@@ -80,4 +83,4 @@ class Simulator:
                     f"participant {number} failed with {sample.cell.title}: {failure.reason}. "
                     "The finished participants are saved, and the same command resumes."
                 )
-        return sample.measures
+        return sample

@@ -14,10 +14,11 @@ from dftgraph.study.design import statistics
 from dftgraph.study.design.file import Fit
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.design.statistics import Estimate
+from dftgraph.study.running.scoring import Sample
 
 RESPONSE_POINTS = 41
 
-Measures = Mapping[Condition, Mapping[str, Array]]
+Samples = Mapping[Condition, Sample | None]  # None where the study refused the values
 
 
 class Comparison(NamedTuple):
@@ -28,24 +29,26 @@ class Comparison(NamedTuple):
     predicted: Estimate  # by the emulator, if the value was fitted
     model: Estimate  # in a fresh run at the estimates
     participants: int  # in that run, with those who have no value
+    left_out: Row  # of its trials
 
     def error(self, estimate: Estimate) -> float:
         return statistics.difference(estimate.mean, self.target.human.value, self.target.ring)
 
 
-def compare(problem: Problem, found: Found, start: Measures, fresh: Measures) -> list[Comparison]:
+def compare(problem: Problem, found: Found, start: Samples, fresh: Samples) -> list[Comparison]:
     comparisons = []
     for target in problem.targets:
-        before, after = (
-            statistics.estimate(run[target.condition].get(target.human.measure, ()), target.ring)
-            for run in (start, fresh)
-        )
+        measure, samples = target.human.measure, (start[target.condition], fresh[target.condition])
+        before, after = (statistics.estimate(s[measure] if s else (), target.ring) for s in samples)
+        left_out: Row = {"undefined_trials": None, "responded": math.nan}
+        if samples[1]:
+            left_out = samples[1].left_out(measure)
         predicted = Estimate(math.nan, math.nan, 0)
         if target.role == "fitted":
             mean, se = found.likelihood.predict(target, found.posterior.best[None])
             predicted = Estimate(float(mean[0]), float(se[0]), found.spent)
         participants = problem.participants[target.condition.study]
-        comparisons.append(Comparison(target, before, predicted, after, participants))
+        comparisons.append(Comparison(target, before, predicted, after, participants, left_out))
     return comparisons
 
 
@@ -71,7 +74,8 @@ def values(comparisons: Sequence[Comparison]) -> list[Row]:
         | {"start": start.mean, "start_se": start.se}
         | {"predicted": predicted.mean, "predicted_se": predicted.se}
         | {"model": model.mean, "se": model.se, "n": model.n, "undefined": participants - model.n}
-        for target, start, predicted, model, participants in comparisons
+        | left_out
+        for target, start, predicted, model, participants, left_out in comparisons
     ]
 
 

@@ -3,10 +3,11 @@
 import inspect
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from dftgraph.errors import ModelError
+from dftgraph.errors import DftError, ModelError
 from dftgraph.methods.derivation import equations_of, fits, keys_of, wrapped
 from dftgraph.methods.document import (
     Block,
@@ -15,6 +16,7 @@ from dftgraph.methods.document import (
     Heading,
     Math,
     Paragraph,
+    Table,
     Verbatim,
     prose,
 )
@@ -30,6 +32,7 @@ from dftgraph.version import VERSION
 
 KINDS = ("field", "projection", "stimulus", "trace", "transform", "operator", "readout")
 ANY_INPUT = "I_{i}"
+BY_STUDY = "by study"
 KERNEL = (
     r"k_{i}(x) = \sum_{\text{rows of } i} \frac{c}{Z} "
     r"\exp\left(- \sum_{j} \frac{(x_j - d_j)^2}{2 \sigma_j^2}\right)"
@@ -74,10 +77,35 @@ def equations(model: Model) -> Document:
         raise ModelError(f"this takes a model, as `dftgraph.load` gives one, not {model!r:.60}")
     if problem := still_missing(model.nodes):
         raise ModelError(problem)
-    body = list(_Writer(model).sections())
+    body = list(_Writer(model, _as_studies_run_it(model)).sections())
     used = " ".join(block.latex for block in body if isinstance(block, Equation))
     notation = [gloss for symbol, gloss in GLOSSES.items() if symbol in used]
-    return Document([*_introduction(model, notation), *body])
+    return Document([*_introduction(model, notation), *body, *_values_by_study(model)])
+
+
+def _values_by_study(model: Model) -> Iterator[Block]:
+    rows = [{"study": study} | dict(values) for study, values in model.studies.items() if values]
+    if rows:
+        yield Heading("Values in each study")
+        yield Paragraph(
+            [
+                f"Where a table above says {BY_STUDY!r}, the value follows from this one. A row "
+                "for a study and condition wins over one for the whole study."
+            ]
+        )
+        paths = dict.fromkeys(path for row in rows for path in row)
+        yield Table([[path] for path in paths], [[[cell(r.get(p))] for p in paths] for r in rows])
+
+
+def _as_studies_run_it(model: Model) -> list[Model]:
+    """For each value that some study changes, the model with that change."""
+    changed: dict[str, Model] = {}
+    for values in model.studies.values():
+        for path in values.keys() - changed.keys():
+            with suppress(DftError):  # It is an option of the study, and no value of the model.
+                if (other := model.set({path: values[path]})).nodes != model.nodes:
+                    changed[path] = other
+    return list(changed.values())
 
 
 def _introduction(model: Model, notation: list[str]) -> Iterator[Block]:
@@ -119,8 +147,9 @@ def _introduction(model: Model, notation: list[str]) -> Iterator[Block]:
 
 
 class _Writer:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, in_studies: Sequence[Model] = ()) -> None:
         self.model, self.index = model, indices(model)
+        self.in_studies = [_Writer(other) for other in in_studies]
         self.nodes: dict[str, Node] = {n: model.wiring.nodes[n]["node"] for n in in_order(model)}
 
     def sections(self) -> Iterator[Block]:
@@ -151,7 +180,7 @@ class _Writer:
                 kind.type_name,
             )
         used = " ".join(line for lines in alike for line in lines)
-        rows = [self.row(name) for name in names]
+        rows = [row for name in names for row in self.printed_rows(name)]
         meanings = _meanings(kind) | dict.fromkeys(["over", "to", *kind.port_keys().values()], "")
         yield from parameter_table(rows, used, meanings, kept=["to", *kind.port_keys().values()])
 
@@ -235,7 +264,7 @@ class _Writer:
             if not node.to or any(port != "input" and n in self.nodes for _, n, port in readers):
                 symbol = variable(node, "output", self.index[name])
                 yield Equation(wrapped(symbol, self.term(name)))
-            rows += self.kernel_rows(name, node)
+            rows += self.printed_rows(name)
         meanings = dict.fromkeys(["gain", "sigma", "offset"], "") | {
             "global": "The gain of the source's total output, which reaches every site alike.",
             "window": "The Gaussian of height 1, ω, that weights the source before it is summed.",
@@ -246,7 +275,20 @@ class _Writer:
         used = " ".join(parameter(key, "i") for key in ("gain", "sigma", "offset", "global"))
         yield from parameter_table(rows, used, meanings, kept=["from", "to"])
 
-    def kernel_rows(self, name: str, node: Projection) -> Iterator[Mapping[str, Any]]:
+    def printed_rows(self, name: str) -> list[dict[str, Any]]:
+        """A node's rows, without the values that studies replace."""
+        rows = self.rows(name)
+        for other in self.in_studies:
+            others = other.rows(name) if name in other.nodes else []
+            for row, changed in zip(rows, others, strict=False):
+                row |= {key: BY_STUDY for key in row if key != "i" and row[key] != changed.get(key)}
+        return rows
+
+    def rows(self, name: str) -> list[dict[str, Any]]:
+        node = self.nodes[name]
+        return list(self.kernel_rows(name, node)) if type(node) is Projection else [self.row(name)]
+
+    def kernel_rows(self, name: str, node: Projection) -> Iterator[dict[str, Any]]:
         whole = self.row(name)
         first = {key: whole[key] for key in ("i", "from", "to")}
         last = {key: whole[key] for key in ("global", "window", "same_step", "previous_step")}

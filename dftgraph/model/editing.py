@@ -147,6 +147,7 @@ def timing_pins(intact: "Model", lesioned: "Model") -> dict[str, list[str]]:
 
 def without(model: "Model", gone: Collection[str]) -> Block:
     document = model.document()
+    document["removed_nodes"] = sorted({*model.removed_nodes, *gone})
     for name, node in model.nodes.items():
         spec, dims = document["nodes"][name], model.dims(name)
         if name in gone:

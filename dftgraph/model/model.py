@@ -47,6 +47,8 @@ class Header(Spec):
     """Feature and spatial dimensions by name."""
     removed_stimuli: dict[str, Names] = {}  # noqa: RUF012
     """Events, and their dimensions, whose stimuli were removed. Tables may still mention them."""
+    removed_nodes: Names = ()
+    """Nodes that were removed, which a study then does not add again as read-outs of its own."""
     studies: dict[str, dict[str, Any]] = {}  # noqa: RUF012
     """Values, by path, that hold only in a STUDY or in a STUDY/CONDITION."""
 
@@ -123,6 +125,7 @@ class Model:
         self.dt, self.ms_per_unit = header.dt, header.ms_per_unit
         self.parameters = MappingProxyType(freeze(parameters))
         self.removed_stimuli = MappingProxyType(header.removed_stimuli)
+        self.removed_nodes = tuple(name for name in header.removed_nodes if name not in specs)
         self.studies: Mapping[str, Any] = MappingProxyType(plain(head.get("studies", {})))
         self.dimensions = MappingProxyType(
             {name: self._dimension(name, axis) for name, axis in header.dimensions.items()}

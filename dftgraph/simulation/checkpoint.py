@@ -17,7 +17,7 @@ from dftgraph.simulation.presenter import Cue
 from dftgraph.simulation.timeline import Scale, Timeline
 from dftgraph.version import VERSION
 
-FORMAT = 2
+FORMAT = 3
 SETTINGS = ("seed", "participant", "engine", "noise", "without")
 
 
@@ -33,6 +33,7 @@ class Checkpoint(NamedTuple):
     cues: list[Cue]
     fed: dict[str, Array]
     states: dict[str, State]
+    rest: dict[str, float]  # of the local field potentials
 
 
 def write_checkpoint(path: str | Path, checkpoint: Checkpoint) -> None:
@@ -51,6 +52,7 @@ def write_checkpoint(path: str | Path, checkpoint: Checkpoint) -> None:
         "now": checkpoint.now,
         "timeline": [scale.changes for scale in checkpoint.timeline],
         "cues": [(a, b, event.to_row(), presented) for a, b, event, presented in checkpoint.cues],
+        "rest": checkpoint.rest,
         "fed": stored(checkpoint.fed),
         "states": {name: stored(state) for name, state in checkpoint.states.items()},
     }
@@ -81,6 +83,7 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
                 cues=[Cue(a, b, Event.from_row(row), step) for a, b, row, step in index["cues"]],
                 fed=fetched(index["fed"]),
                 states={name: fetched(keys) for name, keys in index["states"].items()},
+                rest=index["rest"] if index["format"] > 2 else {},
             )
     except DftError:
         raise

@@ -17,21 +17,20 @@ TIME_CONSTANTS_TO_SETTLE = 20
 FEWEST_STEPS, MOST_STEPS = 500, 100_000
 
 
-def lacking_rest(plan: Plan) -> list[str]:
-    """The potentials in a plan whose `rest` is still to be measured."""
-    return [
-        name
-        for name, task in plan.tasks.items()
-        if isinstance(task.node, LocalFieldPotential) and task.node.rest is None
-    ]
+def potentials(wiring: nx.MultiDiGraph) -> dict[str, str]:
+    """The potentials that state no `rest`, each with the key under which its level is kept."""
+    return {
+        name: f"{name} of {node.source}"
+        for name, node in wiring.nodes(data="node")
+        if isinstance(node, LocalFieldPotential) and node.rest is None
+    }
 
 
 def with_rest(plan: Plan, levels: Mapping[str, float]) -> Plan:
-    """The plan in which those potentials subtract these levels."""
+    """The plan in which these potentials subtract these levels."""
     tasks = dict(plan.tasks)
-    for name in lacking_rest(plan):
-        node = tasks[name].node.model_copy(update={"rest": levels[name]})
-        tasks[name] = replace(tasks[name], node=node)
+    for name, level in levels.items():
+        tasks[name] = replace(tasks[name], node=tasks[name].node.model_copy(update={"rest": level}))
     return replace(plan, tasks=tasks)
 
 

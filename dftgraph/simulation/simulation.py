@@ -426,7 +426,8 @@ class Simulation:
         """Go on with another model.
 
         A node keeps its state if its name, type and dimensions stay the same. The clock goes on,
-        and events, `during` and delays keep their times if `dt` changes.
+        and events, `during` and delays keep their times if `dt` changes. A local field potential
+        keeps its level at rest, so that it shows what the edit does.
 
         Args:
             model: The new model, such as `simulation.model.set(...)`.
@@ -435,6 +436,7 @@ class Simulation:
         """
         same = edits.alike(self.model, arguments.a_model(model))
         cues = edits.retimed(self._cues, model, self._now, self._timeline)
+        self._levels_at_rest(self.model, self.model.wiring)  # also of those not yet watched
         watched, tasks = self.plan.watched & set(model.wiring), self.plan.tasks
         states = self._states()
         if self._now.clock:
@@ -500,8 +502,8 @@ class Simulation:
         settings = self.seed, self.participant, self.engine_name, self.noise, self.without
         cues = [cue for cue in self._cues if cue.last > self.step]
         now, timeline, states = self._now, self._timeline, self._states()
-        checkpoint = Checkpoint(self.model, *settings, now, timeline, cues, self._fed, states)
-        write_checkpoint(path, checkpoint)
+        running = now, timeline, cues, self._fed, states, self._rest
+        write_checkpoint(path, Checkpoint(self.model, *settings, *running))
 
     @classmethod
     def load(cls, path: str | Path) -> "Simulation":
@@ -521,7 +523,11 @@ class Simulation:
             if not task.derived and not _fits(states.get(name, {}), task.start()):
                 problem = f"the state of {name!r} does not suit its node type as it is now"
                 raise InputError(problem, Location(str(path)))
-        simulation._restore(states)
+        if saved.rest:
+            simulation._rest = saved.rest
+            simulation._build(saved.model, (), states)
+        else:
+            simulation._restore(states)
         return simulation
 
     def _build(self, model: Model, watch: Iterable[str], states: Mapping[str, State]) -> None:
@@ -529,16 +535,22 @@ class Simulation:
             raise ModelError(problem)
         require_stable(model)
         plan = schedule(model, self.noise, set(watch), self.without)
-        rest = self._rest if model is vars(self).get("model") else {}
-        if new := [name for name in resting.lacking_rest(plan) if name not in rest]:
-            rest = rest | resting.measure_rest(model, plan, new, self._engine_for)
-        plan = resting.with_rest(plan, rest)
+        plan = resting.with_rest(plan, self._levels_at_rest(model, plan.tasks))
         self._engine = self._engine_for(plan)
-        vars(self).update(model=model, plan=plan, _rest=rest)
+        vars(self).update(model=model, plan=plan)
         self._timeline = self._timeline.going_on(self.step, model)
         sites = sum(math.prod(task.context.shape) + 100 for task in plan.tasks.values())
         self._steps_per_call = max(1, SITE_UPDATES_PER_CALL // max(sites, 1))
         self._restore(states)
+
+    def _levels_at_rest(self, model: Model, names: Collection[str]) -> dict[str, float]:
+        """The rest of each local field potential among these nodes. It is measured only once."""
+        keys = {n: key for n, key in resting.potentials(model.wiring).items() if n in names}
+        if new := [name for name, key in keys.items() if key not in self._rest]:
+            plan = schedule(model, self.noise, set(new), self.without)
+            levels = resting.measure_rest(model, plan, new, self._engine_for)
+            self._rest = self._rest | {keys[name]: level for name, level in levels.items()}
+        return {name: self._rest[key] for name, key in keys.items()}
 
     def _engine_for(self, plan: Plan) -> Engine:
         return make_engine(self.engine_name, plan, self.seed, self.participant)

@@ -48,7 +48,8 @@ class Settings(Running):
         seed: With the condition and a participant's number, it decides the trials and the noise.
         engine: `"compiled"`, `"exact"` or `"numpy"`, as for `Simulation`.
         jobs: The number of worker processes. By default, one for each core.
-        scheduler: The address of a Dask scheduler, to run on a cluster in place of `jobs`.
+        scheduler: The address of a Dask scheduler, to run on a cluster in place of `jobs`. Or the
+            cluster itself, such as a `SLURMCluster`, which brings its TLS certificates.
         wait: The seconds to wait for a new worker once a cluster's last one has gone. By default,
             60.
         progress: A function to call with the number of participants done, and the number in all.

@@ -58,11 +58,11 @@ def test_more_budget_adds_to_a_search_and_new_human_values_reuse_it(line, fit, s
     assert simulated() == 20 + 2 * 5
     (before,) = contents(first.folder, "search")
     fit(line([1, 1, 1]), budget=20, **settings)
-    assert simulated() == 30
+    assert simulated() == 30 + 1  # Each run tries the test's own node type again.
     moved = fit(line([1.2, 1.2, 1.2]), budget=20, **settings)
-    assert simulated() == 35 and moved["estimates"]["estimate"][0] == approx(1.2, abs=0.08)
+    assert simulated() == 35 + 2 and moved["estimates"]["estimate"][0] == approx(1.2, abs=0.08)
     more = fit(line([1.2, 1.2, 1.2]), budget=32, **settings)
-    assert simulated() == 35 + 12 + 5 and contents(more.folder, "search")[0].startswith(before)
+    assert simulated() == 35 + 12 + 5 + 3 and contents(more.folder, "search")[0].startswith(before)
 
 
 def test_held_out_values_steer_nothing(line, cli):

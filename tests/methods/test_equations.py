@@ -235,6 +235,20 @@ def test_names_stay_text_in_markdown():
     assert r"| \[c\]\|\$\_\{%\} |" in text
 
 
+def test_a_value_that_studies_replace_is_given_for_each_study():
+    model = dftgraph.loads(
+        """
+parameters: {slow: 4321}
+nodes: {u: {type: field, tau: 2 * $slow, h: -7.5}, v: {type: field, h: -6.25}}
+connections: [{from: u, to: v, gain: 9.75}]
+studies: {young: {slow: 123, delay_ms: 5}, old/tired: {slow: 456, "*->*.gain": 1.5}}
+"""
+    )
+    text = dftgraph.equations(model).markdown()
+    assert "8642" not in text and "9.75" not in text and "7.5" in text
+    assert "| young | 123 | 5 |  |" in text and "| old/tired | 456 |  | 1.5 |" in text
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize("name", ["every type", "wolves", "infant-looking"])
 def test_the_latex_compiles_and_fits_the_page(name, tmp_path):

@@ -9,7 +9,7 @@ from scipy.special import expit
 from scipy.stats import gamma
 
 from dftgraph import Model, ModelError, Simulation, load, loads, run
-from dftgraph.study.design.lesions import Lesion
+from dftgraph.study.design.lesions import Lesion, lesioned
 
 RING = {"space": {"sites": 40, "ring": True}, "color": {"sites": 24, "ring": True}}
 SIGNALS = {"lfp": {"type": "lfp", "from": "u"}, "bold": {"type": "bold", "from": "u"}}
@@ -99,6 +99,16 @@ def test_bold_goes_on_through_resets_edits_and_checkpoints(engine, tmp_path):
     assert resumed["bold"] == 0
 
 
+def test_a_potential_keeps_its_rest_through_edits_and_checkpoints(engine, tmp_path):
+    lasting = {"type": "stimulus", "to": "u", "amplitude": 2}
+    model = watched({"u": {"type": "field"}, "boost": lasting}).without("bold")
+    simulation = Simulation(model, engine=engine)
+    simulation.edit(model.set({"boost.amplitude": 7}))
+    simulation.save(tmp_path / "edited.npz")
+    for each in (simulation, Simulation.load(tmp_path / "edited.npz")):
+        assert each.run(1)["lfp"] == 5
+
+
 def busy(noise=1):
     """A plane and a line that drive each other, with every kind of term."""
     shared = {"type": "field", "tau": 5, "lateral": HAT, "noise": noise}
@@ -154,7 +164,7 @@ def test_a_lesion_scales_its_own_terms_and_leaves_the_read_out(gains, strength):
     nodes |= {"u": {"type": "field", "over": ["space"]}, "other": boost("u", 1, (0, 9))}
     model = watched(nodes, [{"from": "cue", "to": "u", "kernel": kernel}])
     for lesion, left in ((Lesion(("cue->u",), strength), strength), (Lesion(("cue",)), 0)):
-        lfp = run(lesion.apply(model), 1, record="lfp", engine="exact")["lfp"]
+        lfp = run(lesioned(model, [lesion]), 1, record="lfp", engine="exact")["lfp"]
         assert_allclose(lfp, 1 + left * np.abs(gains).sum(), rtol=1e-5)
 
 

@@ -209,7 +209,7 @@ def test_the_habit_causes_the_a_not_b_error():
 
 def test_a_worker_of_another_version_refuses_the_job():
     job = Parcel.of(Job(load_study("push.yaml").setup("soft"), 1, 0, "numpy"))
-    assert isinstance(attempt(job), list)
+    assert attempt(job).trials
     assert "and the study 0.0" in attempt(replace(job, version="0.0")).reason
 
 

@@ -29,7 +29,7 @@ from dftgraph import (
 from dftgraph.nodes import Dimension
 from dftgraph.study import LEARNERS, Learner, Recorded, Trial, Trigger, Version
 from dftgraph.study.design.events.peaks import centre_of_mass, find_peaks
-from dftgraph.study.design.lesions import Lesion
+from dftgraph.study.design.lesions import Lesion, lesioned
 from dftgraph.study.running.player import Player
 from dftgraph.viewer.session import Session
 from dftgraph.viewer.source import Source
@@ -191,7 +191,7 @@ design:
   measures:
     level: {{node: u, trials: probe, by: force}}
     error: {{node: u, trials: probe, minus: $force, across: median, by: block}}
-    spread: {{node: u, trials: probe, across: sd}}
+    spread: {{node: u, trials: probe, across: sd, collapse: [force, delay]}}
 contrasts:
   - {{measure: level, within: [4, 1]}}
   - {{measure: level, between: [1, -1]}}
@@ -398,7 +398,7 @@ design:
   measures:
     count: {{node: map, take: peaks}}
     hue_error: {{node: wheel, take: centre, minus: 0}}
-    hue_spread: {{node: wheel, take: centre, across: sd}}
+    hue_spread: {{node: wheel, take: centre, across: sd, collapse: hue}}
     on: {{node: u, take: time, above: 0}}
     early: {{node: u, take: time, below: 0, window_ms: [0, 4]}}
 """)
@@ -548,7 +548,7 @@ def test_a_slight_weakening_of_any_node_changes_next_to_nothing(name):
     """So the gain that carries a lesion delays nothing, whichever type of node sends or reads."""
     model = load(name)
     nodes = [node for node in model.nodes if not model.nodes[node].may_be_nan]
-    weak = Lesion(tuple(nodes), strength=1 - 1e-12).apply(model)
+    weak = lesioned(model, [Lesion(tuple(nodes), strength=1 - 1e-12)])
     fields = [node for node in nodes if model.nodes[node].kind in ("field", "trace")]
     runs = [dftgraph.run(each, 120, record=fields, engine="numpy") for each in (model, weak)]
     xr.testing.assert_allclose(*runs, atol=1e-4)

@@ -109,14 +109,14 @@ def test_a_file_system_without_locks(study, monkeypatch):
 
 def test_no_flipped_bit_passes_for_another_result():
     loaded = load_study("study.yaml")
-    content = pack(Job(loaded.setup(), 1, 0, "numpy").run())
-    expected = unpack(content, loaded.trials, loaded.model)[0].courses
-    assert is_whole(content)
+    content = pack(Job(loaded.setup(), 1, 0, "numpy").run(), "1")
+    expected = unpack(content, loaded.trials, loaded.model).trials[0].courses
+    assert is_whole(content, "1")
     for bit in range(8 * len(content)):
         damaged = bytearray(content)
         damaged[bit // 8] ^= 1 << bit % 8
-        if is_whole(bytes(damaged)):
-            found = unpack(bytes(damaged), loaded.trials, loaded.model)[0].courses
+        if is_whole(bytes(damaged), "1"):
+            found = unpack(bytes(damaged), loaded.trials, loaded.model).trials[0].courses
             np.testing.assert_equal(found, expected)
 
 
@@ -178,3 +178,47 @@ def test_comments_and_unrelated_code_may_change(with_plugin):
     with_plugin("-o", "out")
     Path("plugin.py").write_text(f"# A comment.\n\n{PLUGIN}\nUNRELATED = 3\n")
     assert "1 of 1 participants are already" in with_plugin("-o", "out")
+
+
+FROM_FILE = """\
+from pathlib import Path
+import numpy as np
+from dftgraph.nodes import Node, register
+
+@register("own")
+class Own(Node):
+    file: str = "level.txt"
+
+    def dimensions(self, context):
+        return ()
+
+    def step(self, inputs, state, context):
+        return np.array(float(Path(self.file).read_text()))
+"""
+
+
+def test_a_changed_file_that_a_node_reads_is_noticed(cli, study, request):
+    request.addfinalizer(lambda: NODE_TYPES.pop("own"))
+    Path("plugin.py").write_text(FROM_FILE)
+    Path("model.yaml").write_text("nodes: {u: {type: own}, v: {type: field, noise: 1}}")
+    for name in ("level.txt", "other.txt"):
+        Path(name).write_text("1")
+    swept = "sweep study.yaml --vary u.file=level.txt,other.txt -n 1 --no-report -j 1 -o swept"
+    for n in (2, 3):  # Nothing has changed, so it goes on.
+        study("--plugin", "plugin.py", "-n", n, "--no-report")
+        cli(*swept.split(), "--engine", "numpy")
+    Path("other.txt").write_text("2")
+    assert "another result" in cli(*swept.split(), "--engine", "numpy", status=1)
+    Path("level.txt").write_text("2")
+    for n in (3, 4):
+        assert "node type own may read a file" in study("-n", n, "--no-report", status=1)
+    assert len(list(Path("out/raw").rglob("*.npz"))) == 3
+
+
+def test_a_participant_copied_over_another_is_simulated_again(study):
+    study("-n", 2, "--no-report")
+    before = listing()
+    first, second = sorted(Path("out/raw").rglob("*.npz"))
+    second.write_bytes(first.read_bytes())
+    assert "1 of 2 participants are already" in study("-n", 2, "--no-report")
+    assert listing() == before

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
@@ -217,6 +218,19 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(start, unbro
         victim.kill()
         printed = process.communicate()[0]
     assert process.returncode == 0, printed
+    assert tables() == unbroken
+
+
+def test_a_cluster_with_tls_is_given_as_itself(unbroken):
+    from distributed import LocalCluster
+
+    secure = LOOPBACK | {"security": True, "protocol": "tls://", "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **secure) as cluster:
+        runpy.run_path("plugin.py")
+        how = {"n": 8, "engine": "numpy", "output": "out", "report": False}
+        with pytest.raises(DftError, match="cannot reach a Dask scheduler at 'tls://"):
+            run_study("rest.yaml", scheduler=cluster.scheduler_address, **how)
+        run_study("rest.yaml", scheduler=cluster, **how)
     assert tables() == unbroken
 
 

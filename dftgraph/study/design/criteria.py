@@ -1,12 +1,15 @@
 """When a phase that repeats has gone on for long enough."""
 
+import math
 from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
 from pydantic import model_validator
 
+from dftgraph.errors import InputError, Location
 from dftgraph.nodes.values import Count
-from dftgraph.study.design.paradigm import Quantity, Scores, Split
+from dftgraph.study.design.paradigm import Quantity, Scores, Split, not_a_share
 from dftgraph.study.design.rings import Ring
 from dftgraph.study.design.statistics import mean
 from dftgraph.study.design.trials import Bounds
@@ -15,8 +18,8 @@ from dftgraph.study.design.trials import Bounds
 class Criterion(Bounds):
     """The rule that ends a phase that repeats, such as habituation.
 
-    It is met when the mean of a measure over the latest trials lies within the bounds. At least one
-    bound must be given.
+    It is met when the mean of a measure over the latest trials lies within the bounds. A trial
+    without a value counts against it. At least one bound must be given.
 
     Attributes:
         measure: The name of the measure.
@@ -50,23 +53,44 @@ class Criterion(Bounds):
         """The number of trials before which the criterion cannot be met."""
         return self.last + (self.of_first or 0)
 
-    def met(self, values: Sequence[float], ring: Ring | None = None) -> bool:
-        """Test the criterion.
+    def require_shares(self, at: Location | None) -> None:
+        """Refuse a percentage as a bound, for a measure that is a share.
 
         Args:
-            values: The measure in each trial so far. NaN is left out of a mean.
+            at: Where the criterion was written, for the error.
+        """
+        for bound in (self.above, self.below):
+            if bound is not None and bound > 1 and not self.of_first:
+                raise InputError(not_a_share(self.measure, bound), at)
+
+    def met(
+        self,
+        values: Sequence[float],
+        ring: Ring | None = None,
+        limits: tuple[float, float] | None = None,
+    ) -> bool:
+        """Test the criterion. It must hold whatever the latest trials without a value had given.
+
+        Args:
+            values: The measure in each trial so far, or NaN.
             ring: The ring on which the values are positions, if they are.
+            limits: The lowest and the highest value that a trial can give. Without them, each of
+                the latest trials needs a value.
 
         Returns:
             True if the phase may end.
         """
         if len(values) < self.fewest_trials:
             return False
-        latest = mean(values[-self.last :], ring)
+        latest = np.array(values[-self.last :], float)
+        missing = np.isnan(latest)
+        if missing.any() and not limits:
+            return False
+        means = [mean(np.where(missing, limit, latest), ring) for limit in limits or [math.nan]]
         if not self.of_first:
-            return bool(self.hold(latest, ring))
+            return all(self.hold(each, ring) for each in means)
         baseline = mean(values[: self.of_first], ring)
-        return bool(baseline and self.hold(latest / baseline))
+        return baseline != 0 and all(self.hold(each / baseline) for each in means)
 
     def score(
         self,
@@ -84,7 +108,8 @@ class Criterion(Bounds):
                 its trials. The new measures are means over these runs.
             ring: The ring on which the values are positions, if they are.
         """
-        reached = [self.met(values, ring) for _, values in runs]
+        limits = scores.quantities.get(self.measure, Quantity()).limits
+        reached = [self.met(values, ring, limits) for _, values in runs]
         scores.add(Split(f"{phase}_blocks", {}), mean([blocks for blocks, _ in runs]))
         scores.add(Split(f"{phase}_reached_criterion", {}), mean(reached))
         scores.quantities[f"{phase}_blocks"] = Quantity("blocks")

@@ -7,7 +7,7 @@ from dftgraph.documents import Block, locate, read_yaml, validate
 from dftgraph.errors import InputError, unknown
 from dftgraph.files import read_text
 from dftgraph.model import Model, catalog, editing, load
-from dftgraph.model.loading import IMPORTERS
+from dftgraph.model.loading import IMPORTERS, source_files
 from dftgraph.model.parameters import references
 from dftgraph.nodes.values import Spec
 from dftgraph.study.design.factors import Combination, cross, names_in
@@ -66,6 +66,8 @@ def _load(name: str | Path, model: str | Path | Model | Learner | None) -> Study
         learner, source = validate(LEARNERS[variant["base"]], values, variant["base"]), str(model)
     elif model:
         base, source = load(model), str(model)
+        if base.events and base.events != own.events:
+            _refuse_events(source_files(model), source_files(file.model, path.parent)[0])
 
     cells = _conditions(data, file)
     # A factor's value that the design uses is an option, whose default is its first level.
@@ -103,6 +105,24 @@ def _learner_variant(name: str) -> Block:
         return Block()
     validate(LearnerVariant, data, "variant")
     return Block(data)
+
+
+def _refuse_events(files: list[Path], own: Path) -> None:
+    """Refuse a variant of the study's model that states events. Its bases follow it in `files`.
+
+    The events of a bundled variant only demonstrate it, as do those of a model of another family.
+    """
+    paths = [path.resolve() for path in files]
+    if own.resolve() not in paths:
+        return
+    bundled = {path.resolve() for path in catalog.models().values()}
+    for path in files[: paths.index(own.resolve())]:
+        if path.resolve() not in bundled and "events" in (data := read_yaml(path)):
+            raise InputError(
+                "a study shows its own trials, so it cannot play the `events` of this variant. "
+                "Delete them here. To show them in every trial, add a stimulus under `nodes`.",
+                locate(data, "events"),
+            )
 
 
 def _conditions(data: Block, file: StudyFile) -> dict[str, Combination]:

@@ -1,5 +1,6 @@
 """What a study asks of a paradigm: trials to run, nodes to follow, and scores of what happened."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,18 @@ class Quantity(NamedTuple):
     unit: str = ""
     limits: tuple[float, float] | None = None
     chance: float | None = None
+
+    @property
+    def is_share(self) -> bool:
+        """Whether its limits are 0 and 1."""
+        return self.limits == (0, 1)
+
+
+def not_a_share(measure: str, value: float | None) -> str:
+    return (
+        f"{measure} is a share, which lies between 0 and 1, and this is {value:g}. "
+        "Divide a percentage by 100."
+    )
 
 
 class Curves(NamedTuple):
@@ -118,6 +131,7 @@ class Scores:
         notes: Remarks for the terminal and the report.
         splits: For each measure that covers only some trials, which those are. `add` fills it in.
         undefined: For each measure, how many trials gave it no number.
+        answered: For each measure in `undefined`, how many trials did give it one.
         quantities: What the numbers of each measure mean, by its name without any levels.
     """
 
@@ -129,19 +143,25 @@ class Scores:
     splits: dict[str, Split] = field(default_factory=dict)
     undefined: dict[str, int] = field(default_factory=dict)
     quantities: dict[str, Quantity] = field(default_factory=dict)
+    answered: dict[str, int] = field(default_factory=dict)
 
-    def add(self, split: Split, value: float) -> None:
+    def add(self, split: Split, value: float, trials: Sequence[float] | None = None) -> None:
         """Enter a measure. If it has levels, the report also plots it against them.
 
         Args:
             split: The measure, and the levels of the trials that it covers.
             value: The participant's value, or NaN.
+            trials: The number that each of those trials gave, or NaN. Tables and figures then say
+                how many were left out.
         """
         if split.name in self.measures:
             joined(self.measures, {split.name: value})
         self.measures[split.name] = value
         if split.levels:
             self.splits[split.name] = split
+        if trials is not None:
+            self.undefined[split.name] = sum(map(math.isnan, trials))
+            self.answered[split.name] = len(trials) - self.undefined[split.name]
 
 
 def joined(*parts: Mapping[str, T]) -> dict[str, T]:

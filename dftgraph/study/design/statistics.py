@@ -37,6 +37,8 @@ def estimate(values: ArrayLike, ring: Ring | None = None) -> Estimate:
     n, centre = len(defined), mean(defined, ring)
     if n < 2 or math.isnan(centre):
         return Estimate(centre, math.nan, n)
+    if defined.min() == defined.max():  # whose mean may be off in the last digit
+        return Estimate(centre, 0.0, n)
     deviations = defined - centre
     if ring:
         # The delta method for the direction of the mean vector. For positions that lie close
@@ -71,22 +73,28 @@ def means(values: ArrayLike, ring: Ring | None = None) -> Any:
     return ring.position(average) if ring else average
 
 
+def held(course: Array, steps: int) -> Array:
+    """A time course, along the last axis, that stays at its last value for up to so many steps."""
+    missing = max(steps - course.shape[-1], 0)
+    return np.concatenate([course, course[..., -1:].repeat(missing, axis=-1)], axis=-1)
+
+
 def mean_course(courses: Sequence[Array], ring: Ring | None = None) -> Array:
     """Average the time courses of trials that may differ in length.
+
+    A trial that has ended keeps its last value, so the mean is of the same trials throughout.
 
     Args:
         courses: For each trial, an array with a value for each step.
         ring: The ring on which the values are positions, if they are.
 
     Returns:
-        For each step of the longest trial, the mean of the trials that have a value there.
+        The mean for each step of the longest trial.
     """
     if len(courses) == 1:
         return np.asarray(courses[0], float)
-    padded = np.full((len(courses), max(map(len, courses))), np.nan)
-    for row, course in zip(padded, courses, strict=True):
-        row[: len(course)] = course
-    return means(padded, ring)
+    steps = max(map(len, courses))
+    return means([held(np.asarray(course, float), steps) for course in courses], ring)
 
 
 def median(values: ArrayLike, ring: Ring | None = None) -> float:
@@ -98,12 +106,18 @@ def median(values: ArrayLike, ring: Ring | None = None) -> float:
     return float(ring.wrap(middle) if ring else middle)
 
 
-def deviation(values: ArrayLike, ring: Ring | None = None) -> float:
-    """The sample's standard deviation. On a ring, distances from the mean go the shorter way."""
-    distances = np.subtract(values, mean(values, ring))
-    distances = ring.differences.wrap(distances) if ring else distances
-    n = np.sum(~np.isnan(distances))
-    return math.sqrt(np.nansum(distances**2) / (n - 1)) if n > 1 else math.nan
+def pooled_deviation(cells: Sequence[Sequence[float]], ring: Ring | None = None) -> float:
+    """The standard deviation within cells, so that the differences between them do not enter it.
+
+    On a ring, the distances from a cell's mean go the shorter way.
+    """
+    squares, freedom = 0.0, 0
+    for values in cells:
+        distances = np.subtract(values, mean(values, ring))
+        distances = ring.differences.wrap(distances) if ring else distances
+        squares += np.nansum(distances**2)
+        freedom += max(int(np.sum(~np.isnan(distances))) - 1, 0)
+    return math.sqrt(squares / freedom) if freedom else math.nan
 
 
 def difference(first: float, second: float, ring: Ring | None = None) -> float:
@@ -116,11 +130,21 @@ def paired(first: ArrayLike, second: ArrayLike, ring: Ring | None = None) -> tup
     return _interval(centre, se, n - 1), n
 
 
-def independent(first: Estimate, second: Estimate, ring: Ring | None = None) -> Interval:
-    """First minus second, by Welch's t."""
-    se = math.hypot(first.se, second.se)
-    freedom = se**4 / sum(e.se**4 / (e.n - 1) for e in (first, second)) if se > 0 else 1
-    return _interval(difference(first.mean, second.mean, ring), se, freedom)
+def independent(
+    first: Sequence[Estimate], second: Sequence[Estimate], ring: Ring | None = None
+) -> Interval:
+    """The mean of the first conditions minus that of the second, by Welch's t.
+
+    Each condition weighs alike, and only the spread within conditions enters the interval.
+    """
+    sides = first, second
+    if any(math.isnan(each.mean) for side in sides for each in side):
+        return Interval(math.nan, math.nan, math.nan)
+    one, other = (mean([each.mean for each in side], ring) for side in sides)
+    parts = [((each.se / len(side)) ** 2, each.n) for side in sides for each in side]
+    total = sum(variance for variance, _ in parts)
+    freedom = total**2 / sum(variance**2 / (n - 1) for variance, n in parts) if total > 0 else 1
+    return _interval(difference(one, other, ring), math.sqrt(total), freedom)
 
 
 def _interval(difference: float, se: float, freedom: float) -> Interval:

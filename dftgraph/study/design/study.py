@@ -427,7 +427,9 @@ class Study:
         return self.base.set(edits) if edits else self.base
 
     def _lesioned(self, intact: Model) -> Model:
-        require_stable(model := intact.without(*self.removals))
+        """Without the removals, and without what a variant removed and the paradigm put back."""
+        put_back = [name for name in self.base.removed_nodes if name in intact.nodes]
+        require_stable(model := intact.without(*put_back, *self.removals))
         return model
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
 
@@ -20,6 +21,11 @@ from dftgraph.study.running.summaries import values_for
 
 MAX_VERSIONS_SHOWN = 12
 ERROR_BARS = "Error bars are one standard error, where it is known."
+LACKING = (
+    " Where a mean lacks participants or trials, n says how many participants have a value, and a "
+    "percentage how many of the trials gave one."
+)
+FEW = " A point of fewer than half of the participants is pale, and not joined to its line."
 PAIRED = "Paired differences with 95% intervals."
 
 
@@ -37,8 +43,10 @@ class Charts:
 
     def __iter__(self) -> Iterator[Chart]:
         overview = {"study": self._comparison, "ablate": self._effects, "sweep": self._sweep}
-        charts = [*overview[self.results.kind](), *self._by_factor(), *self._averages()]
-        return (chart for chart in charts if chart.panels)
+        charts = [*overview[self.results.kind](), *self._by_factor()]
+        if any(self._point(0, "", row).lacks for row in self.results.summary):
+            charts = [replace(chart, caption=chart.caption + LACKING) for chart in charts]
+        return (chart for chart in [*charts, *self._averages()] if chart.panels)
 
     @cached_property
     def versions(self) -> list[Version]:
@@ -92,7 +100,8 @@ class Charts:
             others += [(earlier.paper, value) for value in values_for(earlier.values, *key)]
         # A group is chosen by its results, so the chance level does not hold for it.
         chance = self.quantities.get((key[0], self._whole(key[1])), Quantity()).chance
-        return Point(x, line, row["model"], row["se"], row["n"], others, chance)
+        counts = row["n"] + row["undefined"] + row["failed"], row["responded"]
+        return Point(x, line, row["model"], row["se"], row["n"], others, chance, *counts)
 
     @cached_property
     def _scales(self) -> dict[str, Scale]:
@@ -136,19 +145,31 @@ class Charts:
         yield self._bars("Further measures" if known else "Measures", others)
 
     def _bars(self, title: str, rows: Sequence[Row], shared: Scale | None = None) -> Chart:
-        """A panel for each measure. With a shared scale and one condition, one panel for all."""
+        """A panel for each measure. With a shared scale and one condition, one panel for all.
+
+        Bars that stand side by side are compared by their height, so one unit has one scale.
+        """
         groups, along = _grouped(rows, _measure), "condition"
         if shared and len(rows) == len(groups) > 1:
             groups, along = {_condition(rows[0]): list(rows)}, "measure"
         panels, series = [], Series(model=0)
         for name, own in groups.items():
             points = [self._point(row[along], "", row, published=True) for row in own]
-            scale = shared or self._scales[name]
+            scale = shared or self._scale_of_unit(name, groups)
             panels.append(
                 Panel(name, partial(figures.bars, points=points, scale=scale, series=series))
             )
         most = max(map(len, groups.values()), default=0)
         return Chart(title, ERROR_BARS, panels, (max(56, 16 + 9 * most), 44 if most < 4 else 52))
+
+    def _scale_of_unit(self, measure: str, among: Iterable[str]) -> Scale:
+        """The measure's scale, widened to hold those of the others that have its unit."""
+        scale, unit = self._scales[measure], self._quantity(measure).unit
+        if not unit or scale.ring:
+            return scale
+        alike = [self._scales[m] for m in among if self._quantity(m).unit == unit]
+        alike = [each for each in alike if not each.ring]
+        return scale._replace(low=min(s.low for s in alike), high=max(s.high for s in alike))
 
     def _by_factor(self) -> Iterator[Chart]:
         """Each measure against the last factor that it is scored by, with a line for the others.
@@ -181,7 +202,10 @@ class Charts:
                 if name == measure:
                     scale = scale._replace(label=wrapped(f"{measure} ({scale.label})", 38))
                 shown.append(Panel(title, partial(draw, points=points, scale=scale)))
-            yield Chart(f"{name} by {factor}", ERROR_BARS + self.selection, shown)
+            caption = ERROR_BARS + self.selection
+            if any(point.is_of_few for points in panels.values() for point in points):
+                caption += FEW
+            yield Chart(f"{name} by {factor}", caption, shown)
 
     def _effects(self) -> Iterator[Chart]:
         rows = self.results.rows
@@ -237,13 +261,14 @@ class Charts:
             return
         shown = []
         for title, own, points, scale in panels:
-            matrix = _over_grid(own, points, down, across)
+            matrix, cells = _over_grid(own, points, down, across)
             people = [value.value for _, value in points[0].others]
             title += f"\npeople: {', '.join(f'{value:.4g}' for value in people)}" * bool(people)
-            draw = partial(figures.heat_map, people=people, chance=points[0].chance)
+            draw = partial(figures.heat_map, people=people, chance=points[0].chance, points=cells)
             shown.append(Panel(title, partial(draw, matrix=matrix, scale=scale)))
         caption = "Means ± standard errors. All the maps of a measure have the same colours."
-        yield Chart("Sweep", caption + groups, shown, _room_for(matrix))
+        remarks = any(point.lacks for _, _, points, _ in panels for point in points)
+        yield Chart("Sweep", caption + groups, shown, _room_for(matrix, remarks))
 
     def _averages(self) -> Iterator[Chart]:
         """The figures that the paradigm gives for each participant."""
@@ -274,7 +299,10 @@ def _courses(title: str, means: Sequence[tuple[str, Curves]], selection: str) ->
         f"single trials, up to {SINGLE_TRIALS} of each kind from the first participants, at up to "
         f"{figures.MAX_TIMES} times"
     )
-    caption = "Means over participants ± one standard error. Trials that have ended drop out."
+    caption = (
+        "Means over participants ± one standard error. A trial that has ended stays in the mean, "
+        "at its last value."
+    )
     if not first.show_mean:
         caption = f"Lines are {single}. A mean is not drawn, since it may lie where no trial does."
     elif first.trials:
@@ -284,25 +312,29 @@ def _courses(title: str, means: Sequence[tuple[str, Curves]], selection: str) ->
 
 def _over_grid(
     rows: Sequence[Row], points: Sequence[Point], down: Sequence[str], across: str
-) -> Matrix:
-    """One path runs across, and the combinations of the others run down. Numbers are in order."""
-    levels = [in_order(row[path] for row in rows) for path in (*down, across)]
-    places = [{repr(level): k for k, level in enumerate(own)} for own in levels]
-    cells = np.full([*map(len, levels), 2], math.nan)
+) -> tuple[Matrix, dict[tuple[int, int], Point]]:
+    """The map of the means, and the point in each row and column.
+
+    One path runs across, and the combinations of the others run down. Numbers are in order.
+    """
+    *heights, columns = (in_order(row[path] for row in rows) for path in (*down, across))
+    lines = list(product(*heights))
+    y_of, x_of = ({repr(level): k for k, level in enumerate(own)} for own in (lines, columns))
+    means, errors = np.full((2, len(lines), len(columns)), math.nan)
+    cells = {}
     for row, point in zip(rows, points, strict=True):
-        place = [own[repr(row[path])] for own, path in zip(places, (*down, across), strict=True)]
-        cells[tuple(place)] = point.mean, point.se
-    means, errors = np.moveaxis(cells.reshape(-1, len(levels[-1]), 2), -1, 0)
-    lines = tuple(", ".join(map(as_text, each)) for each in product(*levels[:-1]))
-    return Matrix(
-        (", ".join(down), across), lines, tuple(map(as_text, levels[-1])), means, errors=errors
-    )
+        cell = y_of[repr(tuple(row[path] for path in down))], x_of[repr(row[across])]
+        cells[cell], means[cell], errors[cell] = point, point.mean, point.se
+    names = tuple(", ".join(map(as_text, each)) for each in lines), tuple(map(as_text, columns))
+    return Matrix((", ".join(down), across), *names, means, errors=errors), cells
 
 
-def _room_for(matrix: Matrix) -> tuple[float, float]:
+def _room_for(matrix: Matrix, remarks: bool = False) -> tuple[float, float]:
     """The size of a panel, in mm. A small map gets room for the numbers in its cells."""
     rows, columns = matrix.values.shape
-    cell = (14, 9) if columns <= 10 and rows <= 16 else (4, 4)
+    cell = (18, 13) if remarks else (14, 9)
+    if columns > 10 or rows > 16:
+        cell = 4, 4
     names = LETTER_MM * max(map(len, matrix.rows))
     return max(58, 24 + names + cell[0] * columns), min(max(46, 20 + cell[1] * rows), 180)
 

@@ -76,8 +76,9 @@ def with_removed_nodes(study: Study) -> tuple[Model, list[str]]:
     If the variant has changed so much that they no longer fit, it is the variant as it stands.
     """
     model, own = study.setup().intact, study.own
-    if not (gone := [name for name in own.nodes if name not in model.nodes]):
-        return model, []
+    gone = _removed_by_variant(study)
+    if all(name in model.nodes for name in gone):
+        return model, gone
     whole, original = model.document(), own.document()
     for section in ("parameters", "dimensions"):
         whole[section] = {**original.get(section, {}), **whole.get(section, {})}
@@ -121,8 +122,17 @@ def _structure(study: Study) -> Iterator[Entry]:
     if study.learner:
         yield Entry("model", str(study.model_source), study.file.model, "command line")
     own, used = study.own.nodes, study.base.nodes
-    yield from (Entry(name, "removed", "", "variant") for name in own if name not in used)
+    yield from (Entry(name, "removed", "", "variant") for name in _removed_by_variant(study))
     yield from (Entry(name, "added", "", "variant") for name in used if name not in own)
+
+
+def _removed_by_variant(study: Study) -> list[str]:
+    """The nodes that the study's own model would run with, and the one in its place does not."""
+    if study.base is study.own:
+        return []
+    intact, removed = study.setup().intact.nodes, study.base.removed_nodes
+    lacking = [name for name in study.own.nodes if name not in intact]
+    return lacking + [name for name in removed if name in intact]
 
 
 def _lesions(study: Study) -> Iterator[Entry]:

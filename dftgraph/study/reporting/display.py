@@ -23,7 +23,7 @@ INTERVALS = (
 )
 COUNTS = (
     "n counts the participants who have a value. Any others are counted as undefined, if they "
-    "gave nothing to measure, or as failed."
+    "gave nothing to measure, or as failed. Undefined trials gave no value, and are in no mean."
 )
 
 
@@ -116,23 +116,38 @@ def _trigger(trigger: Trigger) -> str:
 
 
 def number(value: float, undefined: str = "undefined") -> str:
+    """A number with at least two significant digits."""
     if math.isnan(value):
         return undefined
-    return (
-        f"{value:.0f}"
-        if abs(value) >= 1000
-        else f"{value:.2f}"
-        if abs(value) >= 10
-        else f"{value:.3f}"
-    )
+    if abs(value) >= 1000:
+        return f"{value:.0f}"
+    if abs(value) >= 10:
+        return f"{value:.2f}"
+    if abs(value) >= 0.01 or value == 0:
+        return f"{value:.3f}"
+    return f"{value:#.2g}"
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def left_out(row: Row) -> Row:
+    """The participants and the trials that a number lacks. A cell is empty if there are none."""
+    trials = str(row["undefined_trials"] or "")
+    if trials and not math.isnan(responded := row.get("responded", math.nan)):
+        trials += f" ({percent(1 - responded)})"
+    counts = {key: str(row.get(key) or "") for key in ("undefined", "failed")}
+    return counts | {"undefined trials": trials}
 
 
 def _mean(row: Row) -> Row:
     error = "" if math.isnan(row["se"]) else f" ± {number(row['se'])}"
     cells = {"model": number(row["model"]) + error, "n": str(row["n"])}
-    counts = {key: str(row[key] or "") for key in ("undefined", "failed")}
-    counts["undefined trials"] = str(row["undefined_trials"] or "")
-    return {"condition": row["condition"], "measure": row["measure"]} | cells | counts
+    return {"condition": row["condition"], "measure": row["measure"]} | cells | left_out(row)
 
 
 def _beside(row: Row, file: StudyFile, brief: bool) -> Row:
@@ -156,23 +171,25 @@ def _interval(row: Row) -> Row:
 
 
 def _effect(row: Row) -> Row:
-    return _mean(row) | _interval(row)
+    pairs = str(row["pairs"]) if row["pairs"] < row["n"] else ""
+    return _mean(row) | _interval(row) | {"pairs": pairs}
 
 
 def _contrast(row: Row) -> Row:
     names = {key: row.get(key, "") for key in ("contrast", "measure", "condition")}
-    return names | _interval(row) | {"human": number(row["human"], "")}
+    return names | _interval(row) | {"human": number(row["human"], "")} | left_out(row)
 
 
 def _fit(row: Row, file: StudyFile) -> Row:
     def figure(value: float | None) -> str:
         if value is None or math.isnan(value):
             return "" if value is None else "undefined"
-        return f"{value:.1%}" if row["fit"] == "mean_error" else f"{value:.3f}"
+        return f"{value:.1%}" if row["fit"] == "mean_error" else number(value)
 
     earlier = {file.published.paper: figure(row["published"])} if file.published else {}
     return (
         {"fit": FIT_NAMES[row["fit"]], "model": figure(row["model"])}
         | earlier
+        | left_out(row)
         | {"because": row["reason"]}
     )

@@ -1,7 +1,7 @@
 """The kinds of panel in a report. Each draws on the given axes, and notes its numbers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from dftgraph.study.design.file import Value
 from dftgraph.study.design.paradigm import Curves, Matrix, Row
 from dftgraph.study.design.rings import Ring
 from dftgraph.study.reporting.charts import LETTER_MM, LINE_MM, wrapped
+from dftgraph.study.reporting.display import percent
 from dftgraph.study.reporting.scales import Scale
 
 T = TypeVar("T")
@@ -25,9 +26,11 @@ T = TypeVar("T")
 MAX_RANKED, MAX_UNDEFINED = 25, 10
 MAX_TIMES = 500  # at which single trials are drawn
 CELL_MM = 8.5, 6  # in which a heat map has room for a mean above its standard error
+CELL_WITH_REMARK_MM = 12, 9
 HALO = [withStroke(linewidth=1.8, foreground="w")]  # so that a black line shows on a dark bar
 CHANCE: dict[str, Any] = {"color": style.INK, "linestyle": ":", "linewidth": 0.9, "zorder": 2.5}
 CHANCE["path_effects"] = HALO
+REMARK: dict[str, Any] = {"color": style.INK, "path_effects": HALO, "zorder": 4}
 
 
 class Point(NamedTuple):
@@ -40,6 +43,27 @@ class Point(NamedTuple):
     n: int | None = None
     others: Sequence[tuple[str, Value]] = ()  # people's values and earlier simulations, by name
     chance: float | None = None
+    participants: int | None = None  # that were run, with those who have no value
+    responded: float = math.nan  # the share of the trials that gave a value
+
+    @property
+    def lacks(self) -> str:
+        return lacking(self.n, self.participants, self.responded)
+
+    @property
+    def is_of_few(self) -> bool:
+        """Whether most participants have no value here."""
+        return bool(self.n and self.participants and self.n < self.participants / 2)
+
+
+def lacking(n: int | None, participants: int | None, responded: float) -> str:
+    """How many participants, and what share of the trials, a mean rests on. Empty if on all."""
+    parts = []
+    if n and participants and n < participants:
+        parts.append(f"n={n}")
+    if 0 < responded < 1:
+        parts.append(percent(responded))
+    return ", ".join(parts)
 
 
 class Series(dict[str, int]):
@@ -54,13 +78,14 @@ def bars(axes: Axes, points: Sequence[Point], scale: Scale, series: Series) -> N
 
     A ring has no zero for a bar to stand on, so positions on one are points.
     """
-    groups: dict[str, list[tuple[str, float, float | None]]] = {}
+    groups: dict[str, list[tuple[str, float, float | None, str]]] = {}
     for point in points:
-        groups.setdefault(point.x, []).append((point.line or "model", point.mean, point.se))
-        groups[point.x] += [(name, value.value, value.se) for name, value in point.others]
+        own = point.line or "model", point.mean, point.se, point.lacks
+        groups.setdefault(point.x, []).append(own)
+        groups[point.x] += [(name, value.value, value.se, "") for name, value in point.others]
     width = min(0.3, 0.8 / max(map(len, groups.values())))
     for x, group in enumerate(groups.values()):
-        for index, (label, height, se) in enumerate(group):
+        for index, (label, height, se, lacks) in enumerate(group):
             at, look = x + width * (index - (len(group) - 1) / 2), series[label]
             if scale.ring:
                 marks: dict[str, Any] = style.points(look) | {"linestyle": ""}
@@ -72,6 +97,7 @@ def bars(axes: Axes, points: Sequence[Point], scale: Scale, series: Series) -> N
                     axes.hlines(0, at - width / 2, at + width / 2, style.line(look)["color"])
             if math.isnan(height):
                 _mark_undefined(axes, at)
+            _mark_lacking(axes, at, scale.place(height), lacks, scale)
     _chance(axes, [(list(groups).index(point.x), point.chance) for point in points], 0.45)
     name_ticks(axes.xaxis, range(len(groups)), list(groups))
     axes.set_xlim(-0.6, len(groups) - 0.4)
@@ -93,9 +119,15 @@ def lines(
         own = sorted((p for p in points if p.line == line), key=lambda p: place[repr(p.x)])
         xs, look = np.array([place[repr(point.x)] for point in own]), style.points(series[line])
         means = _unbroken(scale.place([point.mean for point in own]), scale.ring)
-        axes.errorbar(xs, means, [point.se for point in own], label=line or "model", **look)
+        errors, few = np.array([p.se for p in own]), np.array([p.is_of_few for p in own])
+        axes.errorbar(xs, np.where(few, np.nan, means), errors, label=line or "model", **look)
+        if few.any():  # A line through them would show who is left, rather than a trend.
+            apart: dict[str, Any] = look | {"linestyle": "", "alpha": 0.4}
+            axes.errorbar(xs[few], means[few], errors[few], **apart)
         for x in xs[np.isnan(means)]:
             _mark_undefined(axes, x)
+        for x, mean, point in zip(xs, means, own, strict=True):
+            _mark_lacking(axes, x, mean, point.lacks, scale, look["color"])
         people: dict[str, Any] = look | {
             "mfc": "white",
             "markersize": 5,
@@ -141,25 +173,33 @@ def ranked(axes: Axes, rows: Sequence[Row], scale: Scale) -> None:
         fill = colour if row["ci_low"] > 0 or row["ci_high"] < 0 else "white"
         axes.plot([row["ci_low"], row["ci_high"]], [y, y], color=colour)
         axes.plot(row["difference"], y, "o", color=colour, markerfacecolor=fill)
+        if lacks := _lacking_in_effect(row):
+            on_the_left = row["difference"] > (scale.low + scale.high) / 2
+            x, side = (0.01, "left") if on_the_left else (0.99, "right")
+            place = axes.get_yaxis_transform()
+            axes.text(x, y, lacks, ha=side, va="center", transform=place, **REMARK)
     axes.set_yticks(range(len(shown)), [wrapped(row["lesion"], 56) for row in shown])
     axes.set_ylim(len(shown) - 0.5, -0.5)
     axes.locator_params("x", nbins=5)
     cuts = [f"the {MAX_RANKED} largest of {len(defined)} effects"] * bool(defined[MAX_RANKED:])
     cuts += [f"{MAX_UNDEFINED} of {len(undefined)} undefined"] * bool(undefined[MAX_UNDEFINED:])
     scale._replace(label="\n".join([scale.label, *cuts])).put_on(axes.xaxis)
-    columns = "lesion", "difference", "ci_low", "ci_high", "pairs"
+    columns = "lesion", "difference", "ci_low", "ci_high", "pairs", "responded"
     note(axes, **{key: [row[key] for row in rows] for key in columns})
 
 
 def by_strength(axes: Axes, rows: Sequence[Row], scale: Scale, series: Series) -> None:
     """The effect of one lesion on one measure, with a line for each condition."""
     axes.axhline(0, color="0.6", linewidth=0.8)
-    columns = "strength", "difference", "ci_low", "ci_high", "pairs"
+    columns = "strength", "difference", "ci_low", "ci_high", "pairs", "responded"
     for condition in distinct(row["condition"] for row in rows):
-        own = sorted([row[key] for key in columns] for row in rows if row["condition"] == condition)
-        xs, effects, lows, *_ = numbers = np.array(own).T
+        own = sorted((r for r in rows if r["condition"] == condition), key=lambda r: r["strength"])
+        xs, effects, lows, *_ = numbers = np.array([[row[k] for k in columns] for row in own]).T
         label = "model" if condition == "all" else condition
-        axes.errorbar(xs, effects, effects - lows, label=label, **style.points(series[label]))
+        look = style.points(series[label])
+        axes.errorbar(xs, effects, effects - lows, label=label, **look)
+        for x, effect, row in zip(xs, effects, own, strict=True):
+            _mark_lacking(axes, x, effect, _lacking_in_effect(row), scale, look["color"])
         for x in xs[np.isnan(effects)]:
             _mark_undefined(axes, x)
         note(axes, condition=condition, **dict(zip(columns, numbers, strict=True)))
@@ -175,8 +215,13 @@ def heat_map(
     scale: Scale,
     people: Sequence[float] = (),
     chance: float | None = None,
+    points: Mapping[tuple[int, int], Point] = {},
 ) -> None:
-    """Means as colours, and as numbers where they fit. People and chance are on the colour bar."""
+    """Means as colours, and as numbers where they fit. People and chance are on the colour bar.
+
+    `points` holds the point behind each cell, by row and column, if a mean may lack trials.
+    """
+    lacks = {cell: point.lacks for cell, point in points.items() if point.lacks}
     values, (height, width) = matrix.values, matrix.values.shape
     errors = np.full(values.shape, math.nan) if matrix.errors is None else matrix.errors
     ring = scale.ring
@@ -197,14 +242,21 @@ def heat_map(
     name_ticks(axes.xaxis, range(width), matrix.columns, room[0])
     name_ticks(axes.yaxis, range(height), matrix.rows)
     across, digits = wrapped(matrix.axes[1], room[0]), _digits(max(abs(low), abs(high)))
-    if room[0] >= width * CELL_MM[0] and room[1] >= height * CELL_MM[1]:
+    cell_mm = CELL_WITH_REMARK_MM if lacks else CELL_MM
+    if room[0] >= width * cell_mm[0] and room[1] >= height * cell_mm[1]:
         for y, x in np.argwhere(~np.isnan(values)):
             error = "" if np.isnan(errors[y, x]) else f"\n±{errors[y, x]:{digits}}"
             dark = np.dot(mesh.to_rgba(values[y, x])[:3], (0.3, 0.59, 0.11)) < 0.5
-            text = f"{values[y, x]:{digits}}{error}"
+            text = f"{values[y, x]:{digits}}{error}\n{lacks.get((y, x), '')}".rstrip()
             axes.text(x, y, text, ha="center", va="center", color="w" if dark else "k")
-    elif not np.isnan(errors).all():
-        across += f"\nstandard errors up to {np.nanmax(errors):{digits}}"
+    else:
+        if not np.isnan(errors).all():
+            across += f"\nstandard errors up to {np.nanmax(errors):{digits}}"
+        if lacks:
+            down, along = np.transpose(list(lacks))
+            axes.plot(along, down, "o", color="w", mec="k", label="lacks trials or participants")
+            fewest = min(lacks, key=lambda cell: (points[cell].responded, points[cell].n))
+            across += f"\ndots rest on as few as {lacks[fewest]}"
     axes.set(xlabel=across, ylabel=wrapped(matrix.axes[0], room[1]))
 
     bar = axes.figure.colorbar(mesh, ax=axes, label=wrapped(scale.label, room[1] + 8)).ax
@@ -218,6 +270,11 @@ def heat_map(
             axes.plot([], [], label=f"{label}, on the colour bar", **look)
     cells = {"row": np.array(matrix.rows)[:, None], "column": matrix.columns}
     marked = {} if matrix.marks is None else {"marked": matrix.marks.astype(int)}
+    if points:
+        counts = np.full((2, height, width), math.nan)
+        for (y, x), point in points.items():
+            counts[:, y, x] = point.n, point.responded
+        marked |= {"n": counts[0], "responded": counts[1]}
     note(axes, **cells, mean=values, se=errors, **marked)
     note(axes, row="people", mean=list(people))
 
@@ -319,10 +376,27 @@ def _mark_undefined(axes: Axes, x: float) -> None:
     axes.text(x, 0.06, "undefined", rotation=90, ha="center", color="0.4", transform=place)
 
 
+def _mark_lacking(
+    axes: Axes, x: float, y: float, lacks: str, scale: Scale, colour: str = style.INK
+) -> None:
+    """Write beside a mean what it rests on, on the side that has more room."""
+    if lacks and not math.isnan(y):
+        offset, side = (-4, "top") if y > (scale.low + scale.high) / 2 else (4, "bottom")
+        look: dict[str, Any] = REMARK | {"color": colour, "rotation": 90, "va": side}
+        text = axes.annotate(lacks, (x, y), (0, offset), textcoords="offset points", **look)
+        text.set(ha="center", in_layout=False)
+
+
+def _lacking_in_effect(row: Row) -> str:
+    return lacking(row["pairs"], row["n"] + row["undefined"] + row["failed"], row["responded"])
+
+
 def _note_points(axes: Axes, points: Sequence[Point]) -> None:
-    for x, line, mean, se, n, others, chance in points:
+    for x, line, mean, se, n, others, chance, _, responded in points:
         where = {"x": x if type(x) in (int, float) else str(x).replace("\n", ", "), "line": line}
-        note(axes, **where, source="model", mean=mean, se=se, n=n, chance=chance)
+        note(
+            axes, **where, source="model", mean=mean, se=se, n=n, chance=chance, responded=responded
+        )
         for name, value in others:
             note(axes, **where, source=name, mean=value.value, se=value.se)
 

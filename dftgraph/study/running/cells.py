@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dftgraph.engines import ENGINES
 from dftgraph.errors import InputError
@@ -22,7 +22,7 @@ class Running:
     seed: int = 0
     engine: str = "compiled"
     jobs: int | None = None
-    scheduler: str | None = None
+    scheduler: Any = None  # an address, or a Dask cluster
     wait: float | None = None
     progress: Callable[[int, int], None] = lambda done, total: None
 

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 from dftgraph.documents import locate
 from dftgraph.errors import InputError, unknown
+from dftgraph.model import catalog
 from dftgraph.model.changes import Change, blaming
 from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.file import group_label
-from dftgraph.study.design.paradigm import Split
+from dftgraph.study.design.lesions import lesioned
+from dftgraph.study.design.paradigm import Split, not_a_share
 from dftgraph.study.design.study import Setup, Study
 from dftgraph.study.design.trials import Trial, retell
 from dftgraph.study.running.scoring import rows_of, who_is
@@ -28,6 +30,7 @@ class Rehearsal(NamedTuple):
     notices: list[str]  # of what will happen otherwise than the user may expect
     splits: dict[str, Split]
     phases: set[str]
+    shares: set[str]  # the measures that lie between 0 and 1
 
 
 def rehearse(
@@ -51,6 +54,7 @@ def rehearse(
     whole.notices.extend(_equal_conditions(study))
     _check_references(study, whole)
     _check_rings(study)
+    _check_shares(study, whole.shares)
     return whole
 
 
@@ -61,6 +65,7 @@ def combined(parts: Sequence[Rehearsal]) -> Rehearsal:
         list({notice: None for part in parts for notice in part.notices}),
         {name: split for part in parts for name, split in part.splits.items()},
         {phase for part in parts for phase in part.phases},
+        {name for part in parts for name in part.shares},
     )
 
 
@@ -85,7 +90,9 @@ def _play_through(study: Study, setup: Setup, later: Sequence[Change]) -> Rehear
     columns = {column for rows in tables.values() for row in rows for column in row} - {"lesion"}
     notices = list(_notices(study, setup, trials, {change.path for change in later}))
     phases = {phase for trial in trials for phase in trial.phases}
-    return Rehearsal(list(scores.measures), columns, notices, scores.splits, phases)
+    shares = {name for name, quantity in scores.quantities.items() if quantity.is_share}
+    shares |= {name for name, split in scores.splits.items() if split.measure in shares}
+    return Rehearsal(list(scores.measures), columns, notices, scores.splits, phases, shares)
 
 
 def _check_trials(setup: Setup, trials: list[Trial]) -> None:
@@ -106,8 +113,7 @@ def _check_trials(setup: Setup, trials: list[Trial]) -> None:
                 simulation[name] = values
             except InputError as error:
                 raise InputError(error.message, locate(states, name)) from None
-    for lesion in setup.lesions:
-        lesion.apply(model)
+    lesioned(model, setup.lesions)
     remembered: set[str] = set()
     for trial in trials:
         if trial.restore and trial.restore not in remembered:
@@ -150,6 +156,15 @@ def _notices(study: Study, setup: Setup, trials: list[Trial], later: set[str]) -
             f"{' or '.join(paths)}, so only its shared values count here. It has such values only "
             f"for {', '.join(named)}."
         )
+    lacking = study.own.nodes.keys() - study.base.nodes.keys()
+    if added := sorted(lacking.intersection(setup.model.nodes)):
+        yield (
+            f"{study.model_source} lacks {', '.join(added)}, which the design needs and adds. To "
+            "run without them, use --remove."
+        )
+    is_bundled = study.model_source in catalog.models()
+    if study.base.events and study.base.events != study.own.events and not is_bundled:
+        yield f"The study shows its own trials, and not the `events` of {study.model_source}."
     if setup.learner:
         yield (
             f"{study.model_source} answers the trials. The field model only lays them out, so "
@@ -190,6 +205,21 @@ def _check_rings(study: Study) -> None:
         if low is not None and high is not None and low > high and group.measure not in rings:
             problem = f"the group {name!r} can hold nobody: its min is above its max"
             raise InputError(problem, locate(study.data, "groups", name))
+
+
+def _check_shares(study: Study, shares: set[str]) -> None:
+    """Refuse a percentage where the study compares it with a share."""
+    file = study.file
+    stated: list[tuple[str, float | None, tuple[Any, ...]]] = []
+    earlier = file.published.values if file.published else ()
+    for path, values in ((["human"], file.human), (["published", "values"], earlier)):
+        for index, each in enumerate(values):
+            stated += [(each.measure, number, (*path, index)) for number in (each.value, each.se)]
+    for name, group in file.groups.items():
+        stated += [(group.measure, bound, ("groups", name)) for bound in (group.min, group.max)]
+    for measure, number, at in stated:
+        if measure in shares and number is not None and not 0 <= number <= 1:
+            raise InputError(not_a_share(measure, number), locate(study.data, *at))
 
 
 def _check_references(study: Study, rehearsal: Rehearsal) -> None:

@@ -22,15 +22,16 @@ FETCH_SECONDS = 60
 log = logging.getLogger("dftgraph")
 
 
-def on_cluster(jobs: Jobs, address: str, wait: float) -> Outcomes:
+def on_cluster(jobs: Jobs, scheduler: Any, wait: float) -> Outcomes:
     """`wait` is how many seconds to wait for a new worker once the last one has gone."""
     try:
         from distributed import Client
     except ImportError:
         raise InputError('a cluster needs Dask: pip install "dftgraph[cluster]"') from None
+    address = getattr(scheduler, "scheduler_address", scheduler)
     try:
-        client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
+        client = Client(scheduler, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:  # the last for TLS without certificates
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
     with _hushed("distributed"), _hushed("distributed.client"), client:
         try:

@@ -1,7 +1,10 @@
 """Running one participant. A worker needs only the job, and returns only what was recorded."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
 from typing import Any, NamedTuple
 
 from dftgraph.engines import ENGINES
@@ -9,6 +12,7 @@ from dftgraph.errors import DivergenceError, InputError
 from dftgraph.nodes import NODE_TYPES, Array
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.learners import Seat
+from dftgraph.study.design.lesions import lesioned
 from dftgraph.study.design.study import Setup
 from dftgraph.study.design.trials import converse
 from dftgraph.study.running import fingerprints
@@ -31,7 +35,23 @@ class Failure(NamedTuple):
     lasting: bool = False  # so another try would end the same way
 
 
-Outcome = list[Happened] | Failure
+class Finished(NamedTuple):
+    """What happened in each of a participant's trials."""
+
+    trials: list[Happened]
+    processor: str = ""  # another kind may round otherwise, and so give another result
+
+
+Outcome = Finished | Failure
+
+
+@cache
+def processor() -> str:
+    """The kind of processor, with the libraries that decide how it rounds."""
+    from llvmlite.binding import get_host_cpu_name
+
+    libraries = [f"{name} {metadata.version(name)}" for name in ("numpy", "numba")]
+    return ", ".join([get_host_cpu_name(), sys.platform, *libraries])
 
 
 @dataclass(frozen=True)
@@ -50,15 +70,16 @@ class Job:
                 happened.append(Happened(*recorded[1:]))
         except DivergenceError as error:
             return Failure(f"in trial {len(happened) + 1}, {error.message}", lasting=True)
-        return happened
+        return Finished(happened, processor())
 
 
 def player_for(seat: Seat, kind: type[Simulation] = Simulation) -> Player:
     """A field model at rest, with the noise of this participant."""
     streams: dict[str, Any] = {"seed": seat.seed, "participant": seat.participant}
     followed = [name for name in seat.follow if name in seat.model.nodes]
-    simulation = kind(seat.model, **streams, engine=seat.engine, watch=followed)
-    return Player(simulation, seat.follow, seat.lesions)
+    model = lesioned(seat.model, [lesion for lesion in seat.lesions if not lesion.during])
+    simulation = kind(model, **streams, engine=seat.engine, watch=followed)
+    return Player(simulation, seat.follow, seat.lesions, seat.model)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dftgraph.errors import InputError
 from dftgraph.model import Event, Model
 from dftgraph.nodes import Array, Field, State, ThresholdTime
 from dftgraph.simulation import Simulation
-from dftgraph.study.design.lesions import Lesion
+from dftgraph.study.design.lesions import Lesion, lesioned
 from dftgraph.study.design.overrides import applicable
 from dftgraph.study.design.paradigm import Following
 from dftgraph.study.design.trials import Recorded, Trial
@@ -20,18 +20,22 @@ NO_TRIAL = Trial((), 0)
 
 
 class Player:
-    """`play` runs a whole trial. To watch one, `begin` it, `advance` until `over`, and `end`."""
+    """`play` runs a whole trial. To watch one, `begin` it, `advance` until `over`, and `end`.
+
+    The simulation starts with those `lesions` that act throughout, and `model` is without any.
+    """
 
     def __init__(
         self,
         simulation: Simulation,
         follow: Mapping[str, Following],
         lesions: Sequence[Lesion] = (),
+        model: Model | None = None,
     ) -> None:
         self.simulation, self.follow, self.lesions = simulation, follow, lesions
-        self.model = simulation.model  # without the changes and lesions of any one trial
+        self.model = model or simulation.model  # without the changes of any one trial
         self.changes: Mapping[str, Any] = {}  # those that are in force
-        self.acting: list[Lesion] = []
+        self.acting = [lesion for lesion in lesions if not lesion.during]
         self.set_aside: dict[str, State] = {}  # what traces had learned when they were taken out
         self.remembered: dict[str, dict[str, State]] = {}
         self._open(NO_TRIAL)
@@ -134,9 +138,7 @@ class Player:
         A trace that comes back after it was taken out has what it had learned.
         """
         values = applicable(changes, model) if changes else {}
-        changed = model.set(values) if values else model
-        for lesion in self.acting:
-            changed = lesion.apply(changed)
+        changed = lesioned(model.set(values) if values else model, self.acting)
         self.set_aside |= self.simulation.learned()
         self.simulation.edit(changed, self.set_aside)
         self.model, self.changes = model, changes

@@ -11,6 +11,7 @@ from dftgraph.errors import InputError
 from dftgraph.nodes import Array
 from dftgraph.study.design.paradigm import Curves, Matrix, Quantity, Row, Scores, Split, joined
 from dftgraph.study.design.rings import Ring
+from dftgraph.study.design.statistics import held
 from dftgraph.study.design.study import Setup
 from dftgraph.study.design.trials import Recorded, retell
 from dftgraph.study.running.cells import Cell
@@ -20,7 +21,7 @@ SINGLE_TRIALS = 20  # that are kept to draw beside each mean course
 
 
 class Average:
-    """The mean of one figure over participants, passing over undefined values."""
+    """The mean of one figure over participants. A line that has ended keeps its last value."""
 
     def __init__(self, first: Curves | Matrix) -> None:
         self.first = first
@@ -45,11 +46,9 @@ class Average:
             terms = figure.ring.vectors(values) if figure.ring else np.asarray(values, float)
             known = np.nan_to_num(terms)
             new = np.array([known, ~np.isnan(terms), known**2]).reshape(3, -1)
-            old = self.sums.get(key, np.zeros((3, 0)))
-            if old.shape != new.shape:
-                length = max(old.shape[1], new.shape[1])
-                old, new = (np.pad(a, [(0, 0), (0, length - a.shape[1])]) for a in (old, new))
-            self.sums[key] = old + new
+            old = self.sums.get(key, np.zeros_like(new))
+            steps = max(old.shape[1], new.shape[1])
+            self.sums[key] = held(old, steps) + held(new, steps)
 
     def mean(self) -> Curves | Matrix:
         """The mean figure. It has standard errors unless its values lie on a ring."""
@@ -87,6 +86,7 @@ class Sample:
     splits: dict[str, Split] = field(default_factory=dict)
     quantities: dict[str, Quantity] = field(default_factory=dict)
     undefined_trials: dict[str, dict[int, int]] = field(default_factory=dict)  # by participant
+    answered_trials: dict[str, dict[int, int]] = field(default_factory=dict)  # likewise
     trial_counts: dict[int, int] = field(default_factory=dict)  # by participant's number
     scored: int = 0  # participants so far
 
@@ -97,6 +97,23 @@ class Sample:
         """The ring on which the measure is a position, if it is one."""
         whole = self.splits[measure].measure if measure in self.splits else measure
         return self.cell.setup.paradigm.rings.get(whole)
+
+    def left_out(self, measure: str, members: Array | None = None) -> Row:
+        """How many trials gave the measure no value, and the share that gave it one.
+
+        `members` is True for each participant to count. By default, all are.
+        """
+
+        def total(counts: dict[str, dict[int, int]]) -> int | None:
+            if measure not in counts:
+                return None
+            return sum(n for k, n in counts[measure].items() if members is None or members[k])
+
+        undefined, answered = total(self.undefined_trials), total(self.answered_trials)
+        responded = math.nan
+        if undefined is not None and answered is not None and undefined + answered:
+            responded = answered / (undefined + answered)
+        return {"undefined_trials": undefined, "responded": responded}
 
     def score(self, job: Job, outcome: Outcome) -> dict[str, list[Row]]:
         """Score the next participant, and return its rows by table."""
@@ -110,11 +127,12 @@ class Sample:
                 "participants": [joined(who, status, setup.own)],
                 "failures": [who | status | {"reason": outcome.reason}],
             }
-        recorded = retell(setup.script(job.participant, job.seed), outcome)
-        if len(recorded) != len(outcome):
+        recorded = retell(setup.script(job.participant, job.seed), outcome.trials)
+        if len(recorded) != len(outcome.trials):
             raise InputError(
                 f"the design gave participant {job.participant} other trials when it was scored. "
-                "Its trials may depend only on `random` and on what was recorded."
+                "Its trials may depend only on `random` and on what was recorded. If another "
+                "version of dftgraph simulated it, run the study again in a new folder."
             )
         scores = setup.paradigm.score(recorded)
         self._add(index, scores)
@@ -135,6 +153,8 @@ class Sample:
             self.measures[name][index] = value
         for name, count in scores.undefined.items():
             self.undefined_trials.setdefault(name, {})[index] = count
+        for name, count in scores.answered.items():
+            self.answered_trials.setdefault(name, {})[index] = count
         for title, figure in scores.figures.items():
             self.figures.setdefault(title, Average(figure)).add(figure)
         for name, quantity in scores.quantities.items():

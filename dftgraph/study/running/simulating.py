@@ -27,6 +27,13 @@ class Store:
         """Who is yet to be simulated, and how many need not be."""
         return {who: who for who in wanted}, 0
 
+    def to_repeat(self, missing: Missing) -> Missing:
+        """Stored participants to simulate again, to see whether the stored ones still hold."""
+        return {}
+
+    def require_same(self, who: Who, again: Outcome) -> None:
+        """Refuse to go on if one of those has come out otherwise."""
+
     def put(self, key: Any, outcome: Outcome) -> None:
         self.outcomes[key] = outcome
 
@@ -45,11 +52,14 @@ class Workers:
         turns = zip_longest(*(sample.numbers for sample in samples))  # so a stopped run is balanced
         wanted = [(s.cell, n) for turn in turns for s, n in zip(samples, turn, strict=True) if n]
         missing, stored = store.missing(wanted)
+        if repeated := store.to_repeat(missing):
+            with closing(self._outcomes(repeated)) as outcomes:
+                for key, outcome in outcomes:
+                    store.require_same(repeated[key], outcome)
         if not missing:
             return
-        jobs = ((key, cell.job(number)) for key, (cell, number) in missing.items())
         self.settings.progress(stored, total := stored + len(missing))
-        with closing(self._outcomes(jobs, len(missing))) as outcomes:
+        with closing(self._outcomes(missing)) as outcomes:
             for done, (key, outcome) in enumerate(outcomes, stored + 1):
                 store.put(key, outcome)
                 self.settings.progress(done, total)
@@ -57,8 +67,9 @@ class Workers:
     def close(self) -> None:
         self.processes.close()
 
-    def _outcomes(self, jobs: pools.Jobs, count: int) -> pools.Outcomes:
-        settings = self.settings
+    def _outcomes(self, wanted: Missing) -> pools.Outcomes:
+        settings, count = self.settings, len(wanted)
+        jobs = ((key, cell.job(number)) for key, (cell, number) in wanted.items())
         if settings.scheduler:
             wait = WAIT_SECONDS if settings.wait is None else settings.wait
             return on_cluster(jobs, settings.scheduler, wait)

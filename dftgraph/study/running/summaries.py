@@ -14,19 +14,10 @@ from dftgraph.study.design.study import Study
 from dftgraph.study.running.scoring import Sample
 
 COLUMNS = {
-    *("measure", "model", "se", "n", "human", "undefined", "failed", "undefined_trials", "reason"),
-    *(
-        "fit",
-        "published",
-        "rmse",
-        "mean_error",
-        "contrast",
-        "difference",
-        "ci_low",
-        "ci_high",
-        "pairs",
-    ),
-}
+    "measure", "model", "se", "n", "human", "undefined", "failed", "undefined_trials", "responded",
+    "reason", "fit", "published", "rmse", "mean_error", "contrast", "difference", "ci_low",
+    "ci_high", "pairs",
+}  # fmt: skip
 
 
 def values_for(values: Iterable[Value], condition: str, measure: str) -> list[Value]:
@@ -57,8 +48,8 @@ def summary(samples: Sequence[Sample], measures: Sequence[str], file: StudyFile)
             "human": _human(file, label, measure, sample.ring(measure)),
             "undefined": int(np.isnan(sample[measure][members]).sum()) - failed,
             "failed": failed,
-            "undefined_trials": _undefined_trials(sample, measure, members),
         }
+        | sample.left_out(measure, members)
         | _levels(sample, measure)
         for sample in samples
         for label, members, failed in _subsets(sample, file)
@@ -66,9 +57,13 @@ def summary(samples: Sequence[Sample], measures: Sequence[str], file: StudyFile)
     ]
 
 
-def _undefined_trials(sample: Sample, measure: str, members: Array) -> int | None:
-    counts = sample.undefined_trials.get(measure)
-    return None if counts is None else sum(n for index, n in counts.items() if members[index])
+def _left_out(means: Iterable[tuple[Sample, str]]) -> Row:
+    """The participants and the trials without a value, in the means behind one number."""
+    pairs = list(dict.fromkeys(means))
+    return {
+        "undefined": sum(int(np.isnan(sample[measure]).sum()) for sample, measure in pairs),
+        "undefined_trials": sum(s.left_out(m)["undefined_trials"] or 0 for s, m in pairs),
+    }
 
 
 def _levels(sample: Sample, measure: str) -> Row:
@@ -114,6 +109,9 @@ def fit(samples: Sequence[Sample], rows: Sequence[Row], study: Study) -> list[Ro
     published = file.published and file.published.fit
     return [
         {"fit": file.fit.rule, "model": value, "published": published, "reason": "; ".join(reasons)}
+        | _left_out(
+            (s, v.measure) for s in samples for v in human if v.condition == s.cell.condition
+        )
     ]
 
 
@@ -150,14 +148,14 @@ def contrasts(samples: Sequence[Sample], study: Study) -> list[Row]:
         if each.between and run.keys() >= {*sides[0], *sides[1]}:
             ring = run[sides[0][0]].ring(each.measure)
             first, second = (
-                statistics.estimate(np.concatenate([run[c][each.measure] for c in side]), ring)
-                for side in sides
+                [statistics.estimate(run[c][each.measure], ring) for c in side] for side in sides
             )
             people = [[_human(study.file, c, each.measure, ring) for c in side] for side in sides]
             one, other = (np.nan if np.isnan(v).any() else statistics.mean(v, ring) for v in people)
             human = statistics.difference(one, other, ring)
             interval = statistics.independent(first, second, ring)
-            rows.append(_contrast(each.between, each.measure, interval, human))
+            left_out = _left_out((run[c], each.measure) for side in sides for c in side)
+            rows.append(_contrast(each.between, each.measure, interval, human) | left_out)
         for condition, sample in run.items() if each.within else ():
             assert each.within
             names = [measure_at(each.measure, level, sample.splits) for level in each.within]
@@ -167,7 +165,8 @@ def contrasts(samples: Sequence[Sample], study: Study) -> list[Row]:
             row = _contrast(
                 each.within, each.measure, interval, statistics.difference(high, low, ring)
             )
-            rows.append(row | {"condition": condition, "pairs": pairs})
+            left_out = _left_out((sample, name) for name in names)
+            rows.append(row | left_out | {"condition": condition, "pairs": pairs})
     return rows
 
 
@@ -198,11 +197,7 @@ def ablation(samples: Sequence[Sample], measures: Sequence[str]) -> list[Row]:
                 | {"condition": condition, "measure": measure, "model": model, "se": se}
                 | interval._asdict()
                 | {"n": n, "pairs": pairs, "undefined": len(values) - n - failed, "failed": failed}
-                | {
-                    "undefined_trials": _undefined_trials(
-                        sample, measure, np.full(len(values), True)
-                    )
-                }
+                | sample.left_out(measure)
                 | {"strength": strength}
                 | _levels(sample, measure)
             )

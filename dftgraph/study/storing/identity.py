@@ -23,14 +23,15 @@ SAMPLED_PARTICIPANTS = 5  # whose trials stand for the design
 class Origin(NamedTuple):
     """The version of dftgraph that simulates a folder's participants, and the folder's format.
 
-    Format 1 says nothing of a user's code, and times a `threshold_time` from the last reset.
+    Format 1 says nothing of a user's code, and times a `threshold_time` from the last reset. Up
+    to format 2, a participant's file does not hold its own name.
     """
 
     version: str
     format: int
 
 
-CURRENT = Origin(VERSION, 2)
+CURRENT = Origin(VERSION, 3)
 
 
 def digest(data: Any) -> str:

@@ -12,22 +12,27 @@ import numpy as np
 from dftgraph.model import Model
 from dftgraph.nodes import Array
 from dftgraph.study.design.trials import Trial
-from dftgraph.study.running.participant import Failure, Happened, Outcome
+from dftgraph.study.running.participant import Failure, Finished, Happened, Outcome
 
-FORMAT = 2
+FORMAT = 3
 
 
-def pack(outcome: Outcome) -> bytes:
-    """Each node's courses are joined end to end, and the index says how to part them again."""
-    happened = [] if isinstance(outcome, Failure) else outcome
+def pack(outcome: Outcome, name: str) -> bytes:
+    """Each node's courses are joined end to end, and the index says how to part them again.
+
+    `name` is that of the file, which says whose outcome this is.
+    """
+    happened, processor = ([], "") if isinstance(outcome, Failure) else outcome
     courses: dict[str, list[Array]] = {}
     snapshots: dict[str, list[Array]] = {}
     for each in happened:
         for whole, own in ((courses, each.courses), (snapshots, each.snapshots)):
-            for name, values in own.items():
-                whole.setdefault(name, []).append(values)
+            for node, values in own.items():
+                whole.setdefault(node, []).append(values)
     index = {
         "format": FORMAT,
+        "name": name,
+        "processor": processor,
         "diverged": outcome.reason if isinstance(outcome, Failure) else "",
         "courses": list(courses),
         "snapshots": list(snapshots),
@@ -59,16 +64,19 @@ def unpack(content: bytes, planned: Callable[[], Sequence[Trial]], model: Model)
         own = {name: courses[name][:length] for name, length in lengths.items()}
         courses |= {name: courses[name][length:] for name, length in lengths.items()}
         happened.append(Happened(own, {name: next(snapshots[name]) for name in kept}, ended))
-    return happened
+    return Finished(happened, index.get("processor", ""))
 
 
-def is_whole(content: bytes) -> bool:
-    """Whether all of it can be read. Checksums alone miss damage to the archive's directory."""
+def is_whole(content: bytes, name: str | None) -> bool:
+    """Whether all of it can be read, and it was packed under this name. Format 2 has no name.
+
+    Checksums alone miss damage to the archive's directory.
+    """
     try:
-        _read(content)
+        index, _, _ = _read(content)
     except Exception:  # zipfile and zlib have many ways to reject a damaged archive
         return False
-    return True
+    return bool(index.get("name") == name)
 
 
 def _read(content: bytes) -> tuple[dict[str, Any], dict[str, Array], dict[str, Array]]:
@@ -79,3 +87,12 @@ def _read(content: bytes) -> tuple[dict[str, Any], dict[str, Array], dict[str, A
         courses = {name: archive[f"arr_{next(numbers)}"] for name in index["courses"]}
         snapshots = {name: archive[f"arr_{next(numbers)}"] for name in index["snapshots"]}
     return index, courses, snapshots
+
+
+def are_equal(first: Finished, second: Finished) -> bool:
+    (index, *arrays), (other_index, *others) = (_read(pack(each, "")) for each in (first, second))
+    return index == other_index and all(
+        own[name].tobytes() == other[name].tobytes()
+        for own, other in zip(arrays, others, strict=True)
+        for name in own
+    )

@@ -9,7 +9,8 @@ from typing import Any
 from dftgraph.errors import InputError, Location
 from dftgraph.nodes import ThresholdTime
 from dftgraph.study.running.cells import Cell
-from dftgraph.study.running.participant import Failure, Job, Outcome
+from dftgraph.study.running.fingerprints import own_code
+from dftgraph.study.running.participant import Failure, Finished, Job, Outcome
 from dftgraph.study.running.simulating import Missing, Store, Who
 from dftgraph.study.storing import identity, records
 from dftgraph.study.storing.folder import RAW, save
@@ -27,6 +28,8 @@ class FolderStore(Store):
         self.folder, self.origin = folder, origin
         self.files: dict[Who, Path] = {}  # of the latest batch
         self.is_resumed = any((folder / RAW).iterdir())
+        self.may_be_stale = self.is_resumed and origin == CURRENT
+        self.repeated: set[str] = set()  # the uses of a user's code that were tried again
 
     def missing(self, wanted: Sequence[Who]) -> tuple[Missing, int]:
         """A file is named by all that decides its content, so it is never the wrong one.
@@ -42,7 +45,7 @@ class FolderStore(Store):
             own = identity.of_participant(cell.job(number), self.origin)
             self.files[cell, number] = folders[cell] / f"{number}-{own}.npz"
         needed = {path: who for who, path in self.files.items()}
-        missing: Missing = {path: who for path, who in needed.items() if not _is_stored(path)}
+        missing: Missing = {path: who for path, who in needed.items() if not self._has(path)}
         stored = len(needed) - len(missing)
         if self.is_resumed:
             log.info("%d of %d participants are already in %s.", stored, len(needed), self.folder)
@@ -50,6 +53,36 @@ class FolderStore(Store):
         if missing:
             self.require_current("Ask only for the participants that it holds")
         return missing, stored
+
+    def to_repeat(self, missing: Missing) -> Missing:
+        """The oldest participant for each use of a user's code, which may read a changed file."""
+        if not self.may_be_stale:
+            return {}
+        stored = [(path, who) for who, path in self.files.items() if path not in missing]
+        uses = {cell: own_code(cell.setup, cell.settings.engine) for cell, _ in self.files}
+        chosen: Missing = {}
+        for path, (cell, number) in sorted(stored, key=lambda each: each[0].stat().st_mtime_ns):
+            use = repr([cell.condition, uses[cell]])
+            if uses[cell] and use not in self.repeated:
+                self.repeated.add(use)
+                chosen[path] = cell, number
+        return chosen
+
+    def require_same(self, who: Who, again: Outcome) -> None:
+        cell, number = who
+        stored = self.take(cell, cell.job(number))
+        if isinstance(again, Failure) and not again.lasting:
+            problem = f"now fails: {again.reason.rstrip('.')}"
+        elif _differ(stored, again):
+            problem = "now gives another result"
+        else:
+            return
+        raise InputError(
+            f"participant {number} is stored here, and {problem}. Your "
+            f"{' or '.join(own_code(cell.setup, cell.settings.engine))} may read a file that has "
+            "changed, or draw random numbers of its own. Choose another folder with -o.",
+            Location(str(self.folder)),
+        )
 
     def require_current(self, remedy: str) -> None:
         """Refuse to simulate for a folder whose participants might then come out otherwise."""
@@ -64,7 +97,7 @@ class FolderStore(Store):
         if isinstance(outcome, Failure) and not outcome.lasting:
             self.outcomes[key] = outcome
         else:
-            save(key, records.pack(outcome))
+            save(key, records.pack(outcome, self._name(key)))
 
     def take(self, cell: Cell, job: Job) -> Outcome:
         path = self.files[cell, job.participant]
@@ -72,6 +105,13 @@ class FolderStore(Store):
         return self.outcomes.get(path) or records.unpack(
             path.read_bytes(), planned, job.setup.model
         )
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.folder / RAW).as_posix()
+
+    def _has(self, path: Path) -> bool:
+        name = self._name(path) if self.origin.format > 2 else None
+        return path.is_file() and records.is_whole(path.read_bytes(), name)
 
     def _check_format_1(self, cell: Cell) -> None:
         """Refuse stored reaction times that may be those of an earlier trial."""
@@ -89,5 +129,8 @@ class FolderStore(Store):
             )
 
 
-def _is_stored(path: Path) -> bool:
-    return path.is_file() and records.is_whole(path.read_bytes())
+def _differ(stored: Outcome, again: Outcome) -> bool:
+    """Results from two kinds of processor cannot be compared, so they count as the same."""
+    if not (isinstance(stored, Finished) and isinstance(again, Finished)):
+        return isinstance(stored, Finished) or isinstance(again, Finished)
+    return stored.processor == again.processor and not records.are_equal(stored, again)

@@ -1,7 +1,7 @@
 """Measures: one number from each trial, and how a participant's trials are combined."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -9,14 +9,23 @@ import numpy as np
 from dftgraph.documents import locate
 from dftgraph.errors import InputError, unknown
 from dftgraph.model import Model
-from dftgraph.nodes import Array, Dimension, Names, NonNegative, Number, Positive
+from dftgraph.nodes import (
+    Array,
+    Delay,
+    Dimension,
+    Names,
+    NonNegative,
+    Number,
+    Positive,
+    ThresholdTime,
+)
 from dftgraph.nodes.dimensions import describe, names_of
 from dftgraph.study.design import statistics
 from dftgraph.study.design.events.peaks import centre_of_mass, find_peaks
+from dftgraph.study.design.paradigm import not_a_share
 from dftgraph.study.design.rings import Ring, ring_along, ring_of
 from dftgraph.study.design.trials import Bounds, Recorded
 
-ACROSS = {"mean": statistics.mean, "sd": statistics.deviation, "median": statistics.median}
 # The keys that have no meaning for some values of `take`. For the others, only `along` has none.
 IDLE_KEYS = {
     "centre": ["window_ms"],
@@ -46,6 +55,8 @@ class Measure(Bounds):
     """How the trials that give a number are combined."""
     by: Names = ()
     """Factors, or `kind`, `phase`, `block` or `trial`, at whose levels it is also scored apart."""
+    collapse: Names = ()
+    """Factors, or `kind` or `phase`, whose levels count as one cell of the design for an SD."""
     unit: str = ""
     """For the report's axes, in place of the unit that follows from the node and from `take`."""
     chance: Number | None = None
@@ -70,11 +81,21 @@ class Measure(Bounds):
         """The number for one trial, or NaN."""
         ring = self.node_ring(model)
         value = self._taken(recorded, model, ring)
+        is_miss = math.isnan(value) and self.node in recorded.courses
+        if is_miss and self.bounded and is_reaction_time(self.node, model):
+            return float(self.below is None)  # A response that never came is later than any bound.
         if self.minus is not None:
             value, ring = statistics.difference(value, self.minus, ring), ring and ring.differences
         if math.isnan(value) or self.take == "time" or not self.bounded:
             return value
         return float(self.hold(value, ring))
+
+    def combine(self, cells: Sequence[Sequence[float]], ring: Ring | None) -> float:
+        """One number from those of a participant's trials, in each cell of the design."""
+        if self.across == "sd":
+            return statistics.pooled_deviation(cells, ring)
+        average = statistics.mean if self.across == "mean" else statistics.median
+        return average([value for cell in cells for value in cell], ring)
 
     def _taken(self, recorded: Recorded, model: Model, ring: Ring | None) -> float:
         if self.take == "duration":
@@ -89,7 +110,10 @@ class Measure(Bounds):
             return centre_of_mass(field, peaks[0], dims, self._axis(model)) if peaks else math.nan
         course: Array = recorded.courses[self.node]
         if self.window_ms:
-            course = course[slice(*map(model.steps_in, self.window_ms))]
+            start, end = map(model.steps_in, self.window_ms)
+            if self.take != "time":  # which counts only the time that really passed
+                course = statistics.held(course, end)
+            course = course[start:end]
         if self.take == "time":
             return int(self.hold(course, ring).sum()) * model.ms_per_step
         if self.take == "last":
@@ -112,6 +136,10 @@ class Measure(Bounds):
         """Each key at fault, and why. A check may rely on those before it having passed."""
         for key in self.model_fields_set.intersection(IDLE_KEYS.get(self.take, ["along"])):
             yield key, f"`{key}` does not go with `take: {self.take}`. Leave it out."
+        if self.collapse and self.across != "sd":
+            yield "collapse", "`collapse` goes only with `across: sd`. Leave it out."
+        if both := set(self.collapse).intersection(self.by):
+            yield "collapse", f"{min(both)!r} is in both `by` and `collapse`. Keep one."
         if self.take != "duration":
             yield from self._problems_with_node(model)
         ring = self.node_ring(model)
@@ -120,6 +148,8 @@ class Measure(Bounds):
             yield "take", f"{problem}. Take `last` or `mean`."
         if problem := self.problem(ring):
             yield "above", problem
+        if self.bounded and self.take != "time" and not 0 <= (self.chance or 0) <= 1:
+            yield "chance", not_a_share("this measure", self.chance)
         if self.take == "time" and not self.bounded:
             yield "take", "`take: time` needs `above` or `below`"
         start, end = self.window_ms or (0, duration_ms)
@@ -139,3 +169,10 @@ class Measure(Bounds):
             yield "take", f"{self.node!r} is no field with dimensions, so it has no {self.take}"
         if self.take == "centre" and (self.along or dims[1:]) and self.along not in names_of(dims):
             yield "along", f"say `along` which of {describe(dims)} to find the centre"
+
+
+def is_reaction_time(name: str, model: Model) -> bool:
+    node = model.nodes[name]
+    if isinstance(node, Delay):
+        return is_reaction_time(node.source, model)
+    return isinstance(node, ThresholdTime)

@@ -10,9 +10,8 @@ from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import InputError, unknown
 from dftgraph.nodes import Names
 from dftgraph.nodes.values import Spec
-from dftgraph.study.design.criteria import RingCriterion
+from dftgraph.study.design.criteria import Criterion, RingCriterion
 from dftgraph.study.design.factors import Combination, Factors, cross
-from dftgraph.study.design.rings import Ring
 from dftgraph.study.design.trials import MAX_TRIALS, Recorded, Trial
 
 MAX_NESTING = 8
@@ -128,14 +127,13 @@ class Order:
         random: np.random.Generator,
         trial_at: Callable[[Place], Trial],
         values_of: Callable[[str, list[Recorded]], list[float]],
-        rings: Mapping[str, Ring | None],
+        met: Callable[[Criterion, list[float]], bool],
         place: Place = START,
         done: int = 0,
     ) -> Generator[Trial, Recorded, list[Recorded]]:
         """Give the trials of a phase. `values_of` scores a measure on each trial that has it.
 
-        `rings` has the ring on which each measure's numbers lie, if any. `done` counts the
-        participant's earlier trials.
+        `met` tests a criterion on those scores. `done` counts the participant's earlier trials.
         """
         name = place.within[-1]
         if name in self.kinds:
@@ -151,11 +149,11 @@ class Order:
             before = len(recorded)
             for part in (part for index in order for part in groups[index]):
                 recorded += yield from self.run(
-                    random, trial_at, values_of, rings, part, done + len(recorded)
+                    random, trial_at, values_of, met, part, done + len(recorded)
                 )
             if phase.until:
                 values += values_of(phase.until.measure, recorded[before:])
-                if phase.until.met(values, rings[phase.until.measure]):
+                if met(phase.until, values):
                     break
         return recorded
 

@@ -1,6 +1,5 @@
 """From the `design` of an `events` study to each participant's trials, and to their scores."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
@@ -11,9 +10,10 @@ from pydantic import Field
 from dftgraph.documents import locate, validate
 from dftgraph.errors import InputError, unknown
 from dftgraph.model.parameters import references, substitute
-from dftgraph.nodes import Array, Names, ThresholdTime
+from dftgraph.nodes import Array, Names
+from dftgraph.study.design.criteria import Criterion
 from dftgraph.study.design.events.kinds import make_trial
-from dftgraph.study.design.events.measures import ACROSS, Measure
+from dftgraph.study.design.events.measures import Measure, is_reaction_time
 from dftgraph.study.design.events.order import Order, Place, Repeated
 from dftgraph.study.design.events.quantities import position_along, quantity_of, unit_of
 from dftgraph.study.design.factors import names_in
@@ -26,6 +26,7 @@ MAX_LINES = 8  # of a figure, up to which it shows the levels of factors apart
 MAX_LEVELS = 1000  # at which one measure is scored apart
 
 Sections = Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
+Cells = dict[tuple[Any, ...], list[float]]  # the values of a measure in each cell of the design
 
 
 class Design(Repeated):
@@ -124,7 +125,7 @@ class Events(Paradigm):
         """The measure as one trial has it. Only its numbers may differ in the others."""
         uses = [t.detail for t in self.planned.values() if name in t.detail.measures]
         written = self.written["measures"][name]
-        for key in ("node", "take", "along", "across", "by", "unit", "chance"):
+        for key in ("node", "take", "along", "across", "by", "collapse", "unit", "chance"):
             if references(written.get(key)):
                 problem = f"`{key}` cannot follow a factor. State a measure for each level."
                 raise InputError(problem, locate(written, key))
@@ -133,6 +134,9 @@ class Events(Paradigm):
             for factor in set(measures[name].by).difference(known):
                 problem = f"the trial {place.within[-1]!r} has {unknown('factor', factor, known)}"
                 raise InputError(problem, locate(written, "by"))
+        known = ["kind", "phase", *(factor for place, _ in uses for factor in place.levels)]
+        for factor in set(uses[0].measures[name].collapse).difference(known):
+            raise InputError(unknown("factor", factor, known), locate(written, "collapse"))
         return uses[0].measures[name]
 
     def _check_factors_and_criteria(self) -> None:
@@ -152,6 +156,8 @@ class Events(Paradigm):
                 )
             if problem := criterion.problem(self.trial_rings[criterion.measure]):
                 raise InputError(problem, at)
+            if self.quantities[criterion.measure].is_share:
+                criterion.require_shares(at)
             if self.order.phases[name].repeat < 2:
                 raise InputError(
                     "with `until`, say by `repeat` how many blocks there are at most", at
@@ -160,7 +166,7 @@ class Events(Paradigm):
     def trials(self, random: np.random.Generator) -> Trials:
         if self.fixed is not None:
             return self.fixed
-        trials = self.order.run(random, self._trial_at, self._values, self.trial_rings)
+        trials = self.order.run(random, self._trial_at, self._values, self._met)
         return trials if self.criteria else [each.trial for each in retell(trials)]
 
     def _trial_at(self, place: Place) -> Trial:
@@ -184,6 +190,10 @@ class Events(Paradigm):
             if name in each.trial.detail.measures
         ]
 
+    def _met(self, criterion: Criterion, values: list[float]) -> bool:
+        name = criterion.measure
+        return criterion.met(values, self.trial_rings[name], self.quantities[name].limits)
+
     def score(self, recorded: list[Recorded]) -> Scores:
         scores = Scores({}, [{} for _ in recorded], quantities=dict(self.quantities))
         for name, measure in self.measures.items():
@@ -192,9 +202,14 @@ class Events(Paradigm):
             values = self._values(name, scored)
             for k, value in zip(own, values, strict=True):
                 scores.trials[k][name] = value
-            for split, part in self._splits(name, scored, values):
-                scores.add(split, ACROSS[measure.across](part, self.trial_rings[name]))
-                scores.undefined[split.name] = sum(map(math.isnan, part))
+            for split, cells in self._splits(name, scored, values):
+                combined = measure.combine(cells, self.trial_rings[name])
+                scores.add(split, combined, [value for cell in cells for value in cell])
+                if measure.across == "sd" and max(map(len, cells), default=0) == 1:
+                    scores.notes.append(
+                        f"{name} is an SD, which is undefined where no cell of the design has two "
+                        "trials. Repeat them, or name the factors to ignore under `collapse`"
+                    )
             node = measure.node
             lacking = [node not in each.courses and node not in each.snapshots for each in scored]
             if node and any(lacking):
@@ -205,7 +220,7 @@ class Events(Paradigm):
                 )
         for node in self.follow:
             # A threshold time has no course. Its mean would rise only as slower trials join in.
-            if isinstance(self.model.nodes.get(node), ThresholdTime):
+            if is_reaction_time(node, self.model):
                 continue
             if (curves := self._courses(node, recorded)).lines:
                 scores.figures[f"{node} during a trial"] = curves
@@ -216,20 +231,26 @@ class Events(Paradigm):
 
     def _splits(
         self, name: str, scored: list[Recorded], values: list[float]
-    ) -> Iterator[tuple[Split, list[float]]]:
-        """All the values of a measure, and then those at each level that it is scored by."""
-        yield Split(name, {}), values
-        by = self.measures[name].by
-        parts: dict[tuple[Any, ...], list[float]] = {}
-        for number, (each, value) in enumerate(zip(scored, values, strict=True), 1) if by else ():
+    ) -> Iterator[tuple[Split, list[list[float]]]]:
+        """A measure over all trials, and then at each level, with its values in each cell."""
+        by, collapsed = self.measures[name].by, self.measures[name].collapse
+        whole: Cells = {}
+        parts: dict[tuple[Any, ...], Cells] = {}
+        for number, (each, value) in enumerate(zip(scored, values, strict=True), 1):
             place = each.trial.detail.place
             levels = self._whereabouts(place) | {"trial": number} | dict(place.levels)
-            parts.setdefault(tuple(levels[factor] for factor in by), []).append(value)
+            apart = ["kind", "phase", *place.levels, *by]
+            cell = tuple(levels[factor] for factor in apart if factor not in collapsed)
+            whole.setdefault(cell, []).append(value)
+            if by:
+                level = tuple(levels[factor] for factor in by)
+                parts.setdefault(level, {}).setdefault(cell, []).append(value)
         if len(parts) > MAX_LEVELS:
             problem = f"{name!r} would be scored at more than the limit of {MAX_LEVELS:,} levels"
             raise InputError(problem, locate(self.written, "measures", name, "by"))
-        for key in sorted(parts, key=self._rank(by)) if by else ():
-            yield Split(name, dict(zip(by, key, strict=True))), parts[key]
+        yield Split(name, {}), list(whole.values())
+        for level in sorted(parts, key=self._rank(by)):
+            yield Split(name, dict(zip(by, level, strict=True))), list(parts[level].values())
 
     def _rank(self, by: tuple[str, ...]) -> Any:
         """A sort key that puts levels in the order of the file, however trials were shuffled."""
