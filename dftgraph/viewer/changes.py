@@ -13,6 +13,7 @@ from dftgraph.model import Event, Model, editing, loads
 from dftgraph.model.changes import Change, as_block, changes_in
 from dftgraph.model.model import FORMAT
 from dftgraph.model.specs import plain
+from dftgraph.study import Study
 from dftgraph.study.design.overrides import applicable
 from dftgraph.viewer.tweaks import Tweak, stated
 
@@ -76,6 +77,7 @@ class Changes:
             return base
         document, folded = base.document(), self.folded(base)
         made = editing.apply(document, changes_in(as_block(folded.given)))
+        editing.drop_from_studies(document, [*folded.given, *made])
         document["nodes"].update(plain(folded.added))
         return Model.from_document(document, [*base.changes, *made])
 
@@ -112,7 +114,12 @@ class Changes:
 
 
 def variant_text(
-    changes: Changes, base: Model, source: str | None, events: Sequence[Event], path: Path
+    changes: Changes,
+    base: Model,
+    source: str | None,
+    events: Sequence[Event],
+    path: Path,
+    study: Study | None,
 ) -> str:
     """YAML that loads from `path` as the changed `base` with `events`.
 
@@ -135,6 +142,11 @@ def variant_text(
     with suppress(DftError):
         if source and loads(text, str(path)) == wanted:
             return text
+    if study:  # a whole model's own values would lose to the study's
+        stated = [*changes_in(study.variant), *changes_in(changes.settings(base))]
+        values = applicable(as_block(stated), wanted) | wanted.studies.get(study.name, {})
+        studies = {**wanted.studies, study.name: values}
+        wanted = Model.from_document(wanted.document() | {"studies": studies})
     return wanted.to_yaml()
 
 

@@ -89,14 +89,13 @@ def probed_site(value: Array, dims: Dims, probe: Mapping[str, float]) -> tuple[i
 
 def drive(simulation: LiveSimulation, name: str, view: View) -> tuple[Json, Array]:
     """A node's value, then each term of its drive, along a line through one site."""
-    model, value = simulation.model, simulation[name]
+    model, value = simulation.model, simulation.shown(name)
     node, dims = model.nodes[name], model.dims(name)
     site = probed_site(value, dims, view.probe)
     along = view.along if view.along in names_of(dims) else dims[-1].name if dims else None
     line = tuple(slice(None) if dim.name == along else i for dim, i in zip(dims, site, strict=True))
     inputs = scene.summed_inputs(model, name)
-    sent = zip(inputs, simulation.next_inputs(inputs), strict=True)
-    terms = [align(output, model.dims(source), dims) for source, output in sent]
+    terms = [align(simulation.sent(source), model.dims(source), dims) for source in inputs]
     terms.insert(0, np.array(node.h if isinstance(node, Field) else 0.0))
     whole = [np.broadcast_to(array, shape_of(dims)) for array in [value, *terms]]
     about = {
@@ -170,7 +169,8 @@ class Framer:
             if name in simulation.courses:
                 arrays[f"plot {name}"] = simulation.course(name)
             elif name in model.nodes and name in simulation.plan.watched:
-                arrays[f"plot {name}"] = flattened(simulation[name], model.dims(name), projection)
+                value = simulation.shown(name)
+                arrays[f"plot {name}"] = flattened(value, model.dims(name), projection)
         if (
             view.selected
             and view.selected in model.nodes

@@ -9,6 +9,7 @@ import numpy as np
 from dftgraph.errors import DivergenceError
 from dftgraph.model import Event, Model
 from dftgraph.nodes import Array, State, Stimulus
+from dftgraph.nodes.dimensions import align
 from dftgraph.simulation import Simulation
 from dftgraph.simulation.presenter import Presenter
 from dftgraph.study import Named, Trial
@@ -47,14 +48,36 @@ class LiveSimulation(Simulation):
             if any(reaches(event, name) for name in self.model.listeners.get(event.stimulus, ()))
         ]
 
-    def next_inputs(self, sources: Sequence[str]) -> list[Array]:
-        """What these nodes send. A stimulus is where it now stands, even if no step was taken."""
-        patterns: dict[str, Array] = {}
-        if not self._presenter.stimuli.keys().isdisjoint(sources):
+    def shown(self, name: str) -> Array:
+        """The value that a node's plot shows."""
+        return self.sent(name) if self._follows_stimuli(name) else self[name]
+
+    def sent(self, name: str) -> Array:
+        """What a node sends. If stimuli alone decide that, it is what the next update will feel,
+        since a reset or an edit changes it without a step."""
+        if not self._follows_stimuli(name):
+            return self.output(name)
+        if name in self._presenter.stimuli:
             last_reset = self.step - self._now.clock
             presenter = Presenter(self.model, self._cues, last_reset, self._timeline.time)
-            patterns, _ = presenter.changes(self.step, {})
-        return [patterns[name] if name in patterns else self.output(name) for name in sources]
+            return presenter.changes(self.step, {})[0][name]
+        task = self.plan.tasks[name]
+        context = task.own_context()
+        context.begin(task.stream(self.seed, self.participant), *self._now.after(1))
+        inputs = {port: self.sent(read.node) for port, read in task.ports.items()}
+        if task.node.sums_inputs:
+            inputs["input"] = np.zeros(context.shape)
+            for source, *_ in task.summed:
+                inputs["input"] += align(self.sent(source), self.model.dims(source), context.dims)
+        return np.broadcast_to(task.node.step(inputs, task.start(), context), context.shape)
+
+    def _follows_stimuli(self, name: str) -> bool:
+        if name in self._presenter.stimuli:
+            return True
+        task = self.plan.tasks[name]
+        if not task.derived or not task.reads:
+            return False
+        return all(read.same_step and self._follows_stimuli(read.node) for read in task.reads)
 
     def watch_only(self, names: Collection[str]) -> None:
         super().watch_only({*names, *filter(self.__contains__, self.scored)})
@@ -66,7 +89,7 @@ class LiveSimulation(Simulation):
 
     def course(self, name: str) -> Array:
         """It ends on the present value, which a reset or an edit changes without a step."""
-        return np.append(self.courses[name][:-1], self[name])
+        return np.append(self.courses[name][:-1], self.shown(name))
 
     @contextmanager
     def events_kept_on_failure(self) -> Iterator[None]:

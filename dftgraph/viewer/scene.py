@@ -10,8 +10,9 @@ from dftgraph.model import Model
 from dftgraph.nodes import Field, Node, Peak
 from dftgraph.nodes.dimensions import names_of
 from dftgraph.study import Matrix, name_of
+from dftgraph.study.design.overrides import applicable
 from dftgraph.viewer import placing
-from dftgraph.viewer.knobs import as_text, model_knobs, node_knobs
+from dftgraph.viewer.knobs import Knob, as_text, model_knobs, node_knobs
 from dftgraph.viewer.live import HISTORY, LiveSimulation
 from dftgraph.viewer.session import Session
 from dftgraph.viewer.source import Reading
@@ -113,10 +114,27 @@ def labelled_map(title: str, matrix: Matrix) -> Json:
     return {"title": title, "marks": marks, **labels}
 
 
+def running_knobs(session: Session, name: str | None) -> list[Knob]:
+    """The values that run, which for the length of a trial may be that trial's own."""
+
+    def knobs_of(model: Model) -> list[Knob]:
+        return model_knobs(model) if name is None else node_knobs(model, name)
+
+    usual = knobs_of(session.whole)
+    if not (values := applicable(session.player.changes, session.whole)):
+        return usual
+    running = knobs_of(session.whole.set(values))
+    texts = [(knob["keys"], knob["text"]) for knob in usual]
+    for knob in running:
+        if (knob["keys"], knob["text"]) not in texts:
+            knob["follows"] = "set by this trial"
+    return running
+
+
 def inspector(session: Session, name: str | None) -> Json:
     model = session.whole
     if name is None or name not in model.nodes:
-        return {"name": None, "about": model.description, "knobs": model_knobs(model)}
+        return {"name": None, "about": model.description, "knobs": running_knobs(session, None)}
     node = model.nodes[name]
     summary, _, rest = (type(node).__doc__ or "").partition("\n\n")
     return {
@@ -125,7 +143,7 @@ def inspector(session: Session, name: str | None) -> Json:
         "about": " ".join(summary.split()),
         "equation": "\n".join(line.strip() for line in rest.split("\n\n")[0].splitlines()).strip(),
         "plot": plot(model, name),
-        "knobs": node_knobs(model, name),
+        "knobs": running_knobs(session, name),
         "inputs": summed_inputs(model, name),
         "reads": list(dict.fromkeys(node.ports.values())),
         "feeds": list(model.graph.successors(name)),

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dftgraph.errors import Location
 from dftgraph.model import Event
 from dftgraph.study.design.narrator import Narrator
@@ -70,6 +72,16 @@ class SteeredPlayer(Player):
         share = min(self.done / self.length, 1) if self.length else 0
         return ((self.index or 0) + share) / self.goal if self.goal else share
 
+    @property
+    def have_learned(self) -> list[str]:
+        """The traces and weights that are not as they began, be they switched on or off."""
+        tasks, names = self.simulation.plan.tasks, []
+        for name, state in (self.set_aside | self.simulation.learned()).items():
+            start = tasks[name].start()["output"] if name in tasks else 0
+            if not np.allclose(state["output"], start):
+                names.append(name)
+        return names
+
     def foresee(self, script: Script) -> list[Trial]:
         """The trials of a script after what has happened, if nothing more were to happen."""
         return [each.trial for each in retell(script.trials(), self.past)]
@@ -98,12 +110,18 @@ class SteeredPlayer(Player):
         super().__init__(LiveSimulation(self.model, **self.simulation.settings), self.follow)
         self.restart(index)
 
+    def needs_new_run(self, index: int | None) -> bool:
+        """Whether this trial cannot be reached by playing on."""
+        if index is None or len(self.trials) == 1:
+            return False
+        return self.index is None or index <= self.index
+
     def go_to(self, index: int | None) -> None:
         """Choose a trial. Those before it are played first, since the model learns from them."""
         if index is None or len(self.trials) == 1:
             self.restart(index)
             return
-        if self.index is None or index <= self.index:
+        if self.needs_new_run(index):
             self.start_anew(0)
         self.goal = index or None
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from dftgraph.viewer.access import new_token
 from dftgraph.viewer.frames import Audience, Framer, View
 from dftgraph.viewer.pacing import TICK, Pacer
-from dftgraph.viewer.session import Session
+from dftgraph.viewer.session import Session, subject
 
 STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -55,17 +56,11 @@ class Tab:
 
 def coalesced(commands: list[Command]) -> list[Command]:
     """Of a run of moves of one slider or stimulus, only the last."""
-
-    def subject(command: Command) -> list[Any] | None:
-        keys = ("do", "node", "keys", "handle")
-        position = command.get("position")
-        moved = list(position) if isinstance(position, dict) else None
-        return [*map(command.get, keys), moved] if command.get("do") in ("tune", "move") else None
-
-    following = [*map(subject, commands[1:]), None]
-    return [
-        c for c, then in zip(commands, following, strict=False) if not then or subject(c) != then
-    ]
+    kept = []
+    for command, following in zip_longest(commands, commands[1:], fillvalue={}):
+        if command.get("do") not in ("tune", "move") or subject(command) != subject(following):
+            kept.append(command)
+    return kept
 
 
 class Server:

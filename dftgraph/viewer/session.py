@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -17,6 +18,7 @@ from dftgraph.model.changes import as_block
 from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.nodes import Number, Positive, Stimulus
+from dftgraph.simulation.edits import alike
 from dftgraph.viewer import placing
 from dftgraph.viewer.changes import Changes, new_file, variant_text, write_new
 from dftgraph.viewer.history import Handiwork, History, Undone
@@ -29,6 +31,7 @@ WATCHABLE_SPEED = 200  # steps per second
 RETRY_FILES = 1.0  # seconds
 AFTER_FAILURE = "Mend the cause, then press Reset."
 AFTER_DIVERGENCE = "Then press Reset and forget, since traces and weights have run away as well."
+EXPECTED = (DftError, OSError, ValidationError)
 Method = TypeVar("Method", bound=Callable[..., None])
 COMMANDS: dict[str, Callable[..., None]] = {}
 
@@ -39,6 +42,15 @@ def command(method: Method) -> Method:
     """Let the page call this method, with its arguments checked against the annotations."""
     COMMANDS[method.__name__] = validate_call(method)
     return method
+
+
+def subject(message: Mapping[str, Any]) -> str:
+    """The control from which a command came, whatever value it asks for."""
+    return repr([message.get(key) for key in ("do", "node", "keys", "handle", "key", "field")])
+
+
+class LearningAtRisk(Exception):
+    """An action would discard what was learned, and the user has not yet agreed to that."""
 
 
 class Session:
@@ -59,6 +71,10 @@ class Session:
         self.playing = True
         self.speed: float | None = min(1000 / model.ms_per_step, WATCHABLE_SPEED)  # None: flat out
         self.messages: dict[str, str] = {}  # by topic
+        self.refusals: dict[str, str] = {}  # by subject, until that is mended or they are dismissed
+        self.postponed: Callable[[], None] | None = None  # until the question is answered
+        self.may_forget = False
+        self.before_click = self.changes
         self.revision = 0  # it grows with all that happens, other than steps
 
     @property
@@ -78,31 +94,49 @@ class Session:
             self._report(topic, error)
 
     def _report(self, topic: str, error: Exception) -> None:
-        expected = isinstance(error, DftError | OSError | ValidationError)
-        text = str(error) if expected else f"{type(error).__name__}: {error}"
+        text = _explained(error)
         if topic == "run":
             text += f" {AFTER_DIVERGENCE if self.simulation.has_diverged else AFTER_FAILURE}"
         if self.messages.get(topic) != text:
             self.messages[topic], self.revision = text, self.revision + 1
-            if not expected:  # a fault in code, perhaps a plugin's, whose author needs this
-                log.exception("The viewer goes on after %s", text)
+            _log_if_unexpected(error)
 
     def obey(self, message: Mapping[str, Any]) -> None:
         self.revision += 1
-        self.dismiss("refusal")
         self.dismiss("notice")
-        with self.reporting("refusal"):
-            arguments = dict(message)
+        self.refusals.pop(subject(message), None)
+        arguments = dict(message)
+        try:
             if (name := str(arguments.pop("do", ""))) not in COMMANDS:
                 raise InputError(unknown("command", name, COMMANDS))
             COMMANDS[name](self, **arguments)
+        except LearningAtRisk as risk:
+            self._ask(risk, partial(self.obey, message))
+        except Exception as error:
+            self.refusals[subject(message)] = _explained(error)
+            _log_if_unexpected(error)
+        self.messages.pop("refusal", None)
+        if self.refusals:
+            self.messages["refusal"] = "\n".join(self.refusals.values())
+
+    def _ask(self, risk: LearningAtRisk, action: Callable[[], None]) -> None:
+        self.messages["question"], self.postponed = str(risk), action
+        self.revision += 1
+
+    def _require_consent(self, cause: str, nodes: Collection[str]) -> None:
+        """Call this before anything that discards what these nodes have learned."""
+        if self.may_forget or not nodes:
+            return
+        if names := [name for name in self.player.have_learned if name in nodes]:
+            raise LearningAtRisk(f"{cause} That discards what was learned in {', '.join(names)}.")
 
     def advance(self, steps: int) -> None:
         playing, self.playing = self.playing, False  # so that a failure leaves it paused
         with self.reporting("run"):
-            trials = self.player.trials
+            trials, changes = self.player.trials, self.player.changes
             self.player.take(steps)
-            self.revision += trials is not self.player.trials  # they follow what the model did
+            if trials is not self.player.trials or changes != self.player.changes:
+                self.revision += 1  # the menu of trials or the inspector's values are outdated
             self.playing = playing
             return
         self.player.goal = None
@@ -124,7 +158,7 @@ class Session:
     def reset(self, learned: bool) -> None:
         """Return to rest. Without what was learned it is a new run, with the same noise again."""
         if self.simulation.has_diverged and not learned:
-            self.messages["notice"] = "The run had diverged, so what it learned is forgotten too."
+            self._require_consent("The run has diverged, so it must start anew.", self.whole.nodes)
         if learned or self.simulation.has_diverged:
             self.player.start_anew(None if self.player.index is None else 0)
         else:
@@ -136,6 +170,8 @@ class Session:
     def cue(self, trial: int | None) -> None:
         if trial is not None and trial not in range(len(self.player.trials)):
             raise InputError(f"there is no trial {trial + 1}")
+        if self.player.needs_new_run(trial):
+            self._require_consent("To reach this trial, the run must start anew.", self.whole.nodes)
         self.player.go_to(trial)
 
     @command
@@ -145,6 +181,20 @@ class Session:
     @command
     def dismiss(self, topic: str) -> None:
         self.messages.pop(topic, None)
+        if topic == "refusal":
+            self.refusals.clear()
+
+    @command
+    def answer(self, forget: bool) -> None:
+        """Carry out what was postponed because it discards learning, or else drop it."""
+        action, self.postponed = self.postponed, None
+        self.dismiss("question")
+        if action and forget:
+            self.may_forget = True
+            try:
+                action()
+            finally:
+                self.may_forget = False
 
     @command
     def tune(
@@ -172,7 +222,20 @@ class Session:
         elif name in range(len(held)):
             self.player.hold([*held[:name], *held[name + 1 :]])
             name = held[name].stimulus
-        self.history.add(Undone(f"{name}{' is off' * lesion}", before, self.handiwork))
+        else:
+            return
+        self.history.add(Undone(f"{name} is off" if lesion else name, before, self.handiwork))
+
+    @command
+    def click_slider(self) -> None:
+        self.before_click = self.changes
+
+    @command
+    def double_click_slider(self, path: str) -> None:
+        """Undo the value that was tuned, not the one to which the first click moved the slider."""
+        self._adopt(self.before_click)
+        if any(tweak.path == path for tweak in self.changes.tweaks):
+            self.undo(path)
 
     @command
     def redo(self) -> None:
@@ -194,9 +257,8 @@ class Session:
             self._adopt(replace(self.changes, added={**self.changes.added, name: spec}))
 
     @command
-    def move(
-        self, handle: str | int, position: dict[str, Number], amplitude: Number | None = None
-    ) -> None:
+    def move(self, handle: str | int, position: dict[str, Number]) -> None:
+        """Put a stimulus that is being dragged on the nearest site."""
         model, held = self.simulation.model, list(self.player.held)
         places = {each["id"]: each["position"] for each in placing.handles(model, held)}
         if handle not in places:
@@ -208,18 +270,38 @@ class Session:
         if isinstance(handle, str):
             self._move_node(handle, places[handle], place)
         else:
-            height = held[handle].amplitude if amplitude is None else amplitude
-            held[handle] = checked(replace(held[handle], position=place, amplitude=height), model)
+            held[handle] = checked(replace(held[handle], position=place), model)
             self.player.hold(held)
+
+    @command
+    def adjust(self, handle: int, key: str, text: str) -> None:
+        """Set the amplitude of a placed event, or its position along the dimension `key`."""
+        held = list(self.player.held)
+        if handle not in range(len(held)):
+            raise InputError("that stimulus is no longer there")
+        try:
+            row = held[handle].to_row() | {key: parse_yaml(text, "the value")}
+            held[handle] = checked(Event.from_row(row, BY_HAND), self.simulation.model)
+        except DftError as error:
+            raise InputError(f"{key} = {text:.60} is refused: {error.message}") from None
+        self.player.hold(held)
 
     @command
     def save(self, name: str) -> None:
         """A study's values and trials stay out of the variant, which would else override them."""
-        path, trial = new_file(self.folder, name), self.player.trial
-        events = [*(() if self.source.study else trial.events), *self.player.held]
-        base = self.source.reference(self.folder)
+        if self.refusals or self.postponed:
+            raise InputError(
+                "Not saved, since a change did not take effect. Correct it or dismiss this "
+                "message, then save again."
+            )
+        path, model, events = new_file(self.folder, name), self.reading.model, self.player.held
+        if not self.source.study:
+            events = [*self.player.trial.events, *events]
+        elif not events:
+            events = list(model.events)  # which is no change
         changes = self.changes.folded(self.reading.base)
-        write_new(path, variant_text(changes, self.reading.model, base, events, path))
+        base = self.source.reference(self.folder)
+        write_new(path, variant_text(changes, model, base, events, path, self.reading.study))
         self.messages["notice"] = f"Saved {path}"
 
     def follow_files(self) -> None:
@@ -233,8 +315,15 @@ class Session:
             self.file_fault = None
         elif not (due and self.source.unchanged):
             return
+        self._try_files()
+
+    def _try_files(self) -> None:
         try:
             self._reload()
+        except LearningAtRisk as risk:
+            self.file_fault = None
+            self.messages["file"] = "the edit discards learning. Save it again to be asked again."
+            self._ask(risk, self._try_files)
         except Exception as error:
             if isinstance(error, DftError) and error.at:
                 self.source.watch([error.at.file])  # it may be a new base
@@ -289,6 +378,8 @@ class Session:
         for event in (event for trial in trials for event in trial.events):
             checked(event, model)
         held, lost = _sorted_out(player.held if held is None else held, model)
+        rebuilt = (whole.nodes.keys() & self.whole.nodes.keys()) - alike(self.whole, whole)
+        self._require_consent("This change gives some nodes other dimensions or types.", rebuilt)
         anew = trials != player.trials
         with self.simulation.events_kept_on_failure():
             self.simulation.clear_events(None if anew else BY_HAND)
@@ -298,6 +389,16 @@ class Session:
         if lost:
             self.messages["dropped"] = " ".join(lost)
         player.follow_script(script or player.script, anew)
+
+
+def _explained(error: Exception) -> str:
+    return str(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
+
+
+def _log_if_unexpected(error: Exception) -> None:
+    """It is then a fault in code, perhaps a plugin's, whose author needs the traceback."""
+    if not isinstance(error, EXPECTED):
+        log.error("The viewer goes on after %s", _explained(error), exc_info=error)
 
 
 def _sorted_out(held: Sequence[Event], model: Model) -> tuple[list[Event], list[str]]:

@@ -34,8 +34,8 @@ class Tweak(NamedTuple):
     def change(self, document: Block) -> Change:
         """What `set` needs to make this change in a model's document, and no other.
 
-        That is its own path, unless the document holds shorthand (`noise: 1`), a parameter or
-        nothing at all around the value. The outermost key is then spelt out in full.
+        That is its own path, unless the document holds a parameter or nothing at all around
+        the value. The outermost key is then spelt out in full.
         """
         key, *inner = self.keys
         if self.node is not None and self.node not in document["nodes"]:
@@ -46,7 +46,8 @@ class Tweak(NamedTuple):
         if not isinstance(parent := find(whole, inner[:-1]), dict):
             raise InputError(f"{outer} has no part {'.'.join(map(str, inner))!r}")
         written = find(document["nodes"].get(self.node), self.keys[:-1])
-        if isinstance(written, dict) and "." not in str(inner[-1]):
+        is_strength = self.keys[:-1] == ("noise",) and written is not None  # `set` knows this one
+        if (isinstance(written, dict) or is_strength) and "." not in str(inner[-1]):
             return Change(self.path, self.value, ON_PAGE)
         parent[str(inner[-1])] = self.value
         return Change(outer, whole, ON_PAGE)

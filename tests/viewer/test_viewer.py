@@ -75,7 +75,9 @@ class Driver(Session):
 
     def refusal(self, action, **details):
         self.obey({"do": action, **details})
-        return self.messages["refusal"]
+        complaint = self.messages["refusal"]
+        self.dismiss("refusal")
+        return complaint
 
     def tuned(self, node, *keys, to):
         self.do("tune", node=node, keys=keys, text=str(to))
@@ -209,6 +211,7 @@ def test_smoothing_absent_noise_does_not_switch_it_on(session):
         ("switch", {"node": "frist", "on": False}, "Did you mean 'first'"),
         ("place", {"field": "habit", "position": {}}, "takes no stimulus"),
         ("move", {"handle": 3, "position": {}}, "no longer there"),
+        ("adjust", {"handle": 3, "key": "space", "text": "1"}, "no longer there"),
         ("cue", {"trial": 7}, "no trial 8"),
         ("step", {"count": 10**9}, "100"),
         ("redo", {}, "nothing to redo"),
@@ -305,6 +308,11 @@ COMMANDS = st.one_of(
         st.sampled_from(["hand1", "hand1.amplitude", "first", "strength", 0]),
         st.booleans(),
     ),
+    st.builds(
+        lambda key, x: {"do": "adjust", "handle": 0, "key": key, "text": str(x)},
+        st.sampled_from(["space", "amplitude"]),
+        st.floats(-5, 50),
+    ),
     st.just({"do": "redo"}),
 )
 
@@ -317,8 +325,12 @@ def test_any_changes_are_saved_as_a_variant_that_runs_the_same(tmp_path_factory,
     session = Driver(folder / "model.yaml", folder, values={"*.tau": 6}, seed=3)
     for command in commands:
         session.obey(command)
+    session.dismiss("refusal")
     variant = session.saved()
     assert read_yaml(variant)["base"] == "model.yaml"
+    running = session.simulation.model.document()
+    held = [event.to_row() for event in session.player.held]
+    assert load(variant) == dftgraph.Model.from_document(running | {"events": held})
     session.do("reset", learned=True)
     session.advance(20)
     again = Simulation(load(variant), seed=3, engine="numpy")
@@ -336,6 +348,7 @@ def test_redo_retraces_any_run_of_undos(commands):
     session.tuned("alarm", "h", to=-4)
     for command in commands:
         session.obey(command)
+    session.dismiss("refusal")
     seen = []
     while True:
         controls = scene.controls(session)
@@ -397,6 +410,65 @@ def test_the_drive_shows_a_stimulus_that_is_moved_while_paused(path, engine):
         assert (line.argmax(), line.max()) == (29, height)
 
 
+def test_what_stimuli_alone_decide_is_shown_without_a_step(path, engine):
+    boost = "nodes:\n  boost: {type: stimulus, over: []}\n"
+    path.write_text(MODEL.replace("nodes:\n", boost) + "  - {from: boost, to: alarm, gain: 3}\n")
+    session = Driver(path, path.parent, engine)
+    session.advance(5)
+    session.tuned("boost", "amplitude", to=2)
+    for _ in ("after the change", "after a reset"):
+        for name, value in (("boost", 2), ("boost->alarm", 6)):
+            assert session.look(plots={name: {}}, selected=name)[1][f"plot {name}"][-1] == value
+        drive = session.look(selected="alarm")[0]["drive"]
+        assert drive["values"][2 + drive["inputs"].index("boost->alarm")] == "6.00"
+        session.do("reset", learned=False)
+
+
+def test_each_refusal_stays_until_its_own_value_is_mended(session):
+    def enter(key, text):
+        session.obey({"do": "tune", "node": "first", "keys": [key], "text": text})
+
+    enter("tau", "7,5")
+    enter("h", "-4,5")
+    enter("beta", "3")
+    enter("h", "-4.5")
+    session.obey({"do": "save", "name": "variant"})
+    first, second = session.messages["refusal"].splitlines()
+    assert first.startswith("first.tau = 7,5 is refused") and second.startswith("Not saved")
+    assert not (session.folder / "variant.yaml").exists()
+    enter("tau", "7.5")
+    assert load(session.saved()).nodes["first"].tau == 7.5
+
+
+@pytest.mark.parametrize("switched_on", [True, False])
+def test_a_change_of_dimensions_asks_before_it_clears_a_trace(session, switched_on):
+    session.tuned(None, "space.sites", to=50)  # nothing is learned yet
+    session.advance(60)
+    learned = session.simulation["habit"]
+    session.do("switch", node="habit", on=switched_on)
+    session.do("undo", name="space.sites")
+    assert "learned in habit" in session.messages["question"]
+    assert "Not saved" in session.refusal("save", name="variant")
+    session.do("answer", forget=False)
+    session.do("switch", node="habit", on=True)
+    assert_array_equal(session.simulation["habit"], learned)
+    session.do("undo", name="space.sites")
+    session.do("answer", forget=True)
+    assert_array_equal(session.simulation["habit"], np.zeros(40))
+    assert not session.messages and scene.controls(session)["redo"] == "space.sites"
+
+
+def test_an_edited_file_asks_before_it_clears_a_trace(session, path):
+    session.advance(60)
+    for sites, forget in ((30, False), (100, True)):
+        assert session.simulation["habit"].max() > 0.3
+        path.write_text(MODEL.replace("sites: 40", f"sites: {sites}"))
+        session.notice_edit()
+        session.do("answer", forget=forget)
+        assert list(session.messages) == ["notice" if forget else "file"]
+    assert_array_equal(session.simulation["habit"], np.zeros(100))
+
+
 def test_the_advice_after_a_divergence_clears_a_runaway_trace(path, engine):
     path.write_text(MODEL.replace("from: second, tau_build", "from: first, tau_build"))
     session = Driver(path, path.parent, engine)
@@ -407,7 +479,10 @@ def test_the_advice_after_a_divergence_clears_a_runaway_trace(path, engine):
         assert "press Reset and forget" in session.messages["run"]
         session.do("undo", name="first.output")
         session.do("reset", learned=forget)
-        assert list(session.messages) == ["notice"] * (not forget)
+        if not forget:
+            assert "learned in habit" in session.messages["question"]
+            session.do("answer", forget=True)
+        assert not session.messages
         session.advance(50)
         assert 0 < session.simulation["habit"].max() <= 1
 
@@ -627,6 +702,29 @@ def in_study(path, monkeypatch):
     return partial(Driver, path, path.parent, study=path.with_name("study.yaml"))
 
 
+@pytest.mark.parametrize("base_is_sound", [True, False])
+def test_a_study_of_the_saved_variant_has_the_values_of_the_page(in_study, path, base_is_sound):
+    variant, study = path.with_name("fitted.yaml"), path.with_name("study.yaml")
+    variant.write_text("base: model.yaml\nstudies: {study: {strength: 8, alarm.h: -4}}\n")
+    session = Driver(variant, path.parent, study=study, condition="weak")
+    session.tuned(None, "strength", to=9)
+    session.tuned("first", "h", to=-5)  # as in the model, and not as in this condition
+    if not base_is_sound:
+        variant.write_text("nodes: [")
+    saved = session.saved()
+    assert ("base" in read_yaml(saved)) == base_is_sound
+    assert load_study(study, saved).setup("weak").model.nodes == session.simulation.model.nodes
+
+
+def test_what_a_study_sets_or_plays_is_no_change_to_save(in_study, path):
+    path.write_text(MODEL + "events: [{stimulus: flash, onset_ms: 0, duration_ms: 9, space: 5}]")
+    path.with_name("study.yaml").write_text(STUDY.replace("first.h: -6", "first.noise: 0.9"))
+    session = in_study(condition="weak")
+    session.tuned("first", "noise", "sigma", to=2)
+    saved = {"format": 1, "base": "model.yaml", "set": {"first.noise.sigma": 2}}
+    assert read_yaml(session.saved()) == saved
+
+
 def test_undo_goes_back_through_the_order_of_overrides(in_study):
     session = in_study(values={"habit.tau_build": 30})
     session.tuned("habit", "tau_build", to=40)
@@ -655,6 +753,8 @@ def test_choosing_a_trial_plays_those_before_it(in_study, played):
     hasty.advance(played)
     hasty.do("play", on=False)
     hasty.do("cue", trial=2)
+    assert ("question" in hasty.messages) == (played > 40)
+    hasty.do("answer", forget=True)
     pacer, progress = Pacer(hasty), []
     while hasty.player.goal:
         progress.append(hasty.player.progress)
@@ -683,7 +783,12 @@ design:
     session.advance(90)
     assert session.simulation["alarm"] == pytest.approx(2, abs=1e-3)
     assert load(session.saved()).nodes["alarm"].h == -5
-    session.advance(90)
+    framer, audience = Framer(session), Audience(View(selected="alarm"))
+    for text, remark in (("2", "set by this trial"), ("-5", None)):
+        boxes = unpack(framer.frame(audience, 0))[0]["inspector"]["knobs"]
+        (box,) = [box for box in boxes if box["keys"] == ["h"]]
+        assert (box["text"], box.get("follows")) == (text, remark)
+        session.advance(45)
     assert session.simulation["alarm"] == pytest.approx(-5, abs=1e-3)
 
 

@@ -5,11 +5,13 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 import xarray as xr
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from playwright.sync_api import expect, sync_playwright
 from test_viewer import MODEL, PATIENCE, installed, unpack
+from test_viewer_narration import Flashes, write_study
 
-from dftgraph import Model
+from dftgraph import Model, load
+from dftgraph.study import PARADIGMS
 from dftgraph.viewer import Viewer
 
 QUIET = [
@@ -231,6 +233,7 @@ def test_escape_cancels_what_is_being_typed(show, tmp_path):
     screen.control("tau").press_sequentially("1")
     (tmp_path / "model.yaml").write_text(MODEL.replace("strength: 7", "tau: 3, strength: 7"))
     expect(screen.page.locator("#messages")).to_contain_text("Reloaded")
+    screen.page.keyboard.press("Escape")
     screen.step()
     expect(screen.page.locator("#changes")).to_have_text("None so far.")
 
@@ -257,6 +260,122 @@ def test_a_reset_while_paused_shows_on_a_node_without_dimensions(show):
     assert screen.top("alarm") > 0
     screen.page.click("#reset")
     expect(screen.plot("alarm").locator("output")).to_have_text("-5.0")
+
+
+def test_the_plot_of_a_stimulus_follows_a_change_and_a_reset_while_paused(show):
+    screen = show()
+    screen.step()
+    screen.page.select_option("#choice", "spot")
+    reading = screen.page.locator("#inspector figure output")
+    for label, text in (("amplitude", "3"), ("position", "30")):
+        screen.control(label).fill(text)
+        screen.control(label).press("Enter")
+    for _ in ("after the change", "after a reset"):
+        screen.settle()
+        assert (reading.inner_text(), screen.arrays["plot spot"].argmax()) == ("3", 29)
+        screen.page.click("#reset")
+
+
+def test_save_does_not_pass_over_a_refused_value(show, tmp_path):
+    screen = show()
+    messages, save = screen.page.locator("#messages"), screen.page.locator("#save button")
+    screen.select("first")
+    screen.control("tau").fill("7,5")
+    save.click()
+    screen.step()
+    assert "tau = 7,5 is refused" in messages.inner_text() and "Not saved" in messages.inner_text()
+    assert not (tmp_path / "model-variant.yaml").exists()
+    screen.control("tau").fill("7.5")
+    save.click()
+    expect(messages.locator("span")).to_have_text([f"Saved {tmp_path / 'model-variant.yaml'}"])
+    assert load(tmp_path / "model-variant.yaml").nodes["first"].tau == 7.5
+
+
+def test_the_boxes_of_a_placed_stimulus_keep_the_focus_and_show_what_runs(show):
+    screen = show()
+    screen.plot("second").locator("canvas").dblclick()
+    place, amplitude = screen.control("flash space"), screen.control("flash amplitude")
+    for text, running, height in (("12.5", "12.5", "4"), ("9999", "12.5", "5"), ("", "12.5", "6")):
+        place.fill(text)
+        place.press("Tab")
+        screen.settle()
+        screen.page.keyboard.type(f"{height}\n")
+        screen.step()
+        assert (place.input_value(), amplitude.input_value()) == (running, height)
+        assert screen.page.locator("#messages").inner_text().count("is refused") == (
+            text != running
+        )
+    flash = screen.arrays["drive"][3]  # below the activation, the resting level and `first`
+    assert_allclose(flash, 6 * np.exp(-((np.arange(1, 41) - 12.5) ** 2) / 8), atol=1e-4)
+
+
+def test_what_is_half_typed_outlasts_a_redrawn_inspector(show, tmp_path):
+    screen = show()
+    screen.select("first")
+    screen.control("h").fill("-4")
+    (tmp_path / "model.yaml").write_text(MODEL.replace("to: second, amp", "to: first, amp"))
+    expect(screen.control("flash is on")).to_be_visible()
+    expect(screen.page.locator("#changes")).to_have_text("None so far.")
+    screen.page.keyboard.type(".5\n")
+    expect(screen.page.locator("#changes")).to_contain_text("first.h = -4.5")
+
+
+def test_redo_after_a_double_click_gives_the_tuned_value(show):
+    screen = show()
+    screen.select("second")
+    screen.control("h").fill("-3.25")
+    screen.control("h").press("Enter")
+    for slider in ("h slider", "tau slider"):  # the second has nothing to undo
+        screen.control(slider).dblclick(position={"x": 30, "y": 8}, delay=50)
+        screen.settle()
+        expect(screen.page.locator("#changes")).to_have_text("None so far.")
+    screen.page.click("#redo")
+    screen.settle()
+    assert (screen.control("h").input_value(), screen.control("tau").input_value()) == (
+        "-3.25",
+        "5",
+    )
+
+
+def test_a_handle_takes_a_drag_and_does_not_jump_to_the_pointer(show):
+    screen = show(set={"space.sites": 400, "spot.position": 200})
+    screen.step()
+    handle, changes = screen.plot("first").locator(".handle"), screen.page.locator("#changes")
+    screen.drag(handle, 0.8, 0.9)  # a click by a hand that is not quite still
+    assert "spot.position = 200" in changes.inner_text()
+    width = screen.plot("first").locator("canvas").bounding_box()["width"] - 42  # less the margins
+    screen.drag(handle, 0.9, 0.9 + width / 4 / handle.bounding_box()["width"])
+    assert "spot.position = 300" in changes.inner_text()
+
+
+def test_the_name_of_the_node_stays_while_the_inspector_scrolls(show):
+    screen = show()
+    screen.page.set_viewport_size({"width": 1200, "height": 500})
+    screen.select("first")
+    screen.page.locator("#inspector .chips").last.scroll_into_view_if_needed()
+    expect(screen.control("first is on")).not_to_be_in_viewport()
+    expect(screen.page.locator("#choice")).to_be_in_viewport(ratio=1, timeout=1000)
+
+
+def test_a_trial_that_needs_a_new_run_is_asked_about_first(show, tmp_path, monkeypatch):
+    monkeypatch.setitem(PARADIGMS, "flashes", Flashes)
+    screen = show(**write_study(tmp_path, MODEL))
+    page, question = screen.page, screen.page.locator("#question")
+    screen.step()
+    learned = screen.arrays["plot habit"]
+    assert learned.max() > 0.3
+    page.select_option("#trial", label="No events")
+    page.select_option("#trial", index=0)
+    screen.settle()
+    assert_array_equal(screen.arrays["plot habit"], learned)
+    expect(question).to_contain_text("discards what was learned in habit")
+    page.keyboard.press("Escape")
+    expect(page.locator("#trial option:checked")).to_have_text("No events")
+    page.select_option("#trial", index=0)
+    question.get_by_text("Forget and go on").click()
+    expect(page.locator("#trial option:checked")).to_contain_text("Trial 1")
+    screen.settle()
+    assert not question.is_visible() and not screen.arrays["plot habit"].any()
 
 
 def test_a_page_reconnects_after_a_restart_on_a_fixed_port(browser, port):

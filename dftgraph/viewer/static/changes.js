@@ -1,19 +1,22 @@
 // The list of changes, each with its undo, and the redo.
 
-import { $, cancelTyping, changed, make, onSingleClick } from "./dom.js";
+import { $, changed, make, onSingleClick, redraw, setText, showInBox, textBox } from "./dom.js";
 import { nodeLink } from "./inspector.js";
-import { known, send } from "./link.js";
+import { known, send, settled } from "./link.js";
 
 onSingleClick($("redo"), () => send("redo"));
 
-function heldEvent({ id, name, position, amplitude }) {
-  const number = (label, value, change) => {
-    const box = make("input", { type: "number", step: "any", defaultValue: value, ariaLabel: `${name} ${label}` });
-    box.onchange = () => box.value && send("move", { handle: id, position: {}, ...change(box.valueAsNumber) });
-    return make("label", {}, label, box);
-  };
-  const places = Object.entries(position).map(([dim, at]) => number(dim, at, (to) => ({ position: { [dim]: to } })));
-  return [make("b", {}, name), ...places, number("amplitude", amplitude, (to) => ({ amplitude: to }))];
+let updates = []; // each shows in one box the value that runs
+
+const numbersOf = ({ position, amplitude }) => ({ ...position, amplitude });
+
+function heldEvent(held) {
+  const fields = Object.entries(numbersOf(held)).map(([key, value]) => {
+    const box = textBox(`${held.name} ${key}`, value, (text) => send("adjust", { handle: held.id, key, text }));
+    updates.push((events) => showInBox(box, String(numbersOf(events[held.id])[key])));
+    return make("label", {}, key, box);
+  });
+  return [make("b", {}, held.name), ...fields];
 }
 
 function row(change, ...parts) {
@@ -23,21 +26,28 @@ function row(change, ...parts) {
 
 const remark = (text) => make("li", {}, make("small", {}, text));
 
-export function showChanges() {
-  const { study, values, off, gone, added, handles, redo } = known.controls;
-  if (!changed($("changes"), [known.controls, known.status.messages.refusal])) return;
+function build({ study, values, off, gone, added }, events) {
+  updates = [];
   const along = gone.filter((name) => !off.includes(name));
   const rows = [
     ...Object.entries(values).map(([name, text]) => row({ name }, `${name} = ${text}`)),
     ...off.map((name) => row({ name, lesion: true }, nodeLink(name), "is off")),
     ...(along.length ? [remark(`Off along with that: ${along.join(", ")}`)] : []),
     ...Object.entries(added).map(([name, to]) => row({ name }, nodeLink(name), `stimulates ${to.join(", ")}`)),
-    ...handles.filter(({ id }) => typeof id === "number").map((held) => row({ name: held.id }, ...heldEvent(held))),
+    ...events.map((held) => row({ name: held.id }, ...heldEvent(held))),
   ];
   if (!rows.length) rows.push(remark("None so far."));
   const before = Object.entries(study).map(([who, stated]) => `the ${who} sets ${stated.join(", ")}`);
   if (before.length) rows.unshift(remark(`Before your changes, ${before.join(", and ")}.`));
-  cancelTyping($("changes"));
-  $("changes").replaceChildren(...rows);
-  Object.assign($("redo"), { hidden: redo === null, textContent: `redo ${redo}` });
+  redraw($("changes"), rows);
+}
+
+export function showChanges() {
+  const { handles, redo, ...listed } = known.controls;
+  const events = handles.filter(({ id }) => typeof id === "number");
+  const boxes = events.map(({ name, position }) => [name, Object.keys(position)]);
+  if (changed($("changes"), [listed, boxes])) build(listed, events);
+  if (settled()) for (const update of updates) update(events);
+  $("redo").hidden = redo === null;
+  setText($("redo"), `redo ${redo}`);
 }

@@ -1,6 +1,6 @@
 // The architecture diagram, whose boxes and arrows select the nodes that they stand for.
 
-import { $, changed, makeSvg } from "./dom.js";
+import { $, changed, makeSvg, redraw } from "./dom.js";
 import { nodeLink } from "./inspector.js";
 import { select, view } from "./link.js";
 
@@ -60,5 +60,5 @@ export function markSelected() {
   const chosen = parts.filter(([, names]) => names.includes(view.selected));
   for (const [element, names] of parts) element.classList.toggle("selected", names.includes(view.selected));
   const others = new Set(chosen.flatMap(([, names]) => names).filter((name) => name !== view.selected));
-  $("siblings").replaceChildren(...(others.size ? ["Drawn with:"] : []), ...[...others].map((name) => nodeLink(name)));
+  redraw($("siblings"), others.size ? ["Drawn with:", ...[...others].map((name) => nodeLink(name))] : []);
 }

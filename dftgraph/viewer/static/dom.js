@@ -34,13 +34,51 @@ export function setText(element, text) {
 
 export const isBox = (element) => element.matches("input:not([type=checkbox], [type=range])");
 
-// A box holds its last accepted text as `defaultValue`. Leaving it would otherwise send what is half typed.
+// A box holds its last accepted text as `defaultValue`, so any other text is being typed.
+const isTyping = (box) => box.value !== box.defaultValue;
+
+// It hands on what was typed upon Enter, or when it is left.
+export function textBox(ariaLabel, defaultValue, enter) {
+  const box = make("input", { ariaLabel, defaultValue, spellcheck: false });
+  box.onblur = () => isTyping(box) && enter((box.defaultValue = box.value));
+  box.onkeydown = ({ key }) => void (key === "Enter" && box.onblur());
+  return box;
+}
+
+export function showInBox(box, text) {
+  if (isTyping(box) || box.value === text) return;
+  box.value = box.defaultValue = text;
+  if (box === document.activeElement) box.select(); // or the next number would be added to it
+}
+
+// Leaving a box would otherwise send what is half typed.
 export function cancelTyping(within) {
   const box = document.activeElement;
   if (!isBox(box) || !within.contains(box)) return false;
   box.value = box.defaultValue;
   box.blur();
   return true;
+}
+
+// Replace the children of `parent`. The focus, with whatever is half typed, goes to the new control of the same name.
+export function redraw(parent, children) {
+  const old = document.activeElement;
+  const nameOf = (control) => control.ariaLabel ?? control.textContent;
+  const namesakes = () => [...parent.querySelectorAll(old.tagName)].filter((control) => nameOf(control) === nameOf(old));
+  const index = namesakes().indexOf(old);
+  const { value, selectionStart, selectionEnd } = old;
+  const typing = isBox(old) && isTyping(old);
+  cancelTyping(parent);
+  parent.replaceChildren(...children);
+  const control = namesakes()[index];
+  if (!control) return;
+  const section = control.parentElement.closest("details");
+  if (section && !control.matches("summary")) section.open = true;
+  control.focus({ preventScroll: true });
+  if (!isBox(control)) return;
+  if (typing) control.value = value;
+  if (control.value === value) control.setSelectionRange(selectionStart, selectionEnd);
+  else control.select();
 }
 
 // Numbers that change with every frame cannot be read, so these wait for `showReadings`.

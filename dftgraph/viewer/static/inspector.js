@@ -1,7 +1,7 @@
 // The side bar: one node's drive and parameters.
 
 import { Chart, extent, Limits } from "./chart.js";
-import { $, brief, cancelTyping, changed, make, onSingleClick, setReading, setText } from "./dom.js";
+import { $, brief, cancelTyping, changed, make, onSingleClick, redraw, setReading, setText, showInBox, textBox } from "./dom.js";
 import { known, look, select, send, settled, view } from "./link.js";
 import { axisNamed, Plot } from "./plots.js";
 import { enlarger } from "./tiles.js";
@@ -9,13 +9,19 @@ import { enlarger } from "./tiles.js";
 const HUES = ["#e6194b", "#2f9e44", "#4363d8", "#f58231", "#911eb4", "#0aa3b5", "#d631c9", "#9a6324", "#808000", "#000075"];
 const INK = "#111820";
 const REST = "#9aa3ad";
+const TOO_LONG = "too long to edit here";
 let updates = []; // each brings one part of the inspector up to date
+let inspected; // the name of the node
+
+// The first click of a double click may have been on whatever stood in a slider's place.
+let firstClicked;
+document.addEventListener("mousedown", ({ detail, target }) => detail === 1 && (firstClicked = target));
 
 export const nodeLink = (name, text = name) =>
   make("button", { className: "link", title: name, onclick: () => select(name) }, text);
 
 function toggle(name) {
-  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on` });
+  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on`, checked: !known.controls.gone.includes(name) });
   box.onchange = () => send("switch", { node: name, on: box.checked });
   updates.push(() => {
     const { gone, off } = known.controls;
@@ -26,37 +32,32 @@ function toggle(name) {
   return box;
 }
 
-function knobRow(node, { keys, about, range }, index) {
+function knobRow(node, { keys, about, range, text }, index) {
   const name = keys.join(".");
-  const box = make("input", { ariaLabel: name, spellcheck: false });
+  const tune = (text) => send("tune", { node, keys, text });
+  const box = textBox(name, text ?? TOO_LONG, tune);
   const slider = range && make("input", { type: "range", ariaLabel: `${name} slider` });
   const follows = make("small");
-  const tune = (text) => send("tune", { node, keys, text });
   const path = node === null ? name : `${node}.${name}`;
-  const takeBack = () => send("undo", { name: path });
-  const undo = onSingleClick(make("button", { className: "link", title: "Undo", ariaLabel: `Undo ${name}` }, "↺"), takeBack);
-  let typing = false;
-  box.oninput = () => (typing = true);
-  box.onchange = () => tune(box.value);
-  box.onblur = box.onkeyup = ({ key }) => (typing &&= key && key !== "Enter");
+  const undo = make("button", { className: "link", title: "Undo", ariaLabel: `Undo ${name}` }, "↺");
+  onSingleClick(undo, () => send("undo", { name: path }));
   if (slider) {
-    [slider.min, slider.max, slider.step] = range;
-    slider.oninput = () => tune((box.value = slider.value));
-    slider.ondblclick = takeBack;
+    [slider.min, slider.max, slider.step, slider.value] = [...range, text];
+    slider.oninput = () => tune((box.value = box.defaultValue = slider.value));
+    slider.onmousedown = ({ detail }) => void (detail === 1 && send("click_slider"));
+    slider.ondblclick = () => void (firstClicked === slider && send("double_click_slider", { path }));
   }
   updates.push(() => {
     const knob = known.inspector.knobs[index];
     setText(follows, knob.follows ?? "");
     undo.disabled = !Object.hasOwn(known.controls.values, path);
-    if (typing || !settled()) return;
     box.disabled = knob.text === null;
-    const text = knob.text ?? "too long to edit here";
-    if (box.defaultValue !== text) box.defaultValue = text;
-    if (box.value !== text) box.value = text;
+    if (!settled()) return;
+    showInBox(box, knob.text ?? TOO_LONG);
     if (!slider) return;
-    const value = Number(text);
+    const value = Number(knob.text);
     if (value < slider.min || value > slider.max) [slider.min, slider.max, slider.step] = knob.range;
-    slider.value = text;
+    slider.value = knob.text;
   });
   return make("div", { className: "knob", title: about }, make("span", {}, name, follows), slider, box, undo);
 }
@@ -131,7 +132,11 @@ function nodeSections(node) {
 }
 
 function build(node) {
-  cancelTyping($("inspector"));
+  if (node.name !== inspected) {
+    inspected = node.name;
+    cancelTyping($("inspector")); // it was meant for another node
+    $("inspector").scrollTop = 0;
+  }
   updates = [];
   const hint = "Click a plot, or a part of the diagram, for its parameters and inputs. Double-click a field to place a stimulus, and drag that to move it.";
   const [above, below] = node.name === null
@@ -142,7 +147,7 @@ function build(node) {
   const more = make("details", {}, make("summary", {}, "More settings"), ...among(false));
   more.open = Boolean($("inspector").querySelector("details")?.open);
   const parts = [...above, make("h2", {}, "Parameters"), ...among(true), more, ...below];
-  $("inspector").replaceChildren(...parts.filter(Boolean));
+  redraw($("inspector"), parts.filter(Boolean));
 }
 
 export function showInspector(header, arrays) {

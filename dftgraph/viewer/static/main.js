@@ -2,7 +2,7 @@
 
 import { showChanges } from "./changes.js";
 import { markSelected, showDiagram } from "./diagram.js";
-import { $, brief, cancelTyping, changed, isBox, make, setReading, setText, showReadings } from "./dom.js";
+import { $, brief, cancelTyping, changed, isBox, make, redraw, setReading, setText, showReadings } from "./dom.js";
 import { showInspector } from "./inspector.js";
 import { connect, known, select, send, settled } from "./link.js";
 import { showPanels } from "./panels.js";
@@ -20,7 +20,12 @@ $("step").onclick = ({ shiftKey }) => send("step", { count: shiftKey ? 100 : 1 }
 $("reset").onclick = () => send("reset", { learned: false });
 $("restart").onclick = () => send("reset", { learned: true });
 $("speed").onchange = () => send("pace", { speed: numberOrNull($("speed").value) });
-$("trial").onchange = () => send("cue", { trial: numberOrNull($("trial").value) });
+$("trial").onchange = () => {
+  send("cue", { trial: numberOrNull($("trial").value) });
+  changed($("script"), undefined); // so that the menu goes back if the choice does not take effect
+};
+$("forget").onclick = () => send("answer", { forget: true });
+$("keep").onclick = $("question").oncancel = () => send("answer", { forget: false });
 $("repeat").onchange = () => send("repeat", { on: $("repeat").checked });
 $("choice").onchange = () => select($("choice").value || null);
 $("architecture").firstElementChild.append(enlarger("the diagram"));
@@ -34,6 +39,7 @@ $("save").onsubmit = (event) => {
 let tabbed = false;
 document.addEventListener("pointerdown", () => (tabbed = false));
 document.onkeydown = document.onkeyup = (event) => {
+  if ($("question").open) return;
   const { key, target } = event;
   const pressed = event.type === "keydown" && !event.repeat;
   tabbed ||= key === "Tab";
@@ -63,13 +69,23 @@ function showLayout({ title, name, subject, nodes, trials, msPerStep }) {
   layOutPlots();
 }
 
-function showMessages(messages) {
+function showQuestion(question) {
+  const dialog = $("question");
+  if (!question) return dialog.close();
+  setText(dialog.firstElementChild, question);
+  if (dialog.open || !settled()) return;
+  cancelTyping(document.body);
+  dialog.showModal();
+}
+
+function showMessages({ question, ...messages }) {
+  showQuestion(question);
   if (!changed($("messages"), messages)) return;
   const rows = Object.entries(messages).map(([topic, text]) => {
     const close = make("button", { className: "link", onclick: () => send("dismiss", { topic }) }, "dismiss");
     return make("p", { className: topic }, make("span", {}, LEADS[topic], text), topic !== "lost" && close);
   });
-  $("messages").replaceChildren(...rows);
+  redraw($("messages"), rows);
 }
 
 function happening({ trial, goal, finished, showing }) {

@@ -1,11 +1,12 @@
 // The live plots, and the handles by which stimuli are dragged over them.
 
 import { axisOf, Chart, extent, fractionOf, Limits } from "./chart.js";
-import { $, brief, changed, make, setReading } from "./dom.js";
+import { $, brief, changed, make, redraw, setReading } from "./dom.js";
 import { known, look, select, send, settled, view } from "./link.js";
 import { enlarger } from "./tiles.js";
 
 const COLORS = { field: "#1d4e9e", trace: "#7a3ea3" };
+const LEAST_DRAG = 5; // pixels; a hand moves less than this during a click
 const plots = new Map(); // by element
 const projections = new Map(); // by node, for those that the user chose
 
@@ -135,16 +136,22 @@ export class Plot {
   handle(id) {
     const element = make("div", { className: "handle" });
     let dragged = false;
+    let grip; // where the pointer went down, and where the handle's middle then was
     // A handle covers the peak that its stimulus makes, so a click on it is a click on the plot.
     element.onclick = (event) => (dragged ? event.stopPropagation() : this.probe(event));
-    element.onpointerdown = ({ pointerId }) => {
+    element.onpointerdown = ({ pointerId, button, clientX, clientY }) => {
+      if (button !== 0) return;
+      const { left, top, width, height } = element.getBoundingClientRect();
+      grip = { clientX, clientY, x: left + width / 2, y: top + height / 2 };
       dragged = false;
       element.setPointerCapture(pointerId);
     };
-    element.onpointermove = (event) => {
-      if (!element.hasPointerCapture(event.pointerId)) return;
-      dragged = true;
-      const position = this.chart.positionOf(event);
+    element.onpointermove = ({ pointerId, clientX, clientY }) => {
+      if (!element.hasPointerCapture(pointerId)) return;
+      const [across, down] = [clientX - grip.clientX, clientY - grip.clientY];
+      dragged ||= Math.hypot(across, down) >= LEAST_DRAG;
+      if (!dragged) return;
+      const position = this.chart.positionOf({ clientX: grip.x + across, clientY: grip.y + down });
       this.put(element, position);
       send("move", { handle: id, position });
       const inspected = known.inspector.plot?.dims ?? [];
@@ -162,8 +169,9 @@ export function layOutPlots() {
   if (changed($("plots"), specs.map(({ rest, ...others }) => others))) {
     const groups = Map.groupBy(specs, (spec) => spec.group);
     $("stage").className = specs.length > 8 ? "many" : "few";
-    $("plots").replaceChildren(
-      ...[...groups].map(([group, members]) => {
+    redraw(
+      $("plots"),
+      [...groups].map(([group, members]) => {
         const grid = make("div", { className: "grid" }, ...members.map((spec) => new Plot(spec).element));
         const heading = group || (groups.size > 1 ? "model" : "plots");
         const section = make("details", { open: true }, make("summary", {}, heading), grid);
