@@ -9,7 +9,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,7 @@ class Tab:
 def coalesced(commands: list[Command]) -> list[Command]:
     """Of a run of moves of one slider or stimulus, only the last."""
     kept = []
-    for command, following in zip_longest(commands, commands[1:], fillvalue={}):
+    for command, following in pairwise([*commands, {}]):
         if command.get("do") not in ("tune", "move") or subject(command) != subject(following):
             kept.append(command)
     return kept

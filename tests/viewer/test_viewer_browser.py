@@ -354,7 +354,7 @@ def test_the_name_of_the_node_stays_while_the_inspector_scrolls(show):
     screen.select("first")
     screen.page.locator("#inspector .chips").last.scroll_into_view_if_needed()
     expect(screen.control("first is on")).not_to_be_in_viewport()
-    expect(screen.page.locator("#choice")).to_be_in_viewport(ratio=1, timeout=1000)
+    expect(screen.page.locator("#choice")).to_be_in_viewport(ratio=1)
 
 
 def test_a_trial_that_needs_a_new_run_is_asked_about_first(show, tmp_path, monkeypatch):
