@@ -1,9 +1,8 @@
-"""From a list of trials to one participant's: their order, foils, sides and order of words."""
+"""From a list of trials to one participant's: their foils, sides and order of words."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +11,6 @@ from dftgraph_wolves.design import Listed, Phase
 from dftgraph import InputError
 
 T = TypeVar("T")
-MAX_SHUFFLES = 10_000
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
@@ -35,18 +33,17 @@ def referents(listed: Sequence[Listed]) -> dict[str, set[str]]:
 
 
 def arrange(
-    listed: Sequence[Listed], name: str, phase: Phase, random: np.random.Generator
+    trials: Sequence[Listed], listed: Sequence[Listed], phase: Phase, random: np.random.Generator
 ) -> list[Listed]:
-    """The trials of one phase as they are shown, with an object or "" for each position.
+    """The `trials` of one phase as they are shown, with an object or "" for each position.
 
-    A trial of recall has no positions, and holds all the objects of the study.
+    A trial of recall has no positions, and holds all the objects of the `listed` trials.
     """
     # A stream for each kind of choice, so that changing one option leaves the rest as they were.
-    order, foils, sides, words = random.spawn(4)
+    foils, sides, words = random.spawn(3)
     pool, meanings = in_natural_order(o for t in listed for o in t.objects), referents(listed)
-    own = [trial for trial in listed if trial.phase == name]
     arranged = []
-    for trial in own if phase.keep_order else _shuffled_blocks(own, phase, order):
+    for trial in trials:
         layout = phase.sized(trial.size(phase.foils))
         _check(trial, layout)
         objects = list(trial.objects)
@@ -91,28 +88,3 @@ def shuffled(items: Iterable[T], random: np.random.Generator) -> list[T]:
     """The items in a random order."""
     listed = list(items)
     return [listed[index] for index in random.permutation(len(listed))]
-
-
-def _shuffled_blocks(
-    trials: Sequence[Listed], phase: Phase, random: np.random.Generator
-) -> list[Listed]:
-    def content(trial: Listed) -> tuple[list[str], list[str]]:
-        return sorted(trial.objects), sorted(trial.words)
-
-    order: list[Listed] = []
-    for block in dict.fromkeys(trial.block for trial in trials):
-        members = [trial for trial in trials if trial.block == block]
-        # Shuffling afresh makes every allowed order equally likely; mending an order would not.
-        for _ in range(MAX_SHUFFLES):
-            drawn = shuffled(members, random)
-            neighbours = pairwise(map(content, order[-1:] + drawn))
-            if phase.immediate_repeats or all(one != other for one, other in neighbours):
-                break
-        else:
-            raise InputError(
-                f"{MAX_SHUFFLES:,} shuffles of {members[0].phase!r} all had an immediate repeat. "
-                "Allow repeats, or divide the phase into blocks.",
-                members[0].at,
-            )
-        order += drawn
-    return order

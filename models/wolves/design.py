@@ -72,7 +72,7 @@ class Phase(Spec):
     keep_order: bool = False
     """Run the trials as listed. Otherwise each block is shuffled."""
     immediate_repeats: bool = True
-    """Whether the shuffle may show the same trial twice running."""
+    """Whether a trial may be the same as the one before it, even in another block or phase."""
     keep_positions: bool = False
     """Put the first object at the first position, and so on. Otherwise they are shuffled."""
     keep_word_order: bool = False

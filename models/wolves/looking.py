@@ -19,6 +19,7 @@ from dftgraph_wolves.items import (
 from dftgraph_wolves.listing import conditions_of, lister
 from dftgraph_wolves.looks import MEASURES, Chosen, Looked, Naming, first_own_step, runs, smooth
 from dftgraph_wolves.narrator import LookingNarrator
+from dftgraph_wolves.order import Order
 from dftgraph_wolves.places import check_places, places_of, with_look_nodes
 from dftgraph_wolves.quantities import SHARE, quantity_of
 from dftgraph_wolves.recall import recall_nodes, recalled, with_recall_nodes
@@ -155,11 +156,13 @@ class Looking(Paradigm):
         met = {name for each in listed if each.phase not in tests for name in each.objects}
         met = met.union(*(items.meanings[word] for word in known))
         taught = [name for name in items.objects if name in met]
+        order = Order(listed, self.phases)
         previous: Recorded | None = None
         for (name, phase), stream in zip(self.phases.items(), streams, strict=True):
             values = []
             for repeat in range(1, phase.repeat + 1):
-                arranged = arrange(listed, name, phase, stream)
+                ordered = order.draw(name, repeat, stream.spawn(1)[0])
+                arranged = arrange(ordered, listed, phase, stream)
                 for number, each in enumerate(arranged, 1):
                     layout = phase.sized(each.size()).timed_for(each)
                     shown = Shown(each, items, layout, repeat, known, name not in tests, taught)
