@@ -94,7 +94,7 @@ class Phase(Spec):
     one_look: bool = False
     """While several look nodes are on, as for close positions, only the most active one counts."""
     graded: bool = False
-    """Choose by the look nodes' summed output, which also ranks objects that got no look."""
+    """Choose by the look nodes' summed output, and not by their time above threshold."""
 
     @property
     def display(self) -> tuple[float, float]:

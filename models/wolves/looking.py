@@ -17,7 +17,16 @@ from dftgraph_wolves.items import (
     starting_traces,
 )
 from dftgraph_wolves.listing import conditions_of, lister
-from dftgraph_wolves.looks import MEASURES, Chosen, Looked, Naming, first_own_step, runs, smooth
+from dftgraph_wolves.looks import (
+    MEASURES,
+    Chosen,
+    Counted,
+    Looked,
+    Naming,
+    over_trials,
+    runs,
+    smooth,
+)
 from dftgraph_wolves.narrator import LookingNarrator
 from dftgraph_wolves.order import Order
 from dftgraph_wolves.places import check_places, places_of, with_look_nodes
@@ -29,7 +38,6 @@ from dftgraph import Event, InputError, Model
 from dftgraph.extending import (
     locate,
     mean,
-    mean_course,
     spelling,
     unknown,
     validate,
@@ -157,7 +165,6 @@ class Looking(Paradigm):
         met = met.union(*(items.meanings[word] for word in known))
         taught = [name for name in items.objects if name in met]
         order = Order(listed, self.phases)
-        previous: Recorded | None = None
         for (name, phase), stream in zip(self.phases.items(), streams, strict=True):
             values = []
             for repeat in range(1, phase.repeat + 1):
@@ -173,8 +180,7 @@ class Looking(Paradigm):
                         trial = replace(trial, snapshots=snapshots, remember=kept)
                     recorded, states = (yield trial), {}
                     if phase.until:
-                        values.append(self._criterion_value(self._looked(recorded, previous)))
-                    previous = recorded
+                        values.append(self._criterion_value(self._looked(recorded)))
                 if phase.until and phase.until.met(values):
                     break
 
@@ -247,7 +253,7 @@ class Looking(Paradigm):
         )
 
     def score(self, recorded: list[Recorded]) -> Scores:
-        looked = list(map(self._looked, recorded, [None, *recorded]))
+        looked = list(map(self._looked, recorded))
         scores = Scores({}, [_results(each) for each in looked])
         if gazing := [each for each in recorded if CHOICE not in each.courses]:
             scores.tables["looks"] = _looks(looked)
@@ -297,55 +303,54 @@ class Looking(Paradigm):
     ) -> None:
         """Take the measures of a phase from these of its trials."""
         uses = Counter(measure for phase in self.phases.values() for measure in phase.score)
-        seconds = mean([each.seconds(each.steps.sum()) for each in trials])
+        seconds = over_trials([each.seconds(each.steps.sum()) for each in trials])
         if not self.phases[name].recall:
-            scores.add(Split(f"{name}_looking_time", levels), seconds)
+            _add(scores, Split(f"{name}_looking_time", levels), seconds)
             scores.quantities[f"{name}_looking_time"] = Quantity("seconds")
         for measure in self.phases[name].score:
             prefix = f"{name}_" if uses[measure] > 1 else ""
             for key, value in MEASURES[measure](trials).items():
-                scores.add(split := _split(prefix + key, levels), value)
+                _add(scores, split := _split(prefix + key, levels), value)
                 if split.measure not in scores.quantities:
                     own = split.measure.removeprefix(prefix)
                     scores.quantities[split.measure] = quantity_of(own, trials)
 
-    def _looked(self, recorded: Recorded, previous: Recorded | None) -> Looked:
-        listed, ms = recorded.trial.detail.listed, self.model.ms_per_step
-        phase = recorded.trial.detail.phase
-        detail, placed = recorded.trial.detail, _placed(listed, phase)
-        shown, namings = replace(listed, objects=detail.objects), self._namings(detail)
+    def _looked(self, recorded: Recorded) -> Looked:
+        detail, steps_in = recorded.trial.detail, self.model.steps_in
+        phase, lasted = detail.phase, recorded.steps(self.model)
+        shown, placed = (
+            replace(detail.listed, objects=detail.objects),
+            _placed(detail.listed, phase),
+        )
+        namings = self._namings(detail, lasted)
         if CHOICE in recorded.courses:
             return replace(Chosen.of(shown, recorded.courses[CHOICE]), namings=namings)
         if phase.recall:
             kept = {f: recorded.snapshots.get(node) for node, f in self.recall_nodes.items()}
             return Chosen.of(shown, recalled(detail.objects, detail.items, kept, self.model))
-        looks = np.zeros((len(placed), recorded.steps(self.model)), bool)
-        window = slice(*map(self.model.steps_in, phase.window))
-        onset = self.model.steps_in(phase.display[0])
-        graded = np.zeros(len(placed))
+        # A look counts for an object from the step at which it appears, even if it began earlier.
+        scored = slice(steps_in(phase.display[0]), lasted)
+        looks = np.zeros((len(placed), recorded.trial.steps(self.model)), bool)
+        outputs = np.zeros(looks.shape)
+        nodes = [f"look.{position}" for position in placed]
         # With one side unread, looks to the other would pass for a choice.
-        if all(f"look.{position}" in recorded.courses for position in placed):
-            for row, node in enumerate(f"look.{position}" for position in placed):
-                course = recorded.courses[node]
-                before = None if phase.reset or not previous else previous.courses.get(node)
-                ongoing = before is not None and self._on(before)[-1]
-                first = first_own_step(self._on(course), onset, bool(ongoing))
-                counted = np.arange(len(course)) >= first
-                if phase.one_look:
-                    counted &= course >= np.max([recorded.courses[f"look.{p}"] for p in placed], 0)
+        if all(node in recorded.courses for node in nodes):
+            courses = [recorded.courses[node][scored] for node in nodes]
+            for row, course in enumerate(courses):
+                counted = course >= np.max(courses, axis=0) if phase.one_look else True
+                on = self._on(course) & counted
+                looks[row, scored] = smooth(on, steps_in(phase.smooth_ms)) & counted
                 if phase.graded:
-                    graded[row] = (counted * expit(self.beta * course.astype(float)))[window].sum()
-                looks[row] = (
-                    smooth(self._on(course) & counted, self.model.steps_in(phase.smooth_ms))
-                    & counted
-                )
-        evidence = graded if phase.graded else None
-        return Looked(shown, list(placed), looks, window, ms, evidence, namings)
+                    outputs[row, scored] = counted * expit(self.beta * course.astype(float))
+        window = slice(*map(steps_in, phase.window))
+        graded = outputs[:, window].sum(axis=1) if phase.graded else None
+        return Looked(shown, list(placed), looks, window, self.model.ms_per_step, graded, namings)
 
-    def _namings(self, shown: Shown) -> list[Naming]:
+    def _namings(self, shown: Shown, lasted: int) -> list[Naming]:
+        """The words that had begun when the trial ended, after `lasted` steps."""
         steps, (start, end) = self.model.steps_in, shown.phase.after_word_ms
         delay, length = steps(start), steps(end - start)
-        firsts = [(word, steps(span[0]) + delay) for word, span in shown.said]
+        firsts = [(w, steps(span[0]) + delay) for w, span in shown.said if steps(span[0]) < lasted]
         return [Naming(w, slice(k, k + length), shown.items.meanings[w]) for w, k in firsts]
 
     def _on(self, course: Array) -> Array:
@@ -384,6 +389,13 @@ def _words_without_referent(items: Items) -> str:
     return ", ".join(word for word in items.words if not items.meanings[word])
 
 
+def _add(scores: Scores, split: Split, value: float) -> None:
+    if isinstance(value, Counted):
+        scores.undefined[split.name] = value.left_out
+        value = float(value)
+    scores.add(split, value)
+
+
 def _split(name: str, levels: dict[str, Any]) -> Split:
     """A measure may count levels of its own, as `referent_proportion.occurrence=2` does."""
     own = re.fullmatch(r"(\w+)\.(\w+)=(\d+)", name)
@@ -394,12 +406,21 @@ def _parts(by: str | None, trials: list[Looked], shown: list[Shown]) -> dict[Any
     """The trials of a phase by word, by number or by the number of the block. Repeats count on."""
     if by == "word":
         words = in_natural_order(word for each in trials for word in each.trial.words)
-        return {word: [each for each in trials if word in each.trial.words] for word in words}
+        return {word: _with_word(word, trials) for word in words}
     parts: dict[Any, list[Looked]] = {}
     for index, (looked, each) in enumerate(zip(trials, shown, strict=True)) if by else ():
         key = index if by == "trial" else (each.repeat, each.listed.block)
         parts.setdefault(key, []).append(looked)
     return dict(enumerate(parts.values(), 1))
+
+
+def _with_word(word: str, trials: list[Looked]) -> list[Looked]:
+    """The trials that have this word, without the namings of their other words."""
+    return [
+        replace(each, namings=[naming for naming in each.namings if naming.word == word])
+        for each in trials
+        if word in each.trial.words
+    ]
 
 
 def _results(looked: Looked) -> dict[str, Any]:
@@ -444,15 +465,21 @@ def _looks(trials: list[Looked]) -> list[dict[str, Any]]:
 
 
 def _course(trials: list[Looked], phase: Phase) -> Curves:
-    """Looks to an object over time: by its role if there are targets, or else by its position."""
+    """Looks to an object over time: by its role if there are targets, or else by its position.
+
+    A line has the same trials throughout. One that has ended has no look.
+    """
     by_role = any(each.trial.targets for each in trials)
-    lines: dict[str, list[Any]] = {key: [] for key in ("a target", "a foil", *phase.positions)}
+    longest = max(each.looks.shape[1] for each in trials)
+    lines: dict[str, list[Array]] = {key: [] for key in ("a target", "a foil", *phase.positions)}
     for each in trials:
-        if by_role and each.trial.targets:
-            lines["a target"] += list(each.looks[each.is_target])
-            lines["a foil"] += list(each.looks[~each.is_target])
-        for position, on in () if by_role else zip(each.positions, each.looks, strict=True):
-            lines.setdefault(position, []).append(on)
-    means = {key: mean_course(looks) for key, looks in lines.items() if looks}
+        looks = np.pad(each.looks, [(0, 0), (0, longest - each.looks.shape[1])])
+        if not by_role:
+            for position, on in zip(each.positions, looks, strict=True):
+                lines.setdefault(position, []).append(on)
+        elif each.trial.targets:
+            lines["a target"] += list(looks[each.is_target])
+            lines["a foil"] += list(looks[~each.is_target])
+    means = {key: np.mean(own, axis=0) for key, own in lines.items() if own}
     ms = trials[0].ms_per_step
     return Curves("probability of looking", ms, means, phase.words_ms, "a word", limits=SHARE)

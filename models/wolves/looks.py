@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from dftgraph_wolves.design import Listed
 
-from dftgraph.extending import Registry, whole_steps
+from dftgraph.extending import Registry, mean, whole_steps
 from dftgraph.nodes import Array
 
 MIN_FIXATION_MS = 240  # a fixation is longer than this
@@ -19,16 +19,6 @@ def runs(on: Array) -> list[tuple[int, int]]:
     """The start and end, as for a slice, of each unbroken run of True."""
     edges = np.flatnonzero(np.diff(on, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def first_own_step(on: Array, onset: int, ongoing: bool) -> int:
-    """The first step at which a look can be one to the object that appears at the step `onset`.
-
-    A look that is under way by then began on something else, so it has to end first. `ongoing`
-    says whether one was under way as the trial began.
-    """
-    under_way = on[onset - 1 : onset].any() if onset else ongoing
-    return onset + int(np.argmin([*on[onset:], False])) if under_way else onset
 
 
 def smooth(on: Array, longest_gap: int) -> Array:
@@ -54,7 +44,7 @@ class Looked:
 
     trial: Listed  # with no empty positions
     positions: Sequence[str]  # of its objects
-    looks: Array  # for each object and each step of the whole trial, after smoothing
+    looks: Array  # for each object and step, after smoothing. False once the trial has ended early.
     window: slice  # the steps that are scored
     ms_per_step: float
     graded: Array | None = None  # each object's summed look output, if choices go by that
@@ -71,8 +61,8 @@ class Looked:
 
     @property
     def evidence(self) -> Array:
-        """What a choice goes by, for each object."""
-        return self.steps if self.graded is None else self.graded
+        """What a choice goes by, for each object. One that got no look has none."""
+        return self.steps if self.graded is None else np.where(self.steps > 0, self.graded, 0)
 
     @cached_property
     def is_target(self) -> Array:
@@ -86,6 +76,9 @@ class Looked:
     def answered(self) -> bool:
         """Whether the trial says anything about a choice."""
         return self.any_look
+
+    def shows(self, role: str) -> bool:
+        return any(self.trial.roles.get(name) == role for name in self.trial.objects)
 
     def on_role(self, role: str) -> int:
         """For how many steps of the window it looked at the objects that have this role."""
@@ -118,13 +111,14 @@ class Looked:
     def argmax(self, every: bool = False) -> float:
         """Whether a target got the longest look, or `every` target the longest. NaN with no look.
 
-        A tie earns what breaking it at random would earn on average.
+        A tie earns what breaking it at random would earn on average, but a target that got no
+        look earns nothing.
         """
         if not self.any_look:
             return math.nan
         targets, foils = self.evidence[self.is_target], self.evidence[~self.is_target]
         deciding = targets.min() if every else targets.max()
-        if (foils > deciding).any():
+        if deciding == 0 or (foils > deciding).any():
             return 0.0
         tied, rivals = int((targets == deciding).sum()), int((foils == deciding).sum())
         return 1 / math.comb(tied + rivals, tied) if every else tied / (tied + rivals)
@@ -180,6 +174,22 @@ def _chance_of_all_first(weights: Array, wanted: list[int]) -> float:
         )
         for first in wanted
     )
+
+
+class Counted(float):
+    """The value of a measure, with the number of trials that it had to leave out."""
+
+    left_out: int
+
+    def __new__(cls, value: float, left_out: int = 0) -> Self:
+        counted = super().__new__(cls, value)
+        counted.left_out = left_out
+        return counted
+
+
+def over_trials(values: Sequence[float]) -> Counted:
+    """The mean of a number for each trial. Those with NaN are left out, and counted."""
+    return Counted(mean(values), sum(map(math.isnan, values)))
 
 
 MEASURES: Registry[Callable[[list[Looked]], dict[str, float]]] = Registry("measure")

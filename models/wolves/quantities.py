@@ -39,7 +39,7 @@ def quantity_of(measure: str, trials: Sequence[Looked]) -> Quantity:
     if name == "target_proportion":
         return _share("looking", shares)
     if name == "strong_learner_proportion":
-        return _share("participants", [0.5] * is_even)
+        return _share("participants", [0.5] if is_even else [])
     if name == "words_learned":
         words = len({tuple(sorted(t.trial.words)) for t in aimed})
         return Quantity("words", (0, words) if words else None, words / 2 if is_even else None)
@@ -47,7 +47,7 @@ def quantity_of(measure: str, trials: Sequence[Looked]) -> Quantity:
         named = [[o in n.referents for o in t.trial.objects] for t in trials for n in t.namings]
         return _share("looking", [mean(each) for each in named if any(each)])
     if name == "novelty_preference":
-        shown = [t for t in trials if t.trial.objects]
+        shown = [t for t in trials if t.shows("novel")]
         return _share("looking", [_roles([t])["novel"] / len(t.trial.objects) for t in shown])
     if "_over_" in name:
         one, other = (_roles(trials)[role] for role in name.split("_over_", 1))

@@ -140,11 +140,8 @@ def test_suanda_counts_the_blank_and_tells_the_two_rules_apart():
 
 
 @pytest.mark.parametrize("graded", [False, True])
-@pytest.mark.parametrize(
-    ("phase", "expected"),
-    [("", [(800, 960)]), ("reset: true, ", [(0, 400), (800, 960)])],
-)
-def test_a_look_that_outlasts_its_trial_is_not_credited_to_the_next(phase, expected, graded):
+@pytest.mark.parametrize("phase", ["", "reset: true, "])
+def test_a_look_that_outlasts_its_trial_counts_for_the_next_object_there(phase, graded):
     phase += f"graded: {graded}, keep_positions: true, "
     text = STUDY.replace("test: {", "test: {" + phase)
     Path("own.yaml").write_text(text.replace("training: {", "training: {keep_positions: true, "))
@@ -155,17 +152,19 @@ def test_a_look_that_outlasts_its_trial_is_not_credited_to_the_next(phase, expec
 
     scores = score(load_study("own.yaml"), looks)
     test = [(row["start_ms"], row["end_ms"]) for row in scores.tables["looks"] if row["trial"] == 3]
-    assert test == expected
-    assert scores.trials[2]["target_s"] == pytest.approx(sum(b - a for a, b in expected) / 1000)
+    assert test == [(0, 400), (800, 960)]
+    assert scores.trials[2]["target_s"] == pytest.approx(0.56)
 
 
-@pytest.mark.parametrize(("span", "seconds"), [((10, 40), 0), ((40, 90), 0), ((55, 90), 0.32)])
-def test_an_object_gets_no_look_that_began_before_it_appeared(span, seconds):
-    """It appears at step 50. Smoothing may start a look then, but no sooner."""
-    late = "test: {display_ms: [400, 2000], window_ms: 2000, smooth_ms: 800, "
+@pytest.mark.parametrize(
+    ("span", "steps"), [((10, 40), 0), ((40, 90), 40), ((75, 90), 40), ((76, 90), 14)]
+)
+def test_a_look_counts_from_the_step_at_which_the_object_appears(span, steps):
+    """That is step 50. Smoothing fills a gap of up to 25 steps from then."""
+    late = "test: {display_ms: [400, 2000], window_ms: 2000, smooth_ms: 200, "
     Path("own.yaml").write_text(STUDY.replace("test: {", late))
     scores = score(load_study("own.yaml"), lambda trial, objects: [(objects[0], *span)])
-    assert scores.measures["test_looking_time"] == pytest.approx(seconds)
+    assert scores.measures["test_looking_time"] == pytest.approx(steps * 0.008)
 
 
 def test_objects_stand_where_the_look_nodes_read():
@@ -195,6 +194,8 @@ def test_the_longest_look_rule_is_the_mean_over_ways_to_break_ties(steps, target
     rankings = [sorted(order, key=lambda i: -steps[i]) for order in permutations(range(4))]
     first = np.mean([ranking[0] < targets for ranking in rankings])
     every = np.mean([max(ranking[:targets]) < targets for ranking in rankings])
+    if 0 in steps[:targets]:
+        every = 0
     assert looked(steps, targets).argmax() == pytest.approx(first)
     assert looked(steps, targets).argmax(every=True) == pytest.approx(every)
 
@@ -323,9 +324,9 @@ def test_a_mistake_in_ones_own_experiment(file, old, new, message):
     assert not Path("out").exists()
 
 
-@pytest.mark.parametrize(("second", "both"), [(-4, 1), (-5, 0), (-6, 0)])
-def test_graded_choices_rank_unlooked_objects_with_one_steepness_for_all(second, both):
-    """At equal activation, the shallow left node would win by its own output function."""
+@pytest.mark.parametrize(("second", "both"), [(1, 1), (-0.1, 0), (-4, 0), (-5, 0)])
+def test_yurovskys_both_needs_a_look_at_each_referent(second, both):
+    """The foils' look nodes rest at -5. That of the second referent is on only above 0."""
     study, recorded = load_study("yurovsky"), []
     for trial in study.trials():
         levels = dict(zip(trial.labels["target"].split(" | "), (5, second), strict=False))
@@ -336,7 +337,19 @@ def test_graded_choices_rank_unlooked_objects_with_one_steepness_for_all(second,
         }
         recorded.append(Recorded(trial, courses, {}))
     measures = study.setup().paradigm.score(recorded).measures
-    assert (measures["either"], measures["both"], measures["both_looked"]) == (1, both, 0)
+    assert measures["either"] == 1
+    assert measures["both"] == measures["both_argmax"] == measures["both_looked"] == both
+
+
+def test_a_graded_choice_has_one_steepness_for_all():
+    """At 0.6, the shallow left node puts out 0.77, and at 0.5 the right one 0.88."""
+    Path("own.yaml").write_text(
+        STUDY.replace("test: {", "test: {graded: true, keep_positions: true, ")
+    )
+    study = load_study("own.yaml")
+    courses = {"look.left": np.full(250, 0.6), "look.right": np.full(250, 0.5)}
+    scores = study.setup().paradigm.score([Recorded(study.trials()[-1], courses, {})])
+    assert scores.measures["proportion_correct"] == 1
 
 
 def test_a_name_that_looks_like_a_slip_is_pointed_out(tmp_path, caplog):

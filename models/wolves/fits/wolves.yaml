@@ -6,7 +6,7 @@ studies:
   [smith-yu, smith-yu-2013, vlach-johnson, mather-2011, mather-plunkett, vlach-debrock-2017, fitneva,
    suanda, yu-smith-2007, yu-zhong-fricker, yurovsky, trueswell, kachergis, vlach-debrock-2019]
 hold_out: [{study: trueswell}, {study: kachergis}, {study: vlach-debrock-2019}]
-human: looking.csv   # what counts of Smith & Yu, and Yurovsky's `both` from real looks
+human: looking.csv   # what counts of Smith & Yu, and Yurovsky's `both` by time above threshold
 set: {test_onset_ms: 60}   # With the authors' 480, a third of the test trials of kachergis have no look.
 
 free:   # In pilot runs, looking or the adults' learning broke down not far beyond these ranges.

@@ -3,8 +3,9 @@ description: >
   Experiment 1 of Cognitive Science 37(5). On each of 27 trials adults see four objects and hear
   four words. Six words have one referent, six have two, and six have none. People then ranked
   four objects for each word; the model is scored by its looks. Human values are those of the
-  WOLVES authors' analysis script. Departure from that script: training and test are shuffled,
-  where the script has one order for everyone.
+  WOLVES authors' analysis script. Departures from that script: training and test are shuffled,
+  where the script has one order for everyone; and an object that got no look is never chosen, so
+  `both` needs a look at each referent.
 model: wolves
 set: {tau_build: 1000, tau_decay: 15000}
 fitted: >
@@ -31,7 +32,7 @@ design:
       keep_order: $fixed_order
       reset: true
       window_ms: $window_ms
-      graded: true   # people had to rank all four, and the model seldom looks at more than two
+      graded: true   # summed look output, as in the authors' script
       score: yurovsky
 
 human:
