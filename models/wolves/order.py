@@ -26,11 +26,11 @@ class Order:
 
     def draw(self, name: str, repeat: int, random: np.random.Generator) -> list[Listed]:
         """The trials of the phase `name` when it runs for the `repeat`th time."""
-        order: list[Listed] = []
         if self.phases[name].keep_order:
             order = [trial for trial in self.listed if trial.phase == name]
             self.latest = order[-1] if order else self.latest
             return order
+        order = []
         for block, trials in self.blocks[name].items():
             order += self._shuffle(trials, self.barred_ends[name, repeat, block], random)
             self.latest = order[-1]
@@ -62,10 +62,7 @@ class Order:
         return tuple(objects), tuple(sorted(trial.words)), phase.foils, phase.recall
 
     def _barred_ends(self) -> dict[tuple[str, int, str], set[Hashable]]:
-        """By phase, repeat and block: the trials with which the next block has to begin.
-
-        A block has to begin with a trial that needs every other one of the places open to it.
-        """
+        """By phase, repeat and block: the trials with which the next block has to begin."""
         barred = {}
         forced: set[Hashable] = set()
         for name, phase in reversed(list(self.phases.items())):
@@ -74,10 +71,15 @@ class Order:
                 if phase.until:  # so any repeat may be the last
                     forced = forced | next_phase
                 for block, trials in reversed(self.blocks[name].items()):
-                    barred[name, repeat, block] = ends = forced
-                    forced = set()
-                    for content, count in Counter(map(self._content, trials)).items():
-                        places = len(trials) - 1 if content in ends else len(trials)
-                        if not phase.immediate_repeats and 2 * count - 1 == places:
-                            forced.add(content)
+                    barred[name, repeat, block] = forced
+                    forced = set() if phase.immediate_repeats else self._forced(trials, forced)
         return barred
+
+    def _forced(self, trials: list[Listed], barred_ends: set[Hashable]) -> set[Hashable]:
+        """A block has to begin with a trial that needs every other one of the places open to it."""
+        forced = set()
+        for content, count in Counter(map(self._content, trials)).items():
+            places = len(trials) - 1 if content in barred_ends else len(trials)
+            if 2 * count - 1 == places:
+                forced.add(content)
+        return forced
