@@ -72,7 +72,7 @@ class Phase(Spec):
     keep_order: bool = False
     """Run the trials as listed. Otherwise each block is shuffled."""
     immediate_repeats: bool = True
-    """Whether the shuffle may show the same trial twice running."""
+    """Whether a trial may be the same as the one before it, even in another block or phase."""
     keep_positions: bool = False
     """Put the first object at the first position, and so on. Otherwise they are shuffled."""
     keep_word_order: bool = False
@@ -94,7 +94,7 @@ class Phase(Spec):
     one_look: bool = False
     """While several look nodes are on, as for close positions, only the most active one counts."""
     graded: bool = False
-    """Choose by the look nodes' summed output, which also ranks objects that got no look."""
+    """Choose by the look nodes' summed output, and not by their time above threshold."""
 
     @property
     def display(self) -> tuple[float, float]:
