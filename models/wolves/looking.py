@@ -46,6 +46,7 @@ from dftgraph.nodes import Array
 from dftgraph.study import (
     PARADIGMS,
     Context,
+    Criterion,
     Curves,
     Paradigm,
     Quantity,
@@ -116,6 +117,8 @@ class Looking(Paradigm):
             if phase.restore and phase.restore not in (earlier := list(self.phases)[:index]):
                 problem = unknown("earlier phase", phase.restore, earlier)
                 raise InputError(problem, locate(design, "phases", name, "restore"))
+            if phase.until and _limits(phase.until):
+                phase.until.require_shares(locate(design, "phases", name, "until"))
             at = locate(design, "phases", name, "positions")
             for positions in (layout.positions for layout in phase.layouts):
                 for position in positions:
@@ -181,7 +184,7 @@ class Looking(Paradigm):
                     recorded, states = (yield trial), {}
                     if phase.until:
                         values.append(self._criterion_value(self._looked(recorded)))
-                if phase.until and phase.until.met(values):
+                if phase.until and phase.until.met(values, limits=_limits(phase.until)):
                     break
 
     def _known(self, items: Items) -> dict[str, float]:
@@ -282,7 +285,9 @@ class Looking(Paradigm):
                 self._measure(name, part, {"window": label}, scores)
             if phase.until:
                 values = list(map(self._criterion_value, own))
-                phase.until.score(scores, name, [(shown[-1].repeat, values)])
+                phase.until.score(
+                    scores, name, [(shown[-1].repeat, values)], limits=_limits(phase.until)
+                )
             if phase.each_word and (untested := _words_without_referent(shown[0].items)):
                 lacking = "words without a test row or an object of their own name"
                 scores.notes.append(f"{lacking} are not tested: {untested}")
@@ -390,10 +395,7 @@ def _words_without_referent(items: Items) -> str:
 
 
 def _add(scores: Scores, split: Split, value: float) -> None:
-    if isinstance(value, Counted):
-        scores.undefined[split.name] = value.left_out
-        value = float(value)
-    scores.add(split, value)
+    scores.add(split, float(value), value.left_out if isinstance(value, Counted) else None)
 
 
 def _split(name: str, levels: dict[str, Any]) -> Split:
@@ -421,6 +423,10 @@ def _with_word(word: str, trials: list[Looked]) -> list[Looked]:
         for each in trials
         if word in each.trial.words
     ]
+
+
+def _limits(criterion: Criterion) -> tuple[float, float] | None:
+    return SHARE if criterion.measure in ("correct", "correct_argmax") else None
 
 
 def _results(looked: Looked) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What was done in one trial: smoothed looks, looking times, fixations and choices."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -177,19 +177,19 @@ def _chance_of_all_first(weights: Array, wanted: list[int]) -> float:
 
 
 class Counted(float):
-    """The value of a measure, with the number of trials that it had to leave out."""
+    """The value of a measure, and for each of its trials whether that had to be left out."""
 
-    left_out: int
+    left_out: list[bool]
 
-    def __new__(cls, value: float, left_out: int = 0) -> Self:
+    def __new__(cls, value: float, left_out: Iterable[bool] = ()) -> Self:
         counted = super().__new__(cls, value)
-        counted.left_out = left_out
+        counted.left_out = [bool(each) for each in left_out]
         return counted
 
 
 def over_trials(values: Sequence[float]) -> Counted:
     """The mean of a number for each trial. Those with NaN are left out, and counted."""
-    return Counted(mean(values), sum(map(math.isnan, values)))
+    return Counted(mean(values), map(math.isnan, values))
 
 
 MEASURES: Registry[Callable[[list[Looked]], dict[str, float]]] = Registry("measure")

@@ -21,12 +21,12 @@ from dftgraph.extending import mean
 @MEASURES.register("fixations")
 def fixations(trials: list[Looked]) -> dict[str, float]:
     gazed = [each for each in trials if not isinstance(each, Chosen)]
-    without_gaze = len(trials) - len(gazed)
+    without_gaze = [isinstance(each, Chosen) for each in trials]
     durations = [time for each in gazed for time in each.fixations]
     longest = [max(each.fixations, default=0) for each in gazed]
     return {
         "fixations_per_trial": Counted(mean([len(each.fixations) for each in gazed]), without_gaze),
-        "mean_fixation_duration": Counted(mean(durations), sum(not e.fixations for e in trials)),
+        "mean_fixation_duration": Counted(mean(durations), [not e.fixations for e in trials]),
         "longest_fixation_duration": Counted(mean(longest), without_gaze),
     }
 
@@ -43,7 +43,7 @@ def pooled_looking(trials: list[Looked]) -> dict[str, float]:
     def pooled(own: Sequence[Looked]) -> dict[str, float]:
         times = [each.steps.sum() or 1 for each in own]  # choices without looks count alike
         share = _weighted([each.target_proportion for each in own], times)
-        return {"target_proportion": Counted(share, sum(not each.answered for each in own))}
+        return {"target_proportion": Counted(share, [not each.answered for each in own])}
 
     return _by_label(trials, pooled)
 
@@ -68,7 +68,7 @@ def learners(trials: list[Looked]) -> dict[str, float]:
     """Whether a participant chose rightly more often than not, and more often than chance."""
     asked = [each for each in trials if each.trial.targets]
     choices = [each for each in asked if each.answered]
-    left_out = len(asked) - len(choices)
+    left_out = [not each.answered for each in asked]
     if not choices:
         undefined = Counted(math.nan, left_out)
         return {"proportion_of_learners": undefined, "proportion_above_chance": undefined}
@@ -107,10 +107,10 @@ def previous_answer(trials: list[Looked]) -> dict[str, float]:
     after_wrong = mean([_weighted(now, 1 - before) for before, now in pairs])
     # With no last answer, a trial is missing from both measures.
     before, now = np.concatenate(pairs, axis=1)
-    unknown, unanswered = np.isnan(before), np.isnan(now)
+    missing = np.isnan(before) | np.isnan(now)
     return {
-        "correct_after_right": Counted(after_right, int(sum(unknown | unanswered & (before > 0)))),
-        "correct_after_wrong": Counted(after_wrong, int(sum(unknown | unanswered & (before < 1)))),
+        "correct_after_right": Counted(after_right, missing[before != 0]),
+        "correct_after_wrong": Counted(after_wrong, missing[before != 1]),
     }
 
 
@@ -132,7 +132,7 @@ def word_following(trials: list[Looked]) -> dict[str, float]:
 def role_looking(trials: list[Looked]) -> dict[str, float]:
     """The share of the window that went to each role, however early its trial ended."""
     steps = sum(each.looks[:, each.window].shape[1] for each in trials)
-    without_gaze = sum(isinstance(each, Chosen) for each in trials)
+    without_gaze = [isinstance(each, Chosen) for each in trials]
     measures: dict[str, float] = {}
     for role in _roles(trials):
         share = _ratio(sum(each.on_role(role) for each in trials), steps)
@@ -148,7 +148,7 @@ def role_preference(trials: list[Looked]) -> dict[str, float]:
     for one, other in permutations(steps, 2):
         both = steps[one] + steps[other]
         share = _ratio(steps[one].sum(), both.sum())
-        measures[f"{one}_over_{other}"] = Counted(share, int(sum(both == 0)))
+        measures[f"{one}_over_{other}"] = Counted(share, both == 0)
     return measures
 
 
@@ -216,10 +216,10 @@ def _preference(trials: Sequence[Looked]) -> dict[str, float]:
     for each in trials:
         lead[tuple(sorted(each.trial.words))] += each.on_target - each.on_foils
     # A word that got no look is not learned, unless there was no look at all.
-    learned = strong = Counted(math.nan, len(trials))
+    learned = strong = Counted(math.nan, [True] * len(trials))
     if any(each.any_look for each in trials):
-        learned = Counted(sum(steps > 0 for steps in lead.values()))
-        strong = Counted(lead.total() > 0)
+        learned = Counted(sum(steps > 0 for steps in lead.values()), [False] * len(trials))
+        strong = Counted(lead.total() > 0, learned.left_out)
     return {
         "target_looking_time": over_trials([each.seconds(each.on_target) for each in trials]),
         "distractor_looking_time": over_trials([each.seconds(each.on_foils) for each in trials]),

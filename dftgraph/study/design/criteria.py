@@ -98,6 +98,7 @@ class Criterion(Bounds):
         phase: str,
         runs: Sequence[tuple[int, list[float]]],
         ring: Ring | None = None,
+        limits: tuple[float, float] | None = None,
     ) -> None:
         """Add the measures `PHASE_blocks` and `PHASE_reached_criterion` to a participant's scores.
 
@@ -107,8 +108,8 @@ class Criterion(Bounds):
             runs: For each time that the phase ran, its number of blocks and the measure in each of
                 its trials. The new measures are means over these runs.
             ring: The ring on which the values are positions, if they are.
+            limits: The lowest and the highest value that a trial can give, as for `met`.
         """
-        limits = scores.quantities.get(self.measure, Quantity()).limits
         reached = [self.met(values, ring, limits) for _, values in runs]
         scores.add(Split(f"{phase}_blocks", {}), mean([blocks for blocks, _ in runs]))
         scores.add(Split(f"{phase}_reached_criterion", {}), mean(reached))

@@ -1,6 +1,5 @@
 """What a study asks of a paradigm: trials to run, nodes to follow, and scores of what happened."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -145,23 +144,23 @@ class Scores:
     quantities: dict[str, Quantity] = field(default_factory=dict)
     answered: dict[str, int] = field(default_factory=dict)
 
-    def add(self, split: Split, value: float, trials: Sequence[float] | None = None) -> None:
+    def add(self, split: Split, value: float, left_out: Sequence[bool] | None = None) -> None:
         """Enter a measure. If it has levels, the report also plots it against them.
 
         Args:
             split: The measure, and the levels of the trials that it covers.
             value: The participant's value, or NaN.
-            trials: The number that each of those trials gave, or NaN. Tables and figures then say
-                how many were left out.
+            left_out: For each of those trials, whether it gave no number. Tables and figures then
+                say how many the mean lacks.
         """
         if split.name in self.measures:
             joined(self.measures, {split.name: value})
         self.measures[split.name] = value
         if split.levels:
             self.splits[split.name] = split
-        if trials is not None:
-            self.undefined[split.name] = sum(map(math.isnan, trials))
-            self.answered[split.name] = len(trials) - self.undefined[split.name]
+        if left_out is not None:
+            self.undefined[split.name] = sum(left_out)
+            self.answered[split.name] = len(left_out) - sum(left_out)
 
 
 def joined(*parts: Mapping[str, T]) -> dict[str, T]:

@@ -381,10 +381,10 @@ def _mark_lacking(
 ) -> None:
     """Write beside a mean what it rests on, on the side that has more room."""
     if lacks and not math.isnan(y):
-        offset, side = (-4, "top") if y > (scale.low + scale.high) / 2 else (4, "bottom")
+        offset, side = (-3, "top") if y > (scale.low + scale.high) / 2 else (3, "bottom")
         look: dict[str, Any] = REMARK | {"color": colour, "rotation": 90, "va": side}
-        text = axes.annotate(lacks, (x, y), (0, offset), textcoords="offset points", **look)
-        text.set(ha="center", in_layout=False)
+        text = axes.annotate(lacks, (x, y), (2, offset), textcoords="offset points", **look)
+        text.set(ha="left", in_layout=False)
 
 
 def _lacking_in_effect(row: Row) -> str:

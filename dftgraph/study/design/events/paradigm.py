@@ -1,5 +1,6 @@
 """From the `design` of an `events` study to each participant's trials, and to their scores."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
@@ -204,7 +205,7 @@ class Events(Paradigm):
                 scores.trials[k][name] = value
             for split, cells in self._splits(name, scored, values):
                 combined = measure.combine(cells, self.trial_rings[name])
-                scores.add(split, combined, [value for cell in cells for value in cell])
+                scores.add(split, combined, [math.isnan(v) for cell in cells for v in cell])
                 if measure.across == "sd" and max(map(len, cells), default=0) == 1:
                     scores.notes.append(
                         f"{name} is an SD, which is undefined where no cell of the design has two "
@@ -226,7 +227,8 @@ class Events(Paradigm):
                 scores.figures[f"{node} during a trial"] = curves
         for name, criterion in self.criteria.items():
             runs = [(n, self._values(criterion.measure, run)) for n, run in _runs(name, recorded)]
-            criterion.score(scores, name, runs, self.trial_rings[criterion.measure])
+            limits = self.quantities[criterion.measure].limits
+            criterion.score(scores, name, runs, self.trial_rings[criterion.measure], limits)
         return scores
 
     def _splits(
