@@ -1,30 +1,29 @@
-"""Tables as spreadsheets save them: any usual separator, letter case, title rows, empty rows.
+"""Tables as spreadsheets, R and pandas save them. What could be read in two ways is refused.
 
 A table is a text file or one sheet of an Excel workbook.
 """
 
-import csv
-import io
 import json
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from dftgraph import delimited
+from dftgraph.delimited import MAYBE_THOUSANDS, NUMBER, Record
 from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files import read_text
 
-SEPARATORS = ",;\t"
 WORKBOOKS, OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
 HEADER_WITHIN = 50  # rows that are not empty
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
-MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
+NO_VALUE = re.compile(r"NA|<NA>|NaN|NULL|[nN]/[aA]")  # as R, pandas, MATLAB and BIDS write it
+EXCEL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]|#{3,}|Err:\d+")
+EXCEL_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d?:\d\d:\d\d")
+NO_HEADING = re.compile(r"|Unnamed: \d+|\.\.\.\d+")  # as pandas and readr fill in an empty one
 
 
 @dataclass(frozen=True)
@@ -35,27 +34,32 @@ class Row:
         cells: The text in each column of the header, without spaces around it.
         at: The file and line of the row, for error messages.
         decimal_marks: The table's decimal mark, `"."` or `","`. It is empty if that is unclear.
+        na_is_name: Whether the table tells `"NA"` from a missing value, as R does with quotes.
     """
 
     cells: dict[str, str]
     at: Location
     decimal_marks: str
+    na_is_name: bool = False
 
-    def number(self, column: str) -> float | None:
+    def number(self, column: str, percent: bool = False) -> float | None:
         """Read a cell as a number, with a decimal point or a decimal comma.
 
         Args:
             column: The name of the column.
+            percent: Whether `81%` may stand for 0.81.
 
         Returns:
-            The number, or None if the cell is empty or the table has no such column.
+            The number, or None if the cell is empty or `NA`, or the table has no such column.
 
         Raises:
             InputError: If the cell is no finite number, or could mean two, as `4,000` can.
         """
-        text = self.cells.get(column, "").replace("\N{MINUS SIGN}", "-")
-        if not text:
+        text, scale = self._intact(column).replace("\N{MINUS SIGN}", "-"), 1
+        if not text or NO_VALUE.fullmatch(text):
             return None
+        if percent and text.endswith("%"):
+            text, scale = text[:-1].rstrip(), 100
         if not NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
             raise InputError(f"{column} must be a plain number, not {text!r}", self.at)
         if MAYBE_THOUSANDS.fullmatch(text) and text[-4] not in self.decimal_marks:
@@ -64,7 +68,47 @@ class Row:
                 "Write it without a thousands separator, or with a fourth decimal.",
                 self.at,
             )
-        return value
+        return value / scale
+
+    def name(self, column: str, known: Collection[str] | None = None) -> str:
+        """Read a cell as a name, with single spaces, and with `1` for the `1.0` of pandas.
+
+        Args:
+            column: The name of the column.
+            known: The names that exist, or None if the table may bring in new ones.
+
+        Returns:
+            The name, spelt as in `known` if it is one of them. It is empty if the cell is, or if
+            the cell is `NA` and `known` has no such name.
+
+        Raises:
+            InputError: If `NA` could be a new name as well as a missing value.
+        """
+        text = " ".join(self._intact(column).split())
+        name = re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
+        if NO_VALUE.fullmatch(text) and not self.na_is_name and text not in (known or ()):
+            if known is not None:
+                return ""
+            raise InputError(
+                f"{column} is {text!r}, which may be a name or mean no value. "
+                'Leave it empty (in R, save with na = ""), or rename it.',
+                self.at,
+            )
+        if not text or not known:
+            return name
+        return spelling(text, known) or spelling(name, known) or text
+
+    def _intact(self, column: str) -> str:
+        text = self.cells.get(column, "")
+        if EXCEL_ERROR.fullmatch(text):
+            raise InputError(f"{column} holds the spreadsheet's error {text}. Mend it.", self.at)
+        if EXCEL_DATE.fullmatch(text):
+            raise InputError(
+                f"{column} holds the date or time {text}, as Excel makes of 1-2 or 1.5. "
+                "Format the cell as text, and type it again.",
+                self.at,
+            )
+        return text
 
 
 def spelling(text: str, names: Iterable[str]) -> str | None:
@@ -80,20 +124,31 @@ def spelling(text: str, names: Iterable[str]) -> str | None:
 
     def plain(name: str) -> str:
         folded = unicodedata.normalize("NFC", name.casefold())
-        return re.sub(r"[\s_()-]+", "_", folded).strip("_")
+        # A hyphen joins two words. Elsewhere it is a sign, as in `-5` or `CS-`.
+        joined = re.sub(r"(?<=[^\W_])( - |-)(?=[^\W_])", "_", folded)
+        return re.sub(r"[\s_()]+", "_", joined).strip("_")
 
     names = list(names)
     alike = [text] if text in names else [name for name in names if plain(name) == plain(text)]
     return alike[0] if len(alike) == 1 else None
 
 
+class _Grid(NamedTuple):
+    """What a file holds, before its columns have names."""
+
+    records: list[Record]  # all rows that are not empty
+    header: Record
+    decimal_marks: str
+    na_is_name: bool = False
+
+
 def read_table(
     path: str | Path, required: Collection[str], optional: Collection[str] | None = ()
 ) -> list[Row]:
-    """Read a table as spreadsheets save it, with any title rows, empty rows and letter case.
+    """Read a table with any title rows, empty rows, row names and letter case.
 
     Args:
-        path: An `.xlsx` workbook, or a text file separated by commas, semicolons or tabs.
+        path: An `.xlsx` workbook, or a text file separated by commas, semicolons, tabs or spaces.
         required: The columns that the header must name.
         optional: The further columns that it may name. Any other is refused, unless this is None.
 
@@ -108,8 +163,10 @@ def read_table(
         problem = f"a {suffix} workbook cannot be read. Save it as .xlsx, or as CSV (UTF-8)."
         raise InputError(problem, Location(str(path)))
     read = _read_workbook if suffix in WORKBOOKS else _read_text
-    records, (line, names), marks = read(str(path), required, known)
-    columns = [spelling(name, known) or name for name in names]
+    grid = read(str(path), required, known)
+    line, names = grid.header
+    body = [(number, cells) for number, cells in grid.records if number > line]
+    columns = ["" if NO_HEADING.fullmatch(n) else spelling(n, known) or n for n in names]
     at = Location(str(path), line)
     for index, column in enumerate(columns):
         if column and column not in known and optional is not None:
@@ -119,46 +176,79 @@ def read_table(
     if missing := [column for column in required if column not in columns]:
         raise InputError(f"the header lacks the column {missing[0]!r}", at)
 
-    for number, cells in records:
+    for number, cells in grid.records:
         like_data = sum(map(bool, cells)) >= max(len(required), 2) and any(
             map(NUMBER.fullmatch, cells)
         )
         if number < line and like_data:
             problem = f"this row stands above the header on line {line}. Move it below."
             raise InputError(problem, Location(str(path), number))
-    body = [(number, cells) for number, cells in records if number > line]
-    rows = []
+
+    rows, first = [], _first_data_column(columns, body)
     for number, cells in body:
         at = Location(str(path), number)
-        if stray := [c for i, c in enumerate(cells) if c and not any(columns[i : i + 1])]:
-            raise InputError(f"the value {stray[0]!r} stands under no column heading", at)
-        padded = cells + [""] * len(columns)
-        rows.append(
-            Row({c: cell for c, cell in zip(columns, padded, strict=False) if c}, at, marks)
-        )
+        padded = zip_longest(columns[first:], cells[first:], fillvalue="")
+        by_column = {}
+        for column, text in padded:
+            if column:
+                by_column[column] = text
+            elif text:
+                raise InputError(
+                    f"the value {text!r} stands under no column heading. Give its column one, "
+                    "or save the table without row names.",
+                    at,
+                )
+        if any(text and not NO_VALUE.fullmatch(text) for text in by_column.values()):
+            rows.append(Row(by_column, at, grid.decimal_marks, grid.na_is_name))
     return rows
 
 
-def _read_text(
-    file: str, required: Collection[str], known: list[str]
-) -> tuple[list[Record], Record, str]:
-    """The rows of a text file, the header among them, and the table's decimal mark."""
+def _first_data_column(columns: list[str], body: list[Record]) -> int:
+    """Skip R's row names and pandas' index, which have no heading and tell the rows apart."""
+    for index, column in enumerate(columns):
+        names = ["".join(cells[index : index + 1]) for _, cells in body]
+        distinct = all(names) and len(set(names)) == len(names)
+        # The index of tables that pandas has joined starts again at 0.
+        counting = all(map(str.isdigit, names)) and all(a != b for a, b in pairwise(names))
+        if column or (any(names) and not distinct and not (counting and "0" in names)):
+            return index
+    return 0
+
+
+def _read_text(file: str, required: Collection[str], known: list[str]) -> _Grid:
     text = read_text(file)
-    starts = {each: list(islice(_records(text, each, file), HEADER_WITHIN)) for each in SEPARATORS}
-    separator, header = _headers(starts, required, known, file)[0]
-    records = list(_records(text, separator, file, len(header[1])))
-    body = (cell for line, cells in records if line > header[0] for cell in cells)
-    return records, header, _decimal_mark(body, separator)
+    starts = {
+        each: list(islice(delimited.split_rows(text, each, file), HEADER_WITHIN))
+        for each in ",;\t "
+    }
+    headers = _headers(starts, required, known, file)
+    # Spaces come last, since they also part the words of a title.
+    separator, (line, names) = min(headers, key=lambda pair: pair[0] == " ")
+    records = list(delimited.split_rows(text, separator, file, len(names)))
+
+    quoted = separator.join(f'"{name}"' for name in names) in text
+    na_is_name = False
+    if quoted:  # R puts all text in quotes, so NA without them is a missing value.
+        as_from_r = list(delimited.split_rows(text, separator, file, len(names), missing="NA"))
+        records, na_is_name = as_from_r, as_from_r != records
+    body = [record for record in records if record[0] > line]
+    if delimited.header_skips_row_names(body, len(names), text):
+        names = ["", *names]
+    delimited.refuse_shifted_cells(body, len(names), separator, file)
+
+    cells = [cell for _, row in body for cell in row]
+    # Between commas, 8.125 has a decimal point. But 1.500 may come from a German LibreOffice.
+    round_number = any(MAYBE_THOUSANDS.fullmatch(cell) and cell.endswith("0") for cell in cells)
+    marks = delimited.decimal_mark(cells, "." if separator == "," and not round_number else "")
+    return _Grid(records, (line, names), marks, na_is_name)
 
 
-def _read_workbook(
-    file: str, required: Collection[str], known: list[str]
-) -> tuple[list[Record], Record, str]:
-    """As `_read_text`, from the one sheet that holds such a table."""
+def _read_workbook(file: str, required: Collection[str], known: list[str]) -> _Grid:
+    """The one sheet that holds such a table."""
     from dftgraph.workbooks import read_sheets  # openpyxl is slow to import
 
     sheets = read_sheets(file)
-    starts = {name: sheet.records[:HEADER_WITHIN] for name, sheet in sheets.items()}
+    starts = {name: list(sheet.rows.items())[:HEADER_WITHIN] for name, sheet in sheets.items()}
     (name, header), *others = _headers(starts, required, known, file)
     if rivals := [n for n, (_, cells) in others if all(spelling(c, cells) for c in required)]:
         raise InputError(
@@ -166,36 +256,10 @@ def _read_workbook(
             "Save the one that you mean in a file of its own.",
             Location(file),
         )
-    unclear = any(map(MAYBE_THOUSANDS.fullmatch, sheets[name].typed))
-    return sheets[name].records, header, "" if unclear else "."
-
-
-def _records(text: str, separator: str, file: str, columns: int = 0) -> Iterator[Record]:
-    """The rows that are not empty. Given the number of `columns`, it refuses a quote left open."""
-    lines = [*io.StringIO(text, newline=""), "\n"]  # only an open quote reaches into this last line
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
-    open_quote = 'a quote (") opens here and swallows the rows below. Close it, or delete it.'
-    try:
-        for cells in reader:
-            for index, cell in enumerate(cells if columns else ()):
-                to_the_end = reader.line_num == len(lines) and index == len(cells) - 1
-                if to_the_end or _holds_rows(cell, separator, columns):
-                    above = "".join(cells[:index]).count("\n")
-                    raise InputError(open_quote, Location(file, line + above))
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield line, stripped
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if columns:
-            problem = open_quote if reader.line_num > line else f"cannot read the table: {error}"
-            raise InputError(problem, Location(file, line)) from None
-
-
-def _holds_rows(cell: str, separator: str, columns: int) -> bool:
-    """Whether a cell runs from one stray quote to the next, unlike a note of several lines."""
-    if len(cell.splitlines()) < 2 or cell.count(separator) < columns - 1:
-        return False
-    return any(NUMBER.fullmatch(part.strip()) for part in re.split(f"[{separator}\r\n]", cell))
+    sheet = sheets[name]
+    unclear = any(map(MAYBE_THOUSANDS.fullmatch, sheet.typed))
+    marks = delimited.decimal_mark(sheet.typed) if unclear else "."
+    return _Grid(sheet.table(header[0]), header, marks)
 
 
 def _headers(
@@ -215,13 +279,6 @@ def _headers(
             Location(file, 1),
         )
     return sorted(found, key=lambda pair: -named(pair[1]))
-
-
-def _decimal_mark(cells: Iterable[str], separator: str) -> str:
-    """The one mark that the cells show, or else the one that goes with the separator."""
-    clear = [c for c in cells if NUMBER.fullmatch(c) and not MAYBE_THOUSANDS.fullmatch(c)]
-    shown = "".join(mark for mark in ".," if any(mark in cell for cell in clear))
-    return "" if shown == ".," else shown or {",": ".", ";": ","}.get(separator, "")
 
 
 def cell(value: Any) -> str:

@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 
 from dftgraph.documents import locate, validate
 from dftgraph.errors import InputError, Location, unknown
+from dftgraph.files import read_text
 from dftgraph.nodes import Invalid, NonNegative, Number, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import names_of, per_dimension
@@ -122,13 +123,30 @@ def read_events(path: str | Path, model: "Model") -> list[Event]:
         InputError: If the table cannot be read or an event does not suit the model. The message
             names the line.
     """
+    _refuse_bids(Path(path))
     events = []
     notes = [column for column in NOTES if column not in model.dimensions]
+    stimuli = {*model.listeners, *model.removed_stimuli}
     for row in read_table(path, COLUMNS, ["amplitude", *model.dimensions, *notes]):
-        filled = [column for column, cell in row.cells.items() if cell and column not in notes]
-        cells = {c: row.cells[c] if c == "stimulus" else row.number(c) for c in filled}
-        events.append(checked(Event.from_row(cells, row.at), model))
+        numbers = [column for column in row.cells if column not in ("stimulus", *notes)]
+        cells: dict[str, Any] = {"stimulus": row.name("stimulus", stimuli) or None}
+        cells |= {column: row.number(column) for column in numbers}
+        filled = {column: value for column, value in cells.items() if value is not None}
+        events.append(checked(Event.from_row(filled, row.at), model))
     return events
+
+
+def _refuse_bids(path: Path) -> None:
+    if path.suffix.lower() != ".tsv":
+        return
+    header = set(read_text(path).partition("\n")[0].strip().split("\t"))
+    if {"onset", "duration"} <= header and "onset_ms" not in header:
+        raise InputError(
+            "this is a BIDS events file, whose times are in seconds. Make a table with the columns "
+            "stimulus (from trial_type), onset_ms and duration_ms (onset and duration times 1000), "
+            "and one for each dimension that places a stimulus.",
+            Location(str(path), 1),
+        )
 
 
 def events_from(given: Any, model: "Model") -> list[Event]:

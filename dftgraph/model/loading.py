@@ -13,6 +13,7 @@ from dftgraph.model.changes import Change, blaming, changes_in
 from dftgraph.model.circuits import Body, Circuit, Expansion
 from dftgraph.model.editing import SETTINGS, apply, drop_from_studies
 from dftgraph.model.events import read_events
+from dftgraph.model.foreign import refuse_foreign
 from dftgraph.model.model import FORMAT, Header, Model
 from dftgraph.model.parameters import Tally, references, resolve_parameters, substitute
 from dftgraph.model.specs import plain
@@ -81,6 +82,7 @@ def _load(name: str | Path, folder: Path, at: Location | None, chain: tuple[Path
     path = catalog.find("model", name, catalog.models(), folder, at)
     if path.resolve() in chain or len(chain) > MAX_BASES:
         raise ModelError(f"the bases lead in a circle, or past the limit of {MAX_BASES} files", at)
+    refuse_foreign(path)
     if importer := IMPORTERS.get(path.suffix.lower()):
         return importer(path)
     return _resolve(read_yaml(path), path, (*chain, path.resolve()))

@@ -1,12 +1,12 @@
 """The table of a looking study's trials, as a spreadsheet saves it."""
 
 import logging
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -22,8 +22,6 @@ OBJECTS, WORDS, TARGETS = (
     for kind in ("object", "word", "target")
 )
 SERIES = OBJECTS, WORDS, ["target", *TARGETS[1:]]
-# As R, people and spreadsheets write that there is no value.
-NO_VALUE = re.compile(r"NA|NaN|NULL|[nN]/[aA]|-+|#N/A|#[A-Z/0]+[!?]")
 
 
 def conditions_in(path: Path, features: Sequence[str]) -> list[str]:
@@ -90,7 +88,28 @@ def _parsed(path: Path, content: bytes, features: tuple[str, ...]) -> list[Table
         *(f"{column}_{detail}" for column in OBJECTS for detail in (*features, "role")),
         *(column for columns in SERIES for column in columns if column != "object_1"),
     ]
-    return read_table(path, ["phase", "object_1"], optional)
+    rows = read_table(path, ["phase", "object_1"], optional)
+    for column in ("condition", "block"):
+        _refuse_headings(rows, column)
+    return rows
+
+
+def _refuse_headings(rows: list[TableRow], column: str) -> None:
+    """Refuse names that each stand above empty cells, as merged cells do once saved as CSV."""
+    named = [row for row in rows if row.cells.get(column)]
+    below_a_name = [
+        below
+        for row, below in pairwise(rows)
+        if row.cells.get(column)
+        and not below.cells[column]
+        and _name(row, "phase") == _name(below, "phase")
+    ]
+    if len(below_a_name) == len(named) and len({row.cells[column] for row in named}) > 1:
+        raise InputError(
+            f"{column} is empty here, and below every other {column}. It may mean "
+            f"{named[0].cells[column]!r}, as in the row above. Write the {column} in every row.",
+            below_a_name[0].at,
+        )
 
 
 def _roles(row: TableRow, objects: list[str]) -> dict[str, str]:
@@ -130,17 +149,17 @@ def _name(row: TableRow, column: str) -> str:
 
 
 def _text(row: TableRow, column: str) -> str:
-    if not (cell := row.cells.get(column)):
+    if not row.cells.get(column):
         return ""
-    text = " ".join(unicodedata.normalize("NFKC", cell).split())
-    if NO_VALUE.fullmatch(text):
+    text = unicodedata.normalize("NFKC", row.name(column))
+    if not text.strip("-\N{EN DASH}\N{EM DASH}"):
         problem = f"{column} is {text!r}, which may mean no value. Leave it empty, or rename it."
         raise InputError(problem, row.at)
-    return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
+    return text
 
 
 def _one_of(row: TableRow, column: str, known: Sequence[str]) -> str:
-    text = row.cells[column]
+    text = row.name(column, known)
     if name := spelling(text, known) or spelling(_text(row, column), known):
         return name
     raise InputError(unknown(column, text, known) if text else f"this row has no {column}", row.at)

@@ -54,7 +54,7 @@ def test_every_usual_form_reads_alike(read, text):
 
 
 def test_position_columns_are_needed_only_where_they_place_something(read):
-    assert read("stimulus;onset_ms;duration_ms\nbeep;8,125;16") == [Event("beep", 8.125, 16)]
+    assert read("stimulus;onset_ms;duration_ms\nbeep;8,25;16") == [Event("beep", 8.25, 16)]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from dftgraph.model.events import NOTES
 from dftgraph.study.design.file import Value, group_label
 from dftgraph.study.design.study import Study
 from dftgraph.study.design.trials import retell
-from dftgraph.tables import Row, read_table, spelling
+from dftgraph.tables import Row, read_table
 
 
 def read_human(path: str | Path, *further_columns: str) -> list[Row]:
@@ -31,17 +31,16 @@ def with_human(study: Study, rows: Sequence[Row]) -> Study:
     }
     written = []
     for row in rows:
-        measure, condition = row.cells["measure"], row.cells.get("condition", "")
-        if not measure or row.number("value") is None:
+        measure, condition = row.name("measure", measures), row.name("condition", labels)
+        value, se = row.number("value", percent=True), row.number("se", percent=True)
+        if not measure or value is None:
             raise InputError("this row needs a measure and a value", row.at)
         if not condition and conditions[1:]:
             raise InputError(f"this row needs a condition: {', '.join(conditions)}", row.at)
-        stated = {
-            "measure": spelling(measure, measures) or measure,
-            "condition": spelling(condition, labels) or condition or conditions[0],
-            "paper": row.cells.get("paper", ""),
-        }
-        written.append(Block(stated | {key: row.number(key) for key in ("value", "se")}, row.at))
+        if se is not None and row.cells["value"].endswith("%") != row.cells["se"].endswith("%"):
+            raise InputError("write both value and se with %, or neither", row.at)
+        stated = {"measure": measure, "condition": condition or conditions[0], "value": value}
+        written.append(Block(stated | {"se": se, "paper": row.name("paper", ())}, row.at))
     data = Block(study.data)
     data["human"] = written  # so that a later check can name the row
     human = tuple(validate(Value, each, "human value") for each in written)

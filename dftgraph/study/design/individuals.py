@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
@@ -70,6 +71,16 @@ def _moments(distribution: Any) -> list[Any]:
     return moments if isinstance(moments, list) else []
 
 
+def _condition_column(row: Row) -> str:
+    """Other columns are not read, so a misspelt one would give each row to all conditions."""
+    if column := spelling("condition", row.cells):
+        return column
+    if close := get_close_matches("condition", map(str.casefold, row.cells), n=1, cutoff=0.85):
+        problem = f"is the column {close[0]!r} meant to be 'condition'? Rename it either way."
+        raise InputError(problem, Location(row.at.file))
+    return ""
+
+
 class Individuals:
     """The `individuals` of a study file in one condition, with the options filled in."""
 
@@ -116,11 +127,13 @@ class Individuals:
     def _read(self, file: Path, path: str) -> dict[float | None, Row]:
         """The rows by participant. With a column `condition`, only those of this condition."""
         rows: dict[float | None, Row] = {}
-        for row in read_table(file, ["participant", path], None):
-            named = row.cells.get(spelling("condition", row.cells) or "")
-            if named and not spelling(named, self.conditions):
+        table = read_table(file, ["participant", path], None)
+        column = _condition_column(table[0]) if table else ""
+        for row in table:
+            named = row.name(column, self.conditions)
+            if named and named not in self.conditions:
                 raise InputError(unknown("condition", named, self.conditions), row.at)
-            if not named or spelling(named, self.conditions) == self.condition:
+            if named in ("", self.condition):
                 number = row.number("participant")
                 if number is None or row.number(path) is None:
                     raise InputError(f"this row needs a participant and a {path}", row.at)
