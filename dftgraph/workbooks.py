@@ -118,7 +118,7 @@ def _read_layout(source: Any, sheet: Sheet) -> set[str]:
 
     openpyxl gives these only by building every cell of a merged range, however large.
     """
-    with_formula = set()
+    with_formula: set[str] = set()
     with source._get_source() as xml:
         for _, element in iterparse(xml):
             if element.tag.endswith("}mergeCell"):
