@@ -238,7 +238,7 @@ def _read_text(file: str, required: Collection[str], known: list[str]) -> _Grid:
 
     cells = [cell for _, row in body for cell in row]
     # Between commas, 8.125 has a decimal point. But 1.500 may come from a German LibreOffice.
-    round_number = any(MAYBE_THOUSANDS.fullmatch(cell) and cell.endswith("0") for cell in cells)
+    round_number = any(MAYBE_THOUSANDS.fullmatch(cell) and cell.endswith("00") for cell in cells)
     marks = delimited.decimal_mark(cells, "." if separator == "," and not round_number else "")
     return _Grid(records, (line, names), marks, na_is_name)
 

@@ -16,6 +16,7 @@ from dftgraph.cli.common import (
     with_resolutions,
 )
 from dftgraph.errors import InputError, Location
+from dftgraph.model.foreign import refuse_foreign
 
 commands = typer.Typer()
 
@@ -36,6 +37,7 @@ def convert(
     require_new(output, source)
     if output.suffix.lower() not in (".yaml", ".yml"):
         raise InputError("the name of a model file should end in .yaml", at)
+    refuse_foreign(source)
     model = edited(read_cosivina(source), with_resolutions(settings, resolution), remove)
     # The YAML is there to be edited, so a file that differs may hold someone's work.
     if output.is_file() and not force and output.read_bytes() != model.to_yaml().encode():
