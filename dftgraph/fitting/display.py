@@ -6,7 +6,7 @@ from dftgraph.fitting.conducting import Fitted
 from dftgraph.fitting.problem import Problem
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.design.statistics import estimate
-from dftgraph.study.reporting.display import TextTable, left_out, number, table_of
+from dftgraph.study.reporting.display import TextTable, left_out, number, percent, table_of
 
 UNITS = {"se": "standard errors", "rmse": "RMSE", "mean_error": "mean error"}
 WITH_SE = (
@@ -91,6 +91,7 @@ def _value(row: Row, problem: Problem) -> Row:
         "paper": row["paper"],
         "human": with_error(row["human"], row["human_se"]),
         "start": with_error(row["start"], row["start_se"]),
+        "responded at start": percent(row["start_responded"]) if row["start_responded"] < 1 else "",
         "predicted": predicted,
         "fitted": with_error(row["model"], row["se"]),
     } | left_out(row)

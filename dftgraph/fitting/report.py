@@ -137,7 +137,17 @@ def _agreement(fitted: Fitted, measures: _Measures) -> Chart:
             chance = measures.quantity[target].chance
             fresh = row["model"], row["se"], row["n"], people, chance
             points += [
-                Point(x, "before the fit", row["start"], row["start_se"], None, (), chance),
+                Point(
+                    x,
+                    "before the fit",
+                    row["start"],
+                    row["start_se"],
+                    None,
+                    (),
+                    chance,
+                    None,
+                    row["start_responded"],
+                ),
                 Point(x, "at the estimates", *fresh, row["n"] + row["undefined"], row["responded"]),
             ]
         draw = partial(bars, points=points, scale=measures.scales[study, measure], series=series)

@@ -43,6 +43,9 @@ def compare(problem: Problem, found: Found, start: Samples, fresh: Samples) -> l
         left_out: Row = {"undefined_trials": None, "responded": math.nan}
         if samples[1]:
             left_out = samples[1].left_out(measure)
+        left_out["start_responded"] = (
+            samples[0].left_out(measure)["responded"] if samples[0] else math.nan
+        )
         predicted = Estimate(math.nan, math.nan, 0)
         if target.role == "fitted":
             mean, se = found.likelihood.predict(target, found.posterior.best[None])

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -91,11 +92,17 @@ def test_each_number_says_how_many_trials_it_lacks(study, cli):
     assert (row.model, row.undefined_trials, row.responded) == (approx(29 / 3), 2, 0.75)
     assert results["fit"].undefined_trials.tolist() == [2]
     assert results["contrasts"].undefined_trials.tolist() == [4, 2, 2]
-    assert "2 (25%)" in cli("study", path, "-n", 2, "-j", 1, "--no-report", "--engine", "numpy")
+    printed = cli("study", path, "-n", 2, "-j", 1, "--no-report", "--engine", "numpy")
+    assert re.search(r"9.667 ± 0.000 +2 +2 +75%", printed)
     assert "75%" in texts(results.figures["The fitted measures"])
     fitted = fit(path, {"u.beta": [3, 5]}, budget=12, participants=2, report=False, **QUICK)
-    assert fitted["values"].responded.tolist() == [0.75]
+    assert fitted["values"][["start_responded", "responded"]].values.tolist() == [[0.75, 0.75]]
     assert "75%" in texts(fitted.figures["Model beside people"])
+
+
+def test_lines_that_cross_share_one_remark(study):
+    text = "conditions: {a: {u.h: -5}, b: {u.h: -7}}\n" + RESPONSES + "    rt: {node: rt, by: kind}"
+    assert texts(run_study(study(text), **STORED).figures["rt by kind"]) == ["≥50%"]
 
 
 def test_figures_of_lesions_and_sweeps_show_the_share_that_answered(study):

@@ -62,6 +62,9 @@ class Criterion(Bounds):
         for bound in (self.above, self.below):
             if bound is not None and bound > 1 and not self.of_first:
                 raise InputError(not_a_share(self.measure, bound), at)
+        if not self.of_first and (self.above == 1 or self.below == 0):
+            problem = "no share lies above 1 or below 0. For all trials, write `above: 0.99`."
+            raise InputError(problem, at)
 
     def met(
         self,

@@ -137,11 +137,10 @@ def percent(share: float) -> str:
 
 def left_out(row: Row) -> Row:
     """The participants and the trials that a number lacks. A cell is empty if there are none."""
-    trials = str(row["undefined_trials"] or "")
-    if trials and not math.isnan(responded := row.get("responded", math.nan)):
-        trials += f" ({percent(1 - responded)})"
     counts = {key: str(row.get(key) or "") for key in ("undefined", "failed")}
-    return counts | {"undefined trials": trials}
+    counts["undefined trials"] = str(row["undefined_trials"] or "")
+    responded = row.get("responded", math.nan)
+    return counts | {"responded": percent(responded) if responded < 1 else ""}
 
 
 def _mean(row: Row) -> Row:

@@ -56,13 +56,15 @@ class Point(NamedTuple):
         return bool(self.n and self.participants and self.n < self.participants / 2)
 
 
-def lacking(n: int | None, participants: int | None, responded: float) -> str:
+def lacking(
+    n: int | None, participants: int | None, responded: float, is_least: bool = False
+) -> str:
     """How many participants, and what share of the trials, a mean rests on. Empty if on all."""
     parts = []
     if n and participants and n < participants:
-        parts.append(f"n={n}")
+        parts.append(f"n≥{n}" if is_least else f"n={n}")
     if 0 < responded < 1:
-        parts.append(percent(responded))
+        parts.append(f"≥{percent(responded)}" if is_least else percent(responded))
     return ", ".join(parts)
 
 
@@ -97,7 +99,7 @@ def bars(axes: Axes, points: Sequence[Point], scale: Scale, series: Series) -> N
                     axes.hlines(0, at - width / 2, at + width / 2, style.line(look)["color"])
             if math.isnan(height):
                 _mark_undefined(axes, at)
-            _mark_lacking(axes, at, scale.place(height), lacks, scale)
+            _remark(axes, at, scale.place(height), lacks, scale)
     _chance(axes, [(list(groups).index(point.x), point.chance) for point in points], 0.45)
     name_ticks(axes.xaxis, range(len(groups)), list(groups))
     axes.set_xlim(-0.6, len(groups) - 0.4)
@@ -112,6 +114,13 @@ def lines(
 
     If the levels are `swept` values of the model, people's value is the same for all: a line.
     """
+    _draw_lines(axes, points, along, scale, series, swept)
+    _note_points(axes, points)
+
+
+def _draw_lines(
+    axes: Axes, points: Sequence[Point], along: str, scale: Scale, series: Series, swept: bool
+) -> None:
     levels = in_order(point.x for point in points)
     numeric = all(type(level) in (int, float) and math.isfinite(level) for level in levels)
     place = {repr(level): level if numeric else k for k, level in enumerate(levels)}
@@ -126,8 +135,6 @@ def lines(
             axes.errorbar(xs[few], means[few], errors[few], **apart)
         for x in xs[np.isnan(means)]:
             _mark_undefined(axes, x)
-        for x, mean, point in zip(xs, means, own, strict=True):
-            _mark_lacking(axes, x, mean, point.lacks, scale, look["color"])
         people: dict[str, Any] = look | {
             "mfc": "white",
             "markersize": 5,
@@ -142,6 +149,12 @@ def lines(
                     axes.axhline(y, color=look["color"], linewidth=3, alpha=0.35, label=label)
                 else:
                     axes.errorbar(x, y, value.se, label=label, **people)
+    for level in levels:
+        here = [p for p in points if repr(p.x) == repr(level) and p.lacks]  # one remark for all
+        if here:
+            fewest = min(p.n or 0 for p in here), here[0].participants
+            lacks = lacking(*fewest, min(p.responded for p in here), is_least=len(here) > 1)
+            _remark(axes, place[repr(level)], scale.place(here[0].mean), lacks, scale)
     _chance(axes, [(place[repr(point.x)], point.chance) for point in points], 0)
     if numeric and swept and _in_equal_ratios(levels):
         axes.set_xscale("log")
@@ -154,7 +167,6 @@ def lines(
     axes.margins(x=0.08)
     axes.set_xlabel(wrapped(along, _length_mm(axes.xaxis)))
     scale.put_on(axes.yaxis)
-    _note_points(axes, points)
 
 
 def ranked(axes: Axes, rows: Sequence[Row], scale: Scale) -> None:
@@ -191,22 +203,16 @@ def ranked(axes: Axes, rows: Sequence[Row], scale: Scale) -> None:
 def by_strength(axes: Axes, rows: Sequence[Row], scale: Scale, series: Series) -> None:
     """The effect of one lesion on one measure, with a line for each condition."""
     axes.axhline(0, color="0.6", linewidth=0.8)
-    columns = "strength", "difference", "ci_low", "ci_high", "pairs", "responded"
-    for condition in distinct(row["condition"] for row in rows):
-        own = sorted((r for r in rows if r["condition"] == condition), key=lambda r: r["strength"])
-        xs, effects, lows, *_ = numbers = np.array([[row[k] for k in columns] for row in own]).T
-        label = "model" if condition == "all" else condition
-        look = style.points(series[label])
-        axes.errorbar(xs, effects, effects - lows, label=label, **look)
-        for x, effect, row in zip(xs, effects, own, strict=True):
-            _mark_lacking(axes, x, effect, _lacking_in_effect(row), scale, look["color"])
-        for x in xs[np.isnan(effects)]:
-            _mark_undefined(axes, x)
-        note(axes, condition=condition, **dict(zip(columns, numbers, strict=True)))
-    axes.update_datalim([(row["strength"], 0) for row in rows])
-    axes.margins(x=0.08)
-    axes.set_xlabel("strength (1 is intact)")
-    scale.put_on(axes.yaxis)
+    points = []
+    for row in rows:
+        line = "" if row["condition"] == "all" else row["condition"]
+        margin = row["difference"] - row["ci_low"]
+        everyone = row["n"] + row["undefined"] + row["failed"]
+        point = Point(row["strength"], line, row["difference"], margin, row["pairs"])
+        points.append(point._replace(participants=everyone, responded=row["responded"]))
+    _draw_lines(axes, points, "strength (1 is intact)", scale, series, swept=False)
+    columns = "condition", "strength", "difference", "ci_low", "ci_high", "pairs", "responded"
+    note(axes, **{key: [row[key] for row in rows] for key in columns})
 
 
 def heat_map(
@@ -376,13 +382,11 @@ def _mark_undefined(axes: Axes, x: float) -> None:
     axes.text(x, 0.06, "undefined", rotation=90, ha="center", color="0.4", transform=place)
 
 
-def _mark_lacking(
-    axes: Axes, x: float, y: float, lacks: str, scale: Scale, colour: str = style.INK
-) -> None:
+def _remark(axes: Axes, x: float, y: float, lacks: str, scale: Scale) -> None:
     """Write beside a mean what it rests on, on the side that has more room."""
     if lacks and not math.isnan(y):
         offset, side = (-3, "top") if y > (scale.low + scale.high) / 2 else (3, "bottom")
-        look: dict[str, Any] = REMARK | {"color": colour, "rotation": 90, "va": side}
+        look: dict[str, Any] = REMARK | {"rotation": 90, "va": side}
         text = axes.annotate(lacks, (x, y), (2, offset), textcoords="offset points", **look)
         text.set(ha="left", in_layout=False)
 

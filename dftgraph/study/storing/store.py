@@ -62,7 +62,8 @@ class FolderStore(Store):
         uses = {cell: own_code(cell.setup, cell.settings.engine) for cell, _ in self.files}
         chosen: Missing = {}
         for path, (cell, number) in sorted(stored, key=lambda each: each[0].stat().st_mtime_ns):
-            use = repr([cell.condition, uses[cell]])
+            turn = (number - 1) % len(cell.version.study.counterbalanced)
+            use = repr([cell.condition, turn, uses[cell]])
             if uses[cell] and use not in self.repeated:
                 self.repeated.add(use)
                 chosen[path] = cell, number
