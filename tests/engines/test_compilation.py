@@ -87,6 +87,39 @@ def test_a_file_system_without_locks():
     subprocess.run([sys.executable, "-c", refusing + ONE_STEP], check=True, timeout=120)
 
 
+def through_the_cache(folder, answer, before=""):
+    """Compiles a small function as the engine is compiled, in a process of its own."""
+    script = folder / "small.py"
+    text = f"""
+import sys
+from dftgraph.engines.compiled.cache import load_or_compile
+exec(sys.argv[1])
+print(load_or_compile(lambda: {answer}, ())())
+"""
+    if not script.exists() or script.read_text() != text:
+        script.write_text(text)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
+    command = [sys.executable, script, before]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return finish(subprocess.Popen(command, env=environment, text=True, **pipes))
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_truncated_cache_is_made_anew(ending, tmp_path):
+    through_the_cache(tmp_path, 1)
+    (file,) = tmp_path.rglob(f"*.{ending}")
+    os.truncate(file, file.stat().st_size // 2)
+    assert [through_the_cache(tmp_path, 1) for _ in range(2)] == [("1\n", True), ("1\n", False)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of files as on Linux")
+def test_a_cache_that_cannot_be_written_stops_no_run_and_brings_back_no_older_code(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))"
+    through_the_cache(tmp_path, 1)
+    assert through_the_cache(tmp_path, 22, limit) == ("22\n", True)
+    assert through_the_cache(tmp_path, 22) == ("22\n", True)
+
+
 @pytest.mark.parametrize("cpu", ["generic", "haswell"])
 def test_other_processors(cpu, reference):
     if cpu == "haswell" and platform.machine().lower() not in ("x86_64", "amd64"):

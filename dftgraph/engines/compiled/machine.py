@@ -3,17 +3,14 @@
 A model is only data to it, so it is compiled once for all models, and cached.
 """
 
-import logging
 import zlib
-from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-from numba import njit, types
-from numba.core import event
+from numba import types
 
+from dftgraph.engines.compiled.cache import load_or_compile
 from dftgraph.engines.compiled.kernels import convolution, noise, rows, survey, traces  # noqa: F401
 from dftgraph.engines.compiled.kernels.instructions import KERNELS, CallPython
 from dftgraph.engines.compiled.kernels.vectors import Code, Memory, inline, pointer_to
@@ -21,8 +18,6 @@ from dftgraph.nodes import Array
 
 # The first word of an instruction is its place in this list, which no order of imports may change.
 KINDS = [CallPython, *sorted(KERNELS, key=lambda kind: kind.__name__)]
-
-log = logging.getLogger("dftgraph")
 
 
 def _chooser(kinds: list[type]) -> Any:
@@ -89,25 +84,4 @@ def machine() -> Any:
         return done, -1, version
 
     floats, words, tape = types.float32[::1], types.int64[::1], types.float32[:, ::1]
-    compiled = njit(execute, nogil=True, error_model="numpy")
-    with event.install_listener("numba:compile", _Notice()), ExitStack() as lock:
-        # Of workers that start together, one compiles and the others load its result. Without a
-        # folder to write to, or on a file system without locks, each compiles for itself.
-        with suppress(RuntimeError, OSError):
-            compiled.enable_caching()
-            lock.enter_context(FileLock(f"{compiled.stats.cache_path}/machine.lock"))
-        compiled.compile((floats, words, words, *[types.int64] * 5, words, words, tape))
-    compiled.disable_compile()
-    return compiled
-
-
-class _Notice(event.Listener):
-    told = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.told:
-            log.warning("Compiling the engine for this machine. This happens once, for all models.")
-        self.told = True
-
-    def on_end(self, _: Any) -> None:
-        pass
+    return load_or_compile(execute, (floats, words, words, *[types.int64] * 5, words, words, tape))
