@@ -1,10 +1,10 @@
 """What every node type has in common, and the registry of types."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import networkx as nx
@@ -62,7 +62,8 @@ class Context:
     stream: tuple[int, int] = (0, 0)
     offset: float = 0.0
     offset_ms: float = 0.0
-    _memo: dict[str, Any] = field(default_factory=dict, repr=False)
+    _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _given_in_update: dict[Hashable, dict] = field(default_factory=dict, init=False, repr=False)
     _generator: np.random.Generator | None = field(default=None, repr=False)
 
     @property
@@ -131,21 +132,41 @@ class Context:
         """
         self.stream, self.clock, self._generator = (key, step), clock, None
         self.offset, self.offset_ms = offset, offset_ms
+        self._given_in_update.clear()
 
     def once(self, compute: Callable[["Context"], T]) -> T:
         """Keep something that does not change between steps, such as a kernel.
 
         Args:
-            compute: A function of this context. Its result is kept under the function's name, so
-                give each of a node's functions another name.
+            compute: A function of this context, such as a method or a lambda.
 
         Returns:
             What the function returned when it was first called.
         """
-        if compute.__name__ not in self._memo:
-            self._memo[compute.__name__] = compute(self)
-        result: T = self._memo[compute.__name__]
+        # A lambda is a new object in every update, so it is known by its code and the numbers and
+        # names that it holds. Other things, such as arrays, may be made anew in each update too.
+        # Functions that differ only in those are known by the order in which they come.
+        code, held = _taken_apart(compute)
+        definition = code, *(each for each in held if np.isscalar(each))
+        others = [each for each in held if not np.isscalar(each)]
+        alike = self._given_in_update.setdefault(definition, {})
+        place, _ = alike.setdefault(tuple(map(id, others)), (len(alike), others))
+        if (definition, place) not in self._memo:
+            self._memo[definition, place] = compute(self)
+        result: T = self._memo[definition, place]
         return result
+
+
+def _taken_apart(function: Any) -> tuple[Hashable, list[Any]]:
+    """A function's code, and the values that it holds from where it was made."""
+    if isinstance(function, partial):
+        code, held = _taken_apart(function.func)
+        return code, [*held, *function.args, *function.keywords.values()]
+    if not hasattr(function, "__code__"):
+        return getattr(function, "__name__", type(function)), [function]
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    held = [getattr(function, "__self__", None), *enclosed, *(function.__defaults__ or ())]
+    return (function.__qualname__, function.__code__), held
 
 
 class Node(Spec):

@@ -218,7 +218,7 @@ class TracedContext(Context):
     @classmethod
     def of(cls, task: "Task") -> "TracedContext":
         own = replace(task.own_context(), stream=None)  # type: ignore[arg-type]
-        context = cls(**{each.name: getattr(own, each.name) for each in fields(own)})
+        context = cls(**{each.name: getattr(own, each.name) for each in fields(own) if each.init})
         context.task = task
         context.clock = context.timer("clock", 1.0)
         return context

@@ -1,5 +1,6 @@
 """A user's NumPy step is compiled if it can be, runs in Python if not, and means the same."""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -187,3 +188,40 @@ def test_an_engine_is_registered_by_name(model_with, request):
     assert_array_equal(own["u"], Simulation(model, engine="numpy", seed=1).advance(3, "u")["u"])
     with pytest.raises(InputError, match="already registered"):
         register_engine("compiled")(other_seed)
+
+
+def times(factor, context):
+    return 1.0 * factor
+
+
+ONE_AND_TEN = {
+    "two lambdas": lambda: [lambda _: 1.0, lambda _: 10.0],
+    "a loop over numbers": lambda: [lambda _, k=k: k for k in (1.0, 10.0)],
+    "a loop over arrays": lambda: [lambda _, k=k: k for k in (np.ones(()), np.array(10.0))],
+    "partial functions": lambda: [partial(times, k) for k in (1, 10)],
+}
+
+
+@pytest.mark.parametrize("mark", [compilable, lambda step: step])
+@pytest.mark.parametrize("functions", ONE_AND_TEN)
+def test_once_keeps_functions_apart(functions, mark, model_with, engine):
+    def step(g, a, context):
+        one, ten = map(context.once, ONE_AND_TEN[functions]())
+        return 0 * g + (ten - one)
+
+    simulation = Simulation(model_with(with_step(step, mark)), engine=engine)
+    assert_array_equal(simulation.advance(3, ["own"])["own"], 9)
+
+
+def test_once_calls_a_lambda_once_although_each_step_makes_it_anew(model_with, engine):
+    calls = count(1)
+
+    def kept(g, context):
+        return context.once(lambda _: np.full(g.shape, next(calls)))
+
+    def step(g, a, context):
+        return kept(g, context) + kept(g, context)
+
+    simulation = Simulation(model_with(with_step(step, lambda step: step)), engine=engine)
+    assert np.ptp(values := simulation.advance(5, ["own"])["own"]) == 0
+    assert values.max() % 2 == 0
