@@ -2,10 +2,12 @@
 
     python benchmarks/edges.py [--models 60] [--trials 1000] [--seed 0]
 
-In each model, weak inputs of random kinds feed a plane in which two places race to ignite. Its
-resting level is tuned until about half of the trials ignite. Both engines then run the same trials
-with the same noise, intact and with the weak inputs cut. Each difference is given with its own
-standard error, in units of the standard error that a study of 3000 trials would have.
+In each model, weak inputs of random kinds feed a plane in which two places race to ignite. In every
+second model the plane has little noise of its own, and gets about as much from a source far below
+threshold, with another time constant. Its resting level is tuned until about half of the trials
+ignite. Both engines then run the same trials with the same noise, intact and with the weak inputs
+cut. Each difference is given with its own standard error, in units of the standard error that a
+study of 3000 trials would have.
 """
 
 import argparse
@@ -75,6 +77,18 @@ def random_model(rng):
     return Model(dimensions, nodes, links)
 
 
+def with_noise_passed_on(model, rng):
+    own, level = rng.choice([0.003, 0.01, 0.03]), 10 ** rng.uniform(-4.5, -3)
+    tau = float(rng.choice([4, 20, 60, 200]))
+    noise = 0.2 * math.sqrt(2 * tau)  # which spreads its activation by 0.2
+    source = {"type": "field", "over": ["x", "y"], "tau": tau, "beta": 1, "noise": noise}
+    # At a beta of 1, the slope of a low output equals its level.
+    gain = float(own * 10 ** rng.uniform(-0.5, 0.5) / (level * noise))
+    document = model.remove("source*").set({"u.noise": float(own)}).document()
+    nodes = document["nodes"] | {"source": source | {"h": math.log(level)}}
+    return Model(document["dimensions"], nodes, [{"from": "source", "to": "u", "gain": gain}])
+
+
 def run(model, engine, trials, seed):
     """For each trial: whether it ignited, when (or the last step), and whether on the left."""
     simulation, rows = Simulation(model, engine=engine, seed=seed), []
@@ -117,7 +131,9 @@ def main():
     logging.disable(logging.INFO)
     names, results = ("ignition", "reaction time", "choice", "lesion"), []
     for number in range(given.models):
-        model = at_the_edge(random_model(np.random.default_rng([given.seed, number])))
+        rng = np.random.default_rng([given.seed, number])
+        model = random_model(rng)
+        model = at_the_edge(with_noise_passed_on(model, rng) if number % 2 else model)
         share, differences, errors = compare(model, given.trials)
         results.append((np.abs(differences), errors))
         found = [

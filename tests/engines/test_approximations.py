@@ -171,6 +171,67 @@ def test_postponed_noise_leaves_no_bias_and_little_scatter(output, over):
     assert max(scatters) > 1e-4 or output != "logistic"
 
 
+def passing_on(h, links, source=None, reader=None, **others):
+    nodes = {
+        "source": plane(tau=20, h=h, beta=1, noise=1) | (source or {}),
+        "reader": plane(tau=20, h=-5) | (reader or {}),
+    }
+    links = [{"from": "source", "to": "reader"} | link for link in links]
+    return Model({name: {"sites": 16, "ring": True} for name in "ab"}, nodes | others, links)
+
+
+def noise_node(over, **keys):
+    return {"type": "noise", "over": list(over), "strength": 0.3} | keys
+
+
+STRONG = [{"gain": 20}]
+NOISE_ROUTES = {
+    "from a slow source to a fast reader": lambda h: passing_on(
+        h, STRONG, {"tau": 500, "noise": 3}, {"tau": 2, "noise": 0.02}
+    ),
+    "from a fast source to a slow reader": lambda h: passing_on(
+        h, STRONG, {"tau": 5}, {"tau": 100, "noise": 0.05}
+    ),
+    "with a step longer than tau": lambda h: passing_on(
+        h, STRONG, {"tau": 0.6, "noise": 0.2}, {"tau": 0.55, "noise": 0.02}
+    ),
+    "by nine routes": lambda h: passing_on(
+        h,
+        [{"from": f"route{n}"} for n in range(9)],
+        reader={"noise": 0.1},
+        **{f"route{n}": {"type": "shift", "from": "source", "offset": n / 99} for n in range(9)},
+    ),
+    "to a reader whose own noise is smoothed on its way": lambda h: passing_on(
+        h, [*STRONG, {"from": "white", "sigma": 4}], white=noise_node("ab")
+    ),
+    "to a reader whose own noise is a ridge": lambda h: passing_on(
+        h, STRONG, ridge=noise_node("a", to="reader")
+    ),
+    "back to the field itself": lambda h: passing_on(
+        -20, [], reader={"h": h / 4, "tau": 10, "noise": 0.3, "lateral": {"gain": 10}}
+    ),
+}
+
+
+@pytest.mark.parametrize("route", NOISE_ROUTES)
+def test_a_reader_keeps_the_variance_of_the_noise_that_is_passed_on(route):
+    def variance(course):  # between neighbours, which a ridge of noise does not hide
+        return np.diff(course[300:], axis=2).var()
+
+    for h in np.arange(-12, -6, 0.5):
+        error, exact = errors(NOISE_ROUTES[route](h), 3000, "reader")
+        assert variance(exact + error) == pytest.approx(variance(exact), rel=0.003)
+
+
+def test_the_rare_spikes_of_a_slow_source_reach_a_fast_reader():
+    for h in np.arange(-0.55, -0.4, 0.025):
+        source = {"tau": 50, "output": "heaviside"}
+        model = passing_on(h, [{"gain": 0.8}], source, {"tau": 2, "noise": 0.15})
+        error, exact = errors(model, 10_000, "reader")
+        assert np.abs(error).max() < exact.std()
+    assert np.ptp(exact) > 12 * exact.std()  # so there were spikes
+
+
 @pytest.mark.parametrize(
     "between",
     [

@@ -123,6 +123,23 @@ def test_the_noise_of_a_low_plane_reaches_a_node_that_has_no_other():
     assert_same_mean(np.fmin(ours, 100), np.fmin(exact, 100))
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"a.tau": 200, "a.noise": 3.2, "a.h": -7.5, "b.tau": 5, "b.h": -0.0356},
+        {"a.tau": 10, "a.noise": 0.7, "a.h": -8.6, "b.tau": 80, "b.h": -0.0086},
+    ],
+    ids=["equal time constants", "a slow source", "a slow receiver"],
+)
+def test_a_receiver_with_little_noise_of_its_own_gets_that_of_its_source(changes):
+    model = load(CASES / "missing-noise.yaml").set(changes)
+    ours, exact = (outcomes(model, engine, "rt", 400) for engine in ("compiled", "exact"))
+    assert 0.1 < np.isfinite(exact).mean() < 0.9
+    assert_same_mean(np.isfinite(ours) * 1.0, np.isfinite(exact) * 1.0)
+    assert_same_mean(np.fmin(ours, 400), np.fmin(exact, 400))
+
+
 def test_the_compiled_engine_ignites_as_often_as_the_equations():
     """The numpy engine has other noise, so this needs independent trials. The limit is 3 errors."""
     model = load(CASES / "faint-source.yaml")

@@ -3,6 +3,9 @@
 Only a field tolerates errors in its input. Its tolerance is shared among its inputs, and divided by
 the gains on the way back to each plane. Whatever reaches a field by any other way must be exact.
 Noise never widens a tolerance. Weak noise narrows it, as a model then resolves finer differences.
+
+Every limit holds for an error that lasts, whatever the time constants of source and receiver.
+A step adds `leak` = dt / tau times the input, so an error of leak * e in each step builds up to e.
 """
 
 import math
@@ -28,7 +31,7 @@ DISPLACED = 5e-4  # units of input that may arrive at another site or step than 
 RIPPLE = 0.007  # units by which the coarse grid could be off for the worst pattern there is
 BIAS_SHARE = 0.2  # of the former, for the error of a mean output, which is never made up for
 SCATTER = 0.05  # of the field's own noise may be missing from its input: 0.25% of the variance
-BURST = 10  # units of input that even the rarest draw of the missing noise may not reach
+BURST = 1  # standard deviations of the field's own noise that the rarest missing draw could add
 BEYOND_NOISE = 7  # standard deviations, passed once in 10^12 draws
 
 
@@ -53,7 +56,7 @@ class Tolerances:
         for op in acting:
             if isinstance(op, ops.Update) and isinstance(field := plan.tasks[op.node].node, Field):
                 self.units[op] = _unit(field, own_noise(op).spread, op.node in within_noise)
-        self.approximate = _following_from_planes(acting)
+        self.lacking = _noise_that_could_be_missing(acting)  # by the names of its streams
         self.allowed: dict[Operation, Array] = dict.fromkeys(acting, UNREAD)
         for op in [*reversed(acting)] * 2:  # the second round follows what is read late
             for source, allowed in self.shares(op):
@@ -73,23 +76,38 @@ class Tolerances:
             yield op.source, EXACT if exact else np.array([*UNREAD[:3], op.threshold])
             return
         whole = self._at_input(op) if isinstance(op, ops.Update) else self.allowed.get(op, EXACT)
-        groups = grouped(op.terms, lambda term: term.source)
-        count = max(1, sum(terms[0].source in self.approximate for terms in groups))
-        # Errors of different sources add up, and so do the variances of their missing noise.
-        sharing = np.array([count, count**0.5, count**0.5, 1])
-        for terms in groups:
-            gains = sharing * sum(_gains(op, term) for term in terms)
+        for terms in grouped(op.terms, lambda term: term.source):
+            source = terms[0].source
+            gains = self._sharing(op, source) * sum(_gains(op, term) for term in terms)
+            own_streams = self.lacking.get(source, set()) & _noise_streams(op)
+            if own_streams and isinstance(op, ops.Update):
+                # If a share m of a site's own noise comes back to it, that changes its variance by
+                # m to 2 m. Other noise changes it only by m^2.
+                gains[2] = max(gains[2], _gain_on_own_noise(op, terms) / SCATTER)
             linear = np.isfinite(gains).all()
-            yield terms[0].source, whole / np.maximum(gains, 1e-30) if linear else EXACT
+            yield source, whole / np.maximum(gains, 1e-30) if linear else EXACT
+
+    def _sharing(self, op: Operation, source: Operation) -> Array:
+        """By how much each of an operation's tolerances is divided for one of its sources."""
+        approximate = {term.source for term in op.terms if term.source in self.lacking}
+        count, streams = max(1, len(approximate)), self.lacking.get(source, set())
+        # Errors of different sources add up. So do the variances of their missing noise, but where
+        # one noise comes by several routes, its amplitudes do.
+        routes = max(1, sum(bool(streams & self.lacking[each]) for each in approximate))
+        scatter = math.sqrt(count * routes)
+        return np.array([count, scatter, scatter, 1])
 
     def _at_input(self, update: ops.Update) -> Array:
         if update not in self.units:
             return EXACT
+        # The field's own noise is new at each step. That which is missing is compared with it as
+        # white noise of the same effect: see `own_noise`.
         unit, noise, rate = self.units[update], own_noise(update), abs(update.leak)
         scatter = SCATTER * np.array([noise.strength, noise.per_site]) + rate * DISPLACED * min(
             unit, FINE_UNIT
         )
-        return np.array([rate * DISPLACED * unit, *scatter, rate * BURST * unit])
+        burst = rate * BURST * min(unit, noise.spread or unit)
+        return np.array([rate * DISPLACED * unit, *scatter, burst])
 
 
 def _unit(field: Field, spread: float, within_noise: bool) -> float:
@@ -110,14 +128,23 @@ def _within_reach_of_noise(plan: Plan) -> set[str]:
     return set().union(*(part for part in nx.connected_components(links) if part & noisy))
 
 
-def _following_from_planes(operations: Sequence[Operation]) -> set[Operation]:
-    """The arrays that could be approximate: planes, and what is summed from them."""
-    found = {op for op in operations if len(op.dims) > 1 and not isinstance(op, ops.Noise)}
+def _noise_that_could_be_missing(operations: Sequence[Operation]) -> dict[Operation, set[str]]:
+    """For each array that could be approximate: a plane, or what is summed from planes."""
+    found = {
+        op: _noise_streams(op.source) if isinstance(op, ops.Fire) else set()
+        for op in operations
+        if len(op.dims) > 1 and not isinstance(op, ops.Noise)
+    }
     for op in [*operations] * 2:  # the second round follows what is read late
         passes_on = type(op) in (ops.Sum, ops.Reduce, ops.Transform, ops.Pointwise)
-        if passes_on and any(term.source in found for term in op.terms):
-            found.add(op)
+        sources = [found[term.source] for term in op.terms if term.source in found]
+        if passes_on and sources:
+            found[op] = set().union(*sources)
     return found
+
+
+def _noise_streams(op: Operation) -> set[str]:
+    return {term.source.stream for term in op.terms if isinstance(term.source, ops.Noise)}
 
 
 class OwnNoise(NamedTuple):
@@ -126,23 +153,35 @@ class OwnNoise(NamedTuple):
     strength: float  # before smoothing
     per_site: float
     spread: float
+    passed_on: float  # the strength of white noise that acts as the activation's fluctuations do
     uniform: bool  # unless an open border makes it weaker at some sites
 
 
 def own_noise(update: ops.Update, terms: Iterable[Term] | None = None) -> OwnNoise:
-    """From all its terms that are noise, or only from those given."""
+    """From all its terms that are noise, or only from those given.
+
+    Noise that is repeated over sites blurs no difference between them, and a projection's kernel
+    may leave little of a noise, so neither counts.
+    """
     noises = [
         (term.gain, term.source.filters)
         for term in (update.terms if terms is None else terms)
         if isinstance(term.source, ops.Noise)
+        if term.source.dims == update.dims and not term.filters
     ]
     strength = math.hypot(*(gain for gain, _ in noises))
     per_site = math.hypot(*(gain * _norm(filters, 2) for gain, filters in noises))
-    spread = per_site / math.sqrt(max(1 - (1 - update.leak) ** 2, 1e-30))
-    return OwnNoise(strength, per_site, spread, all(f.ring for _, each in noises for f in each))
+    kept = abs(1 - update.leak)
+    spread = per_site / math.sqrt(max(1 - kept**2, 1e-30))
+    # The activation holds each step's noise, and shows it to a reader again in the following steps:
+    # 1 + kept + kept^2 + ... times in all, which is tau / dt. A slow reader adds all of these up,
+    # and near an instability every reader is slow.
+    passed_on = strength / max(1 - kept, 1e-30)
+    uniform = all(each.ring for _, filters in noises for each in filters)
+    return OwnNoise(strength, per_site, spread, passed_on, uniform)
 
 
-def _norm(filters: Iterable[Filter], order: int) -> float:
+def _norm(filters: Iterable[Filter], order: float) -> float:
     return math.prod(float(np.linalg.norm(each.taps, order)) for each in filters)
 
 
@@ -152,9 +191,9 @@ def _gains(op: Operation, term: Term) -> Array:
     match op:
         case ops.Sum():  # Noise that is repeated along a ridge acts as much more noise would.
             most = _norm(term.filters, 1)
-            return abs(term.gain) * np.array(
-                [most, most * ratio**0.5, _norm(term.filters, 2), most]
-            )
+            # A kernel averages white noise away, but a sum may have smoothed the noise already.
+            at_site = most if type(term.source) is ops.Sum else _norm(term.filters, 2)
+            return abs(term.gain) * np.array([most, most * ratio**0.5, at_site, most])
         case ops.Reduce():
             return np.array([1 / ratio, ratio**-0.5, ratio**-0.5, 1])
         case ops.Transform(matrix=matrix):
@@ -163,6 +202,16 @@ def _gains(op: Operation, term: Term) -> Array:
         case ops.Pointwise(function="multiply", terms=(Term(_, ops.Constant() as window), _)):
             return np.full(4, np.abs(window.values).max() * ratio**0.5)
     return UNREAD
+
+
+def _gain_on_own_noise(update: ops.Update, terms: list[Term]) -> float:
+    """As a gain of `site_scatter`, for the part of the input that follows a site's own noise.
+
+    A site shares its noise with (strength / per_site)^2 sites. None weighs more than the top tap.
+    """
+    noise = own_noise(update)
+    highest = sum(abs(term.gain) * _norm(term.filters, math.inf) for term in terms)
+    return highest * noise.strength / (noise.per_site or math.inf)
 
 
 class Levels(NamedTuple):
@@ -194,7 +243,7 @@ def levels(output: ops.Fire, noise: OwnNoise, allowed: Tolerance, faint: float) 
     slope = np.sqrt(np.square(outputs - mean[:, None]) @ weights) / (noise.spread or math.inf)
     noiseless = (
         (np.maximum(bias, np.abs(g(u + shift) - mean)) <= BIAS_SHARE * allowed.displaced)
-        & (slope * noise.strength <= min(allowed.smooth_scatter, allowed.site_scatter))
+        & (slope * noise.passed_on <= min(allowed.smooth_scatter, allowed.site_scatter))
         & (np.maximum(outputs[:, -1], g(u + shift)) <= allowed.burst)
     )
     quiet = noiseless & (g(u + shift) <= allowed.displaced)
