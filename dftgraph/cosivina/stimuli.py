@@ -54,7 +54,10 @@ def gauss_stimulus(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         sigmas[axis] = sigma
         if sigma < math.inf:
             positions[axis], rings[axis] = position, ring
-            plain &= dim.distance(position, False).min() <= (max(5 * sigma, 0.5) if sigma else 0)
+            # cosivina lets a Gaussian fall between the sites, or far outside them.
+            distance = dim.distance(position, ring).min()
+            plain &= dim.distance(position, False).min() <= 5 * sigma
+            plain &= distance <= sigma or distance > 0.5
     if not positions:
         share = math.prod(shape) if normalize else 1
         flat = (None,) * len(shape)
@@ -130,13 +133,15 @@ def scalar_to_gaussian(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     axes = new_axes(shape)
     if not axes[1]:
         e.refuse("it needs more than one site")
+    if not (sigma := abs(e.number("sigma", 1))):
+        e.notice("its sigma of 0 means the nearest site. cosivina gives nothing between two sites.")
     bump = b.node(
         "bump",
         shape,
         axes,
         source=position,
         amplitude=e.number("amplitude", 0),
-        sigma=abs(e.number("sigma", 1)),
+        sigma=sigma,
         normalize=e.flag("normalized", False),
         ring={axes[1]: e.flag("circular", True)},
     )

@@ -5,7 +5,7 @@ import numpy as np
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
 from dftgraph.nodes.compiling import compilable
 from dftgraph.nodes.dimensions import Dims, describe
-from dftgraph.nodes.kernels import gaussian
+from dftgraph.nodes.kernels import bump
 from dftgraph.nodes.values import Array, Extent, Invalid, Names, Number
 
 
@@ -31,7 +31,7 @@ class Bump(Node):
     over: Names
     """The one dimension of the output."""
     sigma: Extent
-    """Width of the Gaussian."""
+    """Width of the Gaussian. 0 is the nearest site."""
     amplitude: Number = 1.0
     """Its height."""
     normalize: bool = False
@@ -47,12 +47,13 @@ class Bump(Node):
     def check(self, context: Context) -> None:
         _require(0, context.ports["source"], "from")
         _require(1, context.dims, "over")
-        context.dims[0].require_sampled(self.sigma, "sigma")
+        (dim,) = context.dims
+        dim.require_sampled(self.sigma, "sigma")
+        dim.require_height(self.sigma, dim.spacing / 2)
 
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
         (dim,) = context.dims
-        ring = dim.ring if self.ring is None else self.ring
-        profile = gaussian(dim.distance(float(inputs["source"]), ring), self.sigma)
+        profile = bump(context.dims, float(inputs["source"]), self.sigma, self.ring)
         total = dim.weight * profile.sum() if self.normalize else 1.0
         return self.amplitude * profile / (total or 1.0)
 

@@ -90,6 +90,7 @@ def bump(dims: Dims, position: Positions, sigma: Widths, ring: Borders | None = 
     ):
         dim.require_sampled(width, "sigma")
         distance = dim.distance(centre, wraps)
+        dim.require_height(width, distance.min())
         nearest = (np.arange(dim.sites) == distance.argmin()) & (distance <= dim.spacing / 2)
         profiles.append(gaussian(distance, width) if width else nearest.astype(float))
     return reduce(np.multiply.outer, profiles, np.ones(()))

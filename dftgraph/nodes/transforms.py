@@ -10,6 +10,7 @@ from scipy import sparse
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
 from dftgraph.nodes.dimensions import (
+    NARROWEST_SIGMA,
     Dimension,
     Dims,
     describe,
@@ -20,15 +21,58 @@ from dftgraph.nodes.dimensions import (
     shape_of,
     weight_of,
 )
+from dftgraph.nodes.kernels import gaussian
 from dftgraph.nodes.projections import LinearMap
 from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions, Renaming
 
-LARGEST_RIPPLE = 0.02  # of a flat pattern, after it has been handed from one grid to another
+LARGEST_RIPPLE = (
+    0.02  # of a flat pattern, if it is handed from one grid to another without smoothing
+)
 
 
-def sampling(dim: Dimension, positions: Array, ring: bool | None = None) -> sparse.csr_array:
-    """The matrix that reads a pattern over `dim` at `positions`."""
-    ring = dim.ring if ring is None else ring
+def reading(
+    dim: Dimension, positions: Array, apart: float, ring: bool | None = None
+) -> sparse.csr_array:
+    """The matrix that reads a pattern over `dim` at `positions`, which lie so far `apart`.
+
+    If that is more than the spacing of `dim`, a peak could fall between them. So the pattern is
+    smoothed until a single site is as wide as the narrowest Gaussian that the positions can sample.
+    """
+    excess = max(round((apart / dim.spacing) ** 2 - 1, 9), 0)
+    sigma = NARROWEST_SIGMA * dim.spacing * math.sqrt(excess)
+    return _smoothed(dim, positions, sigma, dim.ring if ring is None else ring)
+
+
+def sharing(target: Dimension, positions: Array, sources: Dims) -> sparse.csr_array:
+    """The matrix that shares out values at `positions` among the sites of `target`.
+
+    The two nearest sites share each value. That is even if the target's spacing is a whole multiple
+    of a source's, or far above it. Otherwise some sites would collect more than others, so each
+    value is spread out first.
+    """
+    ratios = [target.spacing / source.spacing for source in sources]
+    ripple = min(ratio % 1 * (1 - ratio % 1) / ratio**2 for ratio in ratios)
+    finest = min(source.spacing for source in sources)
+    sigma = NARROWEST_SIGMA * finest if ripple > LARGEST_RIPPLE else 0.0
+    return _smoothed(target, positions, sigma, target.ring).T.tocsr()
+
+
+def _smoothed(dim: Dimension, positions: Array, sigma: float, ring: bool) -> sparse.csr_array:
+    """For each position, the mean of the interpolated pattern under a Gaussian around it."""
+    if not sigma:
+        return _interpolated(dim, positions, ring)
+    distinct, rows = np.unique(positions, return_inverse=True)
+    radius = 3.5 * sigma
+    offsets = np.linspace(-radius, radius, 1 + 2 * math.ceil(8 * radius / dim.spacing))
+    places = np.add.outer(distinct, offsets)
+    weights = np.tile(gaussian(offsets, sigma), (len(distinct), 1))
+    if not ring:  # What lies beyond both grids does not count, so that a flat pattern stays flat.
+        weights[(places < min(dim.start, distinct[0])) | (places > max(dim.end, distinct[-1]))] = 0
+    means = sparse.block_diag((weights / weights.sum(axis=1, keepdims=True))[:, None], "csr")
+    return sparse.csr_array(means @ _interpolated(dim, places.ravel(), ring))[rows]
+
+
+def _interpolated(dim: Dimension, positions: Array, ring: bool) -> sparse.csr_array:
     if dim.weight > 1 and not ring:
         # The outermost sites lie further in than the stated ones, and hold as far out as those.
         stated, first, last = dim.stated, dim.start, dim.end
@@ -46,27 +90,6 @@ def sampling(dim: Dimension, positions: Array, ring: bool | None = None) -> spar
     used = (weights > 0) & (columns >= 0) & (columns < dim.sites)
     entries = weights[used], (rows[used], columns[used].astype(int))
     return sparse.csr_array(entries, shape=(len(index), dim.sites))
-
-
-def _require_even_spread(sources: Dims, target: Dimension, key: str) -> None:
-    """Refuse resolutions at which some sites of `target` would collect more than others.
-
-    Each site of a source is shared between the two nearest sites of the target. That is even if
-    the target's spacing is a whole multiple of a source's, or far above it.
-    """
-
-    def ripple(sources: Dims, target: Dimension) -> float:
-        ratios = [target.spacing / source.spacing for source in sources]
-        return min(ratio % 1 * (1 - ratio % 1) / ratio**2 for ratio in ratios)
-
-    if rescaled := [dim for dim in (target, *sources) if dim.rescaled]:
-        stated = ripple(tuple(dim.stated for dim in sources), target.stated)
-        if max(stated, ripple(sources, target)) > LARGEST_RIPPLE:
-            raise rescaled[0].refusal(
-                key,
-                f"the sites of {describe(sources)} would fall unevenly on those of "
-                f"{target.name!r}. Give them the same spacing and resolution",
-            )
 
 
 def _each_axis(matrices: Sequence[sparse.csr_array]) -> sparse.csr_array:
@@ -115,7 +138,7 @@ class Shift(Remap):
         offsets = per_dimension(self.offset, source, "offset", 0.0)
         axes = zip(self.pairs(context), offsets, rings(self.ring, source), strict=True)
         return _each_axis(
-            [sampling(old, new.coordinates - by, ring) for (old, new), by, ring in axes]
+            [reading(old, new.coordinates - by, new.spacing, ring) for (old, new), by, ring in axes]
         )
 
 
@@ -148,7 +171,9 @@ class Resample(Remap):
             positions = stated.start + step * new.in_stated_sites(np.arange(new.sites))
             positions = positions if old.ring else positions.clip(old.start, old.end)
             mirrored = stated.start + stated.end - positions
-            matrices.append(sampling(old, mirrored if old in flipped else positions))
+            matrices.append(
+                reading(old, mirrored if old in flipped else positions, step * new.weight)
+            )
         return _each_axis(matrices)
 
 
@@ -164,11 +189,12 @@ class Diagonal(LinearMap):
     offset: Number = 0.0
     """A further, fixed shift."""
 
-    def spreading(self, plane: Dims, line: Dims) -> sparse.csr_array:
+    def positions(self, plane: Dims, line: Dims) -> Array:
+        """The z of each site of the plane."""
         if (len(plane), len(line)) != (2, 1):
             raise Invalid("over", "a diagonal links two dimensions on one side to one on the other")
         x, y = np.meshgrid(plane[0].coordinates, plane[1].coordinates, indexing="ij")
-        return sampling(line[0], (x + self.sign * y + self.offset).ravel())
+        return (x + self.sign * y + self.offset).ravel()
 
 
 @register("diagonal_sum")
@@ -185,9 +211,8 @@ class DiagonalSum(Diagonal):
 
     def matrix(self, context: Context) -> sparse.csr_array:
         plane, line = context.ports["source"], context.dims
-        summing = self.spreading(plane, line).T.tocsr()
-        _require_even_spread(plane, line[0], "over")
-        return summing * (weight_of(plane) / weight_of(line))
+        positions = self.positions(plane, line)
+        return sharing(line[0], positions, plane) * (weight_of(plane) / weight_of(line))
 
 
 @register("diagonal_spread")
@@ -203,7 +228,9 @@ class DiagonalSpread(Diagonal):
         return "$output(x, x') = $source(x + $sign x' + $offset)"
 
     def matrix(self, context: Context) -> sparse.csr_array:
-        return self.spreading(context.dims, context.ports["source"])
+        plane, line = context.dims, context.ports["source"]
+        positions = self.positions(plane, line)
+        return reading(line[0], positions, min(dim.spacing for dim in plane))
 
 
 @register("shift_by")
@@ -258,13 +285,10 @@ class ShiftBy(Node):
         offsets = per_dimension(self.offset, source, "offset", 0.0)
         matrices = []
         for axis, (old, new) in enumerate(zip(source, context.dims, strict=True)):
-            if new.spacing < old.spacing * (1 - 1e-9):  # some sites would get nothing
-                raise Invalid("onto", f"{new.name!r} is finer than {old.name!r}: resample after")
-            _require_even_spread((old,), new, "onto")
             shifts = self.sign * steps[axis].coordinates if axis in steps else np.zeros(1)
             sites = np.arange(old.sites + len(shifts) - 1)
             positions = old.start + shifts.min() + offsets[axis] + old.spacing * sites
-            matrices.append(sampling(new, positions).T * (old.spacing / new.spacing))
+            matrices.append(sharing(new, positions, (old,)) * (old.spacing / new.spacing))
         return _each_axis(matrices)
 
     def check(self, context: Context) -> None:

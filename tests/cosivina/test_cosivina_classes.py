@@ -205,6 +205,10 @@ CASES = {
         np.zeros(7), "GaussStimulus1D", [],
         {"size": 7, "sigma": 0, "position": 2.5, "amplitude": 1},
     ),
+    "narrow stimulus between sites": (
+        bell(2.5, 0.2), "GaussStimulus1D", [],
+        {"size": 7, "sigma": 0.2, "position": 2.5, "amplitude": 1},
+    ),
     "stimulus far outside": (
         bell(20, 2) / bell(20, 2).sum(), "GaussStimulus1D", [],
         {"size": 7, "sigma": 2, "position": 20, "amplitude": 1, "circular": 0, "normalized": 1},

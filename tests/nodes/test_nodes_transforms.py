@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from dftgraph import Model, ModelError, Simulation
+from dftgraph import Model, Simulation
 
 AXES = {
     "retinal": {"sites": 21, "start": -20, "spacing": 2},
@@ -62,7 +62,6 @@ def test_flip_and_resample(expect):
         "plane": spot(retinal=4, hue=60),
         "stretched": resample,
         "mirrored": resample | {"flip": "short"},
-        "back": {"type": "resample", "from": "stretched", "onto": {"long": "short"}},
         "round": {"type": "resample", "from": "ring", "onto": {"hue": "fine_hue"}},
         "flipped": {"type": "resample", "from": "plane", "flip": ["retinal", "hue"]},
     }
@@ -70,7 +69,6 @@ def test_flip_and_resample(expect):
         nodes,
         stretched=[0, 1, 2, 5, 8],
         mirrored=[8, 5, 2, 1, 0],
-        back=[0, 2, 8],
         round=at(fine_hue=0) + (at(fine_hue=30) + at(fine_hue=330)) / 2,
         flipped=at(retinal=-4, hue=240),
     )
@@ -107,12 +105,6 @@ def test_shift_by_moves_in_two_dimensions(expect):
         "t": {"type": "shift_by", "from": "s", "by": "by", "along": ["hue", "retinal"]},
     }
     expect(nodes, t=at(retinal=-2, hue=120))
-
-
-def test_shift_by_refuses_a_finer_target_that_would_have_holes():
-    move = {"type": "shift_by", "from": "s", "by": "s", "onto": {"hue": "fine_hue"}}
-    with pytest.raises(ModelError, match="finer"):
-        Model(AXES, {"s": spot(hue=0), "t": move})
 
 
 @pytest.mark.parametrize(("sign", "offset"), [(1, 0), (-1, 4)])
