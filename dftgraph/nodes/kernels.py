@@ -209,6 +209,8 @@ def _gaussian_taps(
     for dim, sigma, offset, far, ring in zip(dims, sigmas, offsets, reach, wraps, strict=True):
         if sigma:  # without one, the kernel is the identity on any grid
             dim.require_sampled(sigma, "sigma")
+        if not part.normalize:
+            dim.require_height(sigma, abs(math.remainder(offset, dim.spacing)))
         taps = _gaussian_along(dim, sigma, offset, far, ring)
         if not taps.any():
             raise Invalid("offset", f"the kernel's offset puts it on no site of {dim.name!r}")

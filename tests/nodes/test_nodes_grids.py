@@ -114,6 +114,10 @@ def test_a_bump_without_width_takes_the_nearest_site(engine):
         bump_at(100, 3),
         {
             "u": {"type": "field", "over": "x"},
+            "t": {"type": "projection", "from": "u", "sigma": 3, "offset": 30, "normalize": False},
+        },
+        {
+            "u": {"type": "field", "over": "x"},
             "t": {"type": "projection", "from": "u", "window": {"position": 106, "sigma": 3}},
         },
     ],
