@@ -79,12 +79,14 @@ def random_model(rng):
 
 def with_noise_passed_on(model, rng):
     own, level = rng.choice([0.003, 0.01, 0.03]), 10 ** rng.uniform(-4.5, -3)
-    tau = float(rng.choice([4, 20, 60, 200]))
+    tau = float(rng.choice([2, 30, 100, 300]))
     noise = 0.2 * math.sqrt(2 * tau)  # which spreads its activation by 0.2
     source = {"type": "field", "over": ["x", "y"], "tau": tau, "beta": 1, "noise": noise}
-    # At a beta of 1, the slope of a low output equals its level.
-    gain = float(own * 10 ** rng.uniform(-0.5, 0.5) / (level * noise))
-    document = model.remove("source*").set({"u.noise": float(own)}).document()
+    # Its mean input is about as large as the spread that the plane's own noise builds up.
+    gain = float(own / math.sqrt(2 * model.nodes["u"].tau) * rng.uniform(0.5, 2.5) / level)
+    document = (
+        model.remove("source*").set({"u.noise": float(own), "u.output": "heaviside"}).document()
+    )
     nodes = document["nodes"] | {"source": source | {"h": math.log(level)}}
     return Model(document["dimensions"], nodes, [{"from": "source", "to": "u", "gain": gain}])
 
@@ -102,7 +104,7 @@ def run(model, engine, trials, seed):
 
 def at_the_edge(model):
     low, high = -14.0, 0.0
-    for halving in range(16):
+    for halving in range(20):
         model = model.set({"u.h": (h := (low + high) / 2)})
         ignites = run(model, "exact", 3 if halving < 6 else 20, seed=1)[:, 0].mean() > 0.5
         low, high = (low, h) if ignites else (h, high)

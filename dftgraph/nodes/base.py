@@ -163,7 +163,7 @@ def _taken_apart(function: Any) -> tuple[Hashable, list[Any]]:
         code, held = _taken_apart(function.func)
         return code, [*held, *function.args, *function.keywords.values()]
     if not hasattr(function, "__code__"):
-        return getattr(function, "__name__", type(function)), [function]
+        return getattr(function, "__name__", type(function).__name__), [function]
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
     held = [getattr(function, "__self__", None), *enclosed, *(function.__defaults__ or ())]
     return (function.__qualname__, function.__code__), held

@@ -13,7 +13,7 @@ log = logging.getLogger("dftgraph")
 
 
 def load_or_compile(function: Callable[..., Any], signature: tuple) -> Any:
-    compiled = njit(function, nogil=True, error_model="numpy")
+    compiled: Any = njit(function, nogil=True, error_model="numpy")
     with event.install_listener("numba:compile", _Notice()), ExitStack() as lock:
         # Of workers that start together, one compiles and the others load its result. Without a
         # folder to write to, or on a file system without locks, each compiles for itself.

@@ -31,7 +31,7 @@ DISPLACED = 5e-4  # units of input that may arrive at another site or step than 
 RIPPLE = 0.007  # units by which the coarse grid could be off for the worst pattern there is
 BIAS_SHARE = 0.2  # of the former, for the error of a mean output, which is never made up for
 SCATTER = 0.05  # of the field's own noise may be missing from its input: 0.25% of the variance
-BURST = 1  # standard deviations of the field's own noise that the rarest missing draw could add
+BURST = 1  # units that the rarest draw of the missing noise may add, even if the source holds it
 BEYOND_NOISE = 7  # standard deviations, passed once in 10^12 draws
 
 
