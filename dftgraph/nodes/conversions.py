@@ -47,9 +47,7 @@ class Bump(Node):
     def check(self, context: Context) -> None:
         _require(0, context.ports["source"], "from")
         _require(1, context.dims, "over")
-        (dim,) = context.dims
-        dim.require_sampled(self.sigma, "sigma")
-        dim.require_height(self.sigma, dim.spacing / 2)
+        context.dims[0].require_sampled(self.sigma, "sigma")
 
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
         (dim,) = context.dims

@@ -104,16 +104,6 @@ class Dimension(Axis):
             f"resolution of {math.ceil(100 * sites / self.stated.sites) / 100:g} or more",
         )
 
-    def require_height(self, sigma: float, distance: float) -> None:
-        """Refuse a Gaussian between sites that has under half its height at the nearest one."""
-        if 0 < sigma * math.sqrt(2 * math.log(2)) < distance <= self.spacing / 2 * (1 + 1e-9):
-            raise Invalid(
-                "sigma",
-                f"a sigma of {sigma:g} would fall between the sites of {self.name!r}, which are "
-                f"{self.spacing:g} apart. Make it {NARROWEST_SIGMA * self.spacing:g} or more, "
-                "or 0 for the nearest site",
-            )
-
     def refusal(self, key: str, reason: str) -> Invalid:
         """The error for a parameter that would lose its meaning at this resolution."""
         return Invalid(

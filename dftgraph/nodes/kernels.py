@@ -90,7 +90,6 @@ def bump(dims: Dims, position: Positions, sigma: Widths, ring: Borders | None = 
     ):
         dim.require_sampled(width, "sigma")
         distance = dim.distance(centre, wraps)
-        dim.require_height(width, distance.min())
         nearest = (np.arange(dim.sites) == distance.argmin()) & (distance <= dim.spacing / 2)
         profiles.append(gaussian(distance, width) if width else nearest.astype(float))
     return reduce(np.multiply.outer, profiles, np.ones(()))
@@ -209,8 +208,6 @@ def _gaussian_taps(
     for dim, sigma, offset, far, ring in zip(dims, sigmas, offsets, reach, wraps, strict=True):
         if sigma:  # without one, the kernel is the identity on any grid
             dim.require_sampled(sigma, "sigma")
-        if not part.normalize:
-            dim.require_height(sigma, abs(math.remainder(offset, dim.spacing)))
         taps = _gaussian_along(dim, sigma, offset, far, ring)
         if not taps.any():
             raise Invalid("offset", f"the kernel's offset puts it on no site of {dim.name!r}")

@@ -109,11 +109,6 @@ class Stimulus(Source):
         placed = {dim.name: dim.start for dim in context.dims} if self.event else {}
         self.render(context, position=placed)
         self.check_position(context.dims, self.own_position(context.dims))
-        sigmas = per_dimension(self.sigma or 0.0, context.dims, "sigma")
-        speeds = per_dimension(self.velocity, context.dims, "velocity", 0.0)
-        for dim, sigma, speed in zip(context.dims, sigmas, speeds, strict=True):
-            if speed:
-                dim.require_height(sigma, dim.spacing / 2)
 
     def placed_along(self, dims: Dims) -> Dims:
         """The dimensions along which the stimulus has a position."""

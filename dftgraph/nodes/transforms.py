@@ -25,9 +25,7 @@ from dftgraph.nodes.kernels import gaussian
 from dftgraph.nodes.projections import LinearMap
 from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions, Renaming
 
-LARGEST_RIPPLE = (
-    0.02  # of a flat pattern, if it is handed from one grid to another without smoothing
-)
+LARGEST_RIPPLE = 0.02  # of a flat pattern that goes from one grid to another without smoothing
 
 
 def reading(

@@ -250,7 +250,6 @@ def test_the_compiled_engine_stays_accurate_where_a_plane_is_summed():
         ({"type": "projection", "from": "u", "window": {"position": 2, "sigma": 0}}, 2, "one site"),
         ({"type": "field", "over": "x", "lateral": {"gain": 1, "sigma": 1}}, 0.5, "too narrow"),
         ({"type": "noise", "over": "x", "sigma": 1}, 0.25, "too fine for sites 4 apart"),
-        ({"type": "diagonal_sum", "from": "plane", "over": "x"}, 2, "fall unevenly"),
     ],
 )
 def test_what_cannot_be_rescaled_is_refused_by_name(node, factor, reason):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from dftgraph import Model, ModelError, Simulation, loads
+from dftgraph import Model, Simulation, loads
 
 FINE = {"sites": 201, "start": 0}
 
@@ -104,31 +104,3 @@ def bump_at(value, sigma):
 
 def test_a_bump_without_width_takes_the_nearest_site(engine):
     assert after({"x": {"sites": 4}}, bump_at(2.3, 0), engine)["t"].tolist() == [0, 1, 0, 0]
-
-
-@pytest.mark.parametrize(
-    "nodes",
-    [
-        {"t": spot("x", 110, 3)},
-        {"t": spot("x", 100, 3) | {"velocity": 1}},
-        bump_at(100, 3),
-        {
-            "u": {"type": "field", "over": "x"},
-            "t": {"type": "projection", "from": "u", "sigma": 3, "offset": 30, "normalize": False},
-        },
-        {
-            "u": {"type": "field", "over": "x"},
-            "t": {"type": "projection", "from": "u", "window": {"position": 106, "sigma": 3}},
-        },
-    ],
-)
-def test_a_gaussian_that_would_fall_between_sites_is_refused(nodes):
-    with pytest.raises(ModelError, match=r"node 't': .*between the sites of 'x'.* 12 or more"):
-        Model({"x": {"sites": 11, "start": 0, "spacing": 20}}, nodes)
-
-
-def test_a_narrow_gaussian_may_lie_on_a_site_or_beyond_the_border():
-    nodes = {"on": spot("x", 2, 0.1), "beyond": spot("x", 5, 0.4)}
-    simulation = after({"x": {"sites": 4}}, nodes)
-    assert_allclose(simulation["on"], [0, 1, 0, 0], atol=1e-9)
-    assert simulation["beyond"][-1] == pytest.approx(np.exp(-0.5 / 0.4**2))
