@@ -10,13 +10,14 @@ from typing import Any
 
 from dftgraph.model import Model, load
 from dftgraph.printing import WIDTH_MM, Printing
+from dftgraph.scanning.grid import Stretch, probe_range, stretches, values_to_visit
 from dftgraph.scanning.holding import Hold, as_given
 from dftgraph.scanning.phase import phase_of
 from dftgraph.scanning.problem import Problem
-from dftgraph.scanning.regimes import regimes_of, stretches
-from dftgraph.scanning.results import COLUMNS, Scan
+from dftgraph.scanning.regimes import BOTH, INPUT_DRIVEN, SELECTIVE, SELF_SUSTAINED, probe
+from dftgraph.scanning.results import COLUMNS, FROM_REST, Scan
 from dftgraph.scanning.settling import SETTLED
-from dftgraph.scanning.sweeping import Instability, Stop, Sweep
+from dftgraph.scanning.sweeping import MEMORY, Instability, Stop, Sweep
 from dftgraph.simulation import arguments
 from dftgraph.study.storing.csvs import CsvTables
 from dftgraph.study.storing.folder import RAW, claim
@@ -79,24 +80,30 @@ def scan(
 
 
 def _work(problem: Problem, progress: Callable[[int, int], None] | None) -> Scan:
-    axes = [varied.values(problem.points) for varied in problem.ranges]
-    grid = list(itertools.product(*axes)) if axes[1:] else []
+    sizes = [len(varied.values(problem.points)) for varied in problem.ranges]
     done = itertools.count(1)
 
     def tick() -> None:
         if progress:
-            progress(next(done), 3 * len(axes[0]) + len(grid))
+            progress(next(done), sizes[0] + len(values) * (2 + sum(sizes[1:])))
 
-    rows: dict[str, Rows] = {table: [] for table in COLUMNS if grid or table != "map"}
+    values = problem.ranges[0].values(problem.points)
+    probes = probe_range(problem, tick)
+    values = values_to_visit(problem, probes)
+    rows: dict[str, Rows] = {table: [] for table in COLUMNS if sizes[1:] or table != "map"}
     sweep = Sweep(problem, tick)
-    for direction, stop in sweep.stops():
+    for direction, stop in sweep.stops(values):
         rows["states"] += _states(stop, direction, problem.nodes)
     rows["instabilities"] += sweep.instabilities
-    rows["regimes"] += stretches(problem, tick)
-    for values in grid:
-        regimes = regimes_of(problem.at(*values), problem.nodes)
-        rows["map"] += [(node, *values, regime) for node, regime in regimes.items()]
-        tick()
+    for node in problem.nodes:
+        found = stretches(probes, node, problem.ranges[0])
+        rows["regimes"] += [(node, *stretch) for stretch in found]
+        rows["instabilities"] += _memory_instabilities(node, found)
+    for second in problem.ranges[1:]:
+        for cell in itertools.product(values, second.values(problem.points)):
+            regimes = probe(problem.at(*cell)).regimes
+            rows["map"] += [(node, *cell, regime) for node, regime in regimes.items()]
+            tick()
     for node in (node for node in problem.nodes if not problem.model.dims(node)):
         reached = [row[-1] for row in rows["states"] if row[0] == node and row[3] == SETTLED]
         for value in _telling_values(problem, node, sweep.instabilities):
@@ -107,11 +114,18 @@ def _work(problem: Problem, progress: Callable[[int, int], None] | None) -> Scan
     return Scan(problem, rows)
 
 
+def _memory_instabilities(node: str, found: Sequence[Stretch]) -> Iterator[Instability]:
+    """No sweep passes them while the inputs are on, so they are read off the regimes."""
+    for below, above in itertools.pairwise(found):
+        if {below.regime, above.regime} in ({INPUT_DRIVEN, SELF_SUSTAINED}, {SELECTIVE, BOTH}):
+            yield Instability(node, FROM_REST, above.low, None, None, MEMORY)
+
+
 def _states(stop: Stop, direction: str, nodes: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     for node in nodes:
         outcome, dims = stop.outcomes[node], stop.held.model.dims(node)
         extent = outcome.active_sites * math.prod(dim.spacing for dim in dims)
-        size = extent if dims and outcome.peaks is not None else None
+        size = extent if dims and outcome.count is not None else None
         yield node, direction, stop.value, outcome.motion, outcome.count, size, *outcome.top
 
 

@@ -18,6 +18,7 @@ from dftgraph.plot.style import INK, area, line, styled
 from dftgraph.printing import MM_PER_INCH
 from dftgraph.scanning.regimes import NO_PEAK, REGIMES
 from dftgraph.scanning.settling import SETTLED
+from dftgraph.scanning.sweeping import CROSSING
 
 if TYPE_CHECKING:
     from dftgraph.scanning.results import Scan
@@ -45,7 +46,8 @@ def _loop_without_legend(found: "Scan", node: str, axes: Axes) -> None:
     axes.axhline(0, color=INK, linewidth=0.5)
 
     labelled: list[float] = []
-    for direction, value, *_, name in found.of("instabilities", node):
+    edges = sorted(found.of("instabilities", node), key=lambda edge: edge[-1] == CROSSING)
+    for direction, value, *_, name in edges:
         axes.axvline(value, color=INK, linewidth=0.5, linestyle=":")
         share = (value - varied.low) / (varied.high - varied.low)
         if all(
@@ -65,7 +67,7 @@ def _loop_without_legend(found: "Scan", node: str, axes: Axes) -> None:
                 bbox=BEHIND_TEXT,
             )
     quantity = "highest activation" if found.problem.model.dims(node) else "activation"
-    axes.set(xlabel=varied.label, ylabel=f"{quantity} (a.u.)", title=node)
+    axes.set(xlabel=varied.label, ylabel=f"{quantity} (a.u.)", title=_title(found, node))
     axes.set_xlim(varied.low, varied.high)
 
 
@@ -97,7 +99,7 @@ def regime_map(found: "Scan", node: str, axes: Axes) -> None:
                 words = words.replace("-", "-\n")
             axes.text(xs[i], ys[j], words, ha="center", va="center", bbox=BEHIND_TEXT)
     note(axes, **cells.to_dict("list"))
-    axes.set(xlabel=first.label, ylabel=second.label, title=node)
+    axes.set(xlabel=first.label, ylabel=second.label, title=_title(found, node))
     axes.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
     _mark_model(axes, first.own, second.own)
     _legend_below(axes)
@@ -160,6 +162,10 @@ def sheets(found: "Scan", width_mm: float) -> Iterator[tuple[str, Sheet]]:
                 sheet = draw(found, kind, node, None, width_mm).figure
                 assert isinstance(sheet, Sheet)
                 yield f"{kind}-{stem}", sheet
+
+
+def _title(found: "Scan", node: str) -> str:
+    return f"{node}, with no input on" if found.problem.inputs_to_hold(node) else node
 
 
 def _paint(axes: Axes, regime: str, boxes: Sequence[Box]) -> None:

@@ -1,5 +1,6 @@
 """A model under constant conditions: stimuli that do not change, and no learning."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.nodes import Array, Noise, Stage, Stimulus
 from dftgraph.nodes.dimensions import align, names_of
+from dftgraph.scanning.settling import Outcomes
+from dftgraph.scanning.step_size import Run, StepSize, settle_equations
 from dftgraph.simulation import Simulation
 
 TIMES = {"onset_ms", "duration_ms"}
@@ -25,20 +28,33 @@ class Held:
 
     `inputs` has an entry for each event or stimulus that can raise a peak at some place, and that a
     probe may therefore take away. The strongest comes first. `background` is what always stays:
-    inhibitory stimuli, uniform boosts of a field, and the frozen traces and weights.
+    inhibitory stimuli, uniform boosts of a field, frozen traces and weights, and stimuli that reach
+    no followed field. `observed` names the followed fields, and all that drive them.
     """
 
-    def __init__(self, model: Model, holds: Sequence[str | Event], engine: str) -> None:
+    def __init__(
+        self,
+        model: Model,
+        holds: Sequence[str | Event],
+        followed: Sequence[str],
+        engine: str,
+        step_size: StepSize,
+    ) -> None:
         require_stable(model)
         learning = [name for name, node in model.nodes.items() if node.stage == Stage.LEARNING]
-        self.model, self.engine = _simplified(model, learning), engine
+        self.model, self.followed = _simplified(model, learning), followed
+        self.engine, self.step_size = engine, step_size
+        self._reused: dict[int, Simulation] = {}  # by the divisor of dt
+        sources = upstream(self.model, followed)
+        fields = [name for name, node in model.nodes.items() if node.stage == Stage.FIELD]
+        self.observed = [name for name in fields if name in sources]
         self.background = [
             {name: model.nodes[name].start(model.context(name))["output"] for name in learning}
         ]
         self.inputs: list[Patterns] = []
-        for hold in [*always_on(model), *holds]:
-            patterns = _render(model, hold)
-            is_input = any(_is_input(model, *shown) for shown in patterns.items())
+        self.shown = [_render(model, hold) for hold in [*always_on(model), *holds]]
+        for patterns in self.shown:
+            is_input = any(_is_input(model, n, patterns[n]) for n in sources.intersection(patterns))
             (self.inputs if is_input else self.background).append(patterns)
         self.inputs.sort(key=_strongest_first)
 
@@ -50,14 +66,42 @@ class Held:
                 total[name] += pattern
         return total
 
-    def show(self, simulation: Simulation, inputs: Iterable[Patterns]) -> Simulation:
+    def settle(self, inputs: Sequence[Patterns], start: Run | None = None) -> Run:
+        """Show these inputs, from rest or from where an earlier run has ended."""
+
+        def begin(divisor: int) -> Simulation:
+            if start is None or start.diverges:
+                return self._show(self._at_rest(divisor), inputs)
+            simulation, model = copy.copy(start.simulation), _with_step(self.model, divisor)
+            if simulation.model is not model:
+                simulation.edit(model)
+            return self._show(simulation, inputs)
+
+        return settle_equations(begin, self.observed, self.step_size)
+
+    def from_rest(self, inputs: Sequence[Patterns]) -> Outcomes:
+        """As `settle`, but nothing goes on from here, so one simulation serves many calls."""
+
+        def begin(divisor: int) -> Simulation:
+            if divisor not in self._reused:
+                self._reused[divisor] = self._at_rest(divisor)
+            self._reused[divisor].reset()
+            return self._show(self._reused[divisor], inputs)
+
+        return settle_equations(begin, self.observed, self.step_size).outcomes
+
+    def _at_rest(self, divisor: int) -> Simulation:
+        return Simulation(_with_step(self.model, divisor), engine=self.engine, noise=False)
+
+    def _show(self, simulation: Simulation, inputs: Sequence[Patterns]) -> Simulation:
         for name, pattern in self.patterns(inputs).items():
             simulation.feed(name, pattern)
         return simulation
 
-    def at_rest(self) -> Simulation:
-        """A new run without noise, with all inputs on."""
-        return self.show(Simulation(self.model, engine=self.engine, noise=False), self.inputs)
+    def with_half_step(self) -> "Held":
+        other = copy.copy(self)
+        other.step_size = StepSize(2 * self.step_size.divisor)
+        return other
 
     def reach(self, name: str) -> Array:
         """The sites of a field at which some stimulus over its dimensions has a bump or ridge."""
@@ -75,9 +119,14 @@ class Held:
             nodes = held.model.nodes.items()
             acting = [node for _, node in nodes if not isinstance(node, Stimulus | Noise)]
             shown = [pattern.tobytes() for pattern in held.patterns(held.inputs).values()]
-            return held.model.dt, [node.model_dump(exclude={"noise"}) for node in acting], shown
+            return [node.model_dump(exclude={"noise"}) for node in acting], shown
 
         return equations(self) == equations(other)
+
+
+def upstream(model: Model, names: Sequence[str]) -> set[str]:
+    """These nodes, and all whose output reaches them."""
+    return set(names).union(*(nx.ancestors(model.graph, name) for name in names))
 
 
 def stimuli(model: Model) -> dict[str, Stimulus]:
@@ -154,6 +203,14 @@ def _strongest_first(patterns: Patterns) -> tuple[float, list[tuple[str, int]]]:
     """Equal inputs go by name and place, so that the order of lines in a file decides nothing."""
     places = sorted((name, int(pattern.argmax())) for name, pattern in patterns.items())
     return -max(float(pattern.max()) for pattern in patterns.values()), places
+
+
+def _with_step(model: Model, divisor: int) -> Model:
+    if divisor == 1:
+        return model
+    document = model.document()
+    document["dt"] = model.dt / divisor
+    return Model.from_document(document, model.changes)
 
 
 def _simplified(model: Model, frozen: Sequence[str]) -> Model:

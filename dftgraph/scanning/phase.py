@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 from dftgraph.nodes import Array, Field
 from dftgraph.scanning.holding import Held
-from dftgraph.scanning.settling import SETTLED, settle
+from dftgraph.scanning.settling import SETTLED
 
 SAMPLES = 161
 MARGIN = 2.0  # of activation, beyond the outermost fixed points that are possible
@@ -26,9 +26,9 @@ def phase_of(held: Held, name: str, shown: Sequence[float]) -> Phase | None:
 
     The curve covers every fixed point, and also the activations in `shown`.
     """
-    model, node, simulation = held.model, held.model.nodes[name], held.at_rest()
+    model, node, run = held.model, held.model.nodes[name], held.settle(held.inputs)
     assert isinstance(node, Field)
-    outcome = settle(simulation)[name]
+    simulation, outcome = run.simulation, run.outcomes[name]
     if outcome.motion != SETTLED:
         return None
     sources = [read.node for read in simulation.plan.tasks[name].summed]

@@ -11,7 +11,16 @@ from dftgraph.errors import InputError, Location
 from dftgraph.model import Event, Model
 from dftgraph.model.changes import Change, as_block
 from dftgraph.nodes import Delay, Field, Stage
-from dftgraph.scanning.holding import Held, Hold, always_on, nodes_showing, resolve, stimuli
+from dftgraph.scanning.holding import (
+    Held,
+    Hold,
+    always_on,
+    nodes_showing,
+    resolve,
+    stimuli,
+    upstream,
+)
+from dftgraph.scanning.step_size import StepSize
 from dftgraph.simulation.arguments import whole
 
 PRECISION = 1e-4  # to which an edge is found, as a share of the range
@@ -42,7 +51,12 @@ class Range(NamedTuple):
         return self.grain * round(value / self.grain) if self.grain else float(value)
 
     def values(self, points: int) -> list[float]:
-        return sorted({self.allowed(value) for value in np.linspace(self.low, self.high, points)})
+        """So many evenly spaced values, and the model's own if it lies among them."""
+        values = {self.allowed(value) for value in np.linspace(self.low, self.high, points)}
+        if self.own is not None and self.low < self.own < self.high:
+            values -= {value for value in values if math.isclose(value, self.own)}
+            values.add(float(self.own))
+        return sorted(values)
 
     def between(self, one: float, other: float) -> float | None:
         """The value midway, or None if the two are as close as a scan tells values apart."""
@@ -53,6 +67,11 @@ class Range(NamedTuple):
     def least_gap(self) -> float:
         """The smallest difference between two values that is worth reporting."""
         return 10 * PRECISION * (self.high - self.low)
+
+    @property
+    def widest_edge(self) -> float:
+        """The most by which two settled states may lie apart, if an edge is named between them."""
+        return max(10 * self.least_gap, 2 * self.grain)
 
     def text(self, value: float) -> str:
         """A value with no more digits than a scan finds."""
@@ -77,7 +96,7 @@ class Problem:
         self.points = whole("points", POINTS[len(vary)] if points is None else points, 2)
         if self.points ** len(vary) > MAX_POINTS:
             raise InputError(f"a scan has a limit of {MAX_POINTS:,} points in all")
-        self.model, self.engine = model, engine
+        self.model, self.engine, self.step_size = model, engine, StepSize()
         self.holds = [resolve(model, each) for each in hold]
         self.nodes = _chosen(model, nodes)
         self.ranges = [self._range(path, ends) for path, ends in vary.items()]
@@ -87,7 +106,7 @@ class Problem:
     def at(self, *values: float) -> Held:
         """The model with these values of the first parameter and, if given, the second."""
         changes = {varied.path: value for varied, value in zip(self.ranges, values, strict=False)}
-        return Held(self._set(changes), self.holds, self.engine)
+        return self._held(self._set(changes))
 
     def conditions(self) -> Iterator[str]:
         """Sentences that say what was on, off and frozen."""
@@ -102,6 +121,30 @@ class Problem:
             yield f"Held still where they start: {', '.join(moving)}."
         if learning:
             yield f"Frozen at their initial values: {', '.join(learning)}."
+        if (divisor := max(self.step_size.divisor, self.step_size.needed)) > 1:
+            yield (
+                f"In part of this range, a run with dt = {model.dt:g} does not follow the "
+                "equations: the Euler step oscillates, diverges or moves an edge. These results "
+                f"are those of the equations. Lower dt to {model.dt / divisor:g} or less for runs."
+            )
+
+    def inputs_to_hold(self, node: str) -> list[str]:
+        """If no input to a field is on, the names for --hold of those that could be."""
+        varied, sources = self.ranges[0], upstream(self.model, [node])
+        for value in (varied.low, varied.high):
+            if any(sources.intersection(patterns) for patterns in self.at(value).inputs):
+                return []
+        on = [name for hold in self.holds for name in nodes_showing(self.model, hold)]
+        off = sources.difference(on, always_on(self.model))
+        names = [
+            stimulus.event or name
+            for name, stimulus in stimuli(self.model).items()
+            if name in off and stimulus.amplitude >= 0
+        ]
+        return list(dict.fromkeys(names))
+
+    def _held(self, model: Model) -> Held:
+        return Held(model, self.holds, self.nodes, self.engine, self.step_size)
 
     def _set(self, values: Mapping[str, float]) -> Model:
         changes = [Change(path, value, Location(f"vary {path}")) for path, value in values.items()]
@@ -141,7 +184,7 @@ class Problem:
         models.append(self._set(inside))
 
         def has_effect() -> bool:
-            first, *others = (Held(model, self.holds, self.engine) for model in models)
+            first, *others = map(self._held, models)
             return not all(map(first.acts_like, others))
 
         for name in () if has_effect() else stimuli(self.model):
@@ -152,8 +195,8 @@ class Problem:
         if not has_effect():
             raise InputError(
                 "this changes nothing in a scan, which has no noise, learning, moving stimuli or "
-                "read-outs. An event's own amplitude or position also takes the place of its "
-                "stimulus's.",
+                "read-outs, and chooses its own dt. An event's own amplitude or position also "
+                "takes the place of its stimulus's.",
                 Location(f"vary {varied.path}"),
             )
 

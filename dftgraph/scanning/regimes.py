@@ -1,55 +1,88 @@
 """The regime of a field: what it does when the inputs come on from rest, and then go."""
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import networkx as nx
+import numpy as np
 
 from dftgraph.model import Model
+from dftgraph.nodes import Array, Field
 from dftgraph.scanning.holding import Held
-from dftgraph.scanning.problem import Problem, Range
-from dftgraph.scanning.settling import SETTLED, Outcome, Outcomes, settle
+from dftgraph.scanning.settling import CHANGING, SETTLED, Outcome, Outcomes
 
 NO_PEAK, INPUT_DRIVEN, SELF_SUSTAINED = "no peak", "input-driven", "self-sustained"
 SELECTIVE, BOTH, SPREADING = "selective", "selective and self-sustained", "spreading"
-NEVER_SETTLES = "never settles"
-REGIMES = (NO_PEAK, INPUT_DRIVEN, SELECTIVE, SELF_SUSTAINED, BOTH, SPREADING, NEVER_SETTLES)
+NEVER_SETTLES, SPONTANEOUS = "never settles", "spontaneous"
+REGIMES = (
+    *(NO_PEAK, INPUT_DRIVEN, SELECTIVE, SELF_SUSTAINED, BOTH),
+    *(SPREADING, NEVER_SETTLES, SPONTANEOUS, CHANGING),
+)
 
-Regimes = dict[str, str]  # by field
+
+class Probe(NamedTuple):
+    """What the model does at one value. `counts` and `tops` are for each observed field."""
+
+    regimes: dict[str, str]  # by followed field
+    counts: list[int | None]  # of peaks with the inputs on, if it settles
+    tops: list[float]  # the highest activation then
+    covered: list[Array]  # for each stimulus, the sites at which it has half its height or more
+    steps: int  # of the longest run
 
 
-def regimes_of(held: Held, nodes: Sequence[str]) -> Regimes:
+def probe(held: Held) -> Probe:
     """The inputs come on one after another, and after each a copy of the run has them all removed.
 
     Equal inputs that came and went together would raise and drop their peaks in a lockstep that
     any noise or delay would break.
     """
-    simulation, left = held.at_rest(), []
-    for count in range(1, len(held.inputs) + 1) or [0]:
-        shown = settle(held.show(simulation, held.inputs[:count]))
-        can_remove = count and any(outcome.count != 0 for outcome in shown.values())
-        left.append(settle(held.show(copy.copy(simulation), [])) if can_remove else shown)
-    selecting, looped = selective(held, shown, nodes), in_loops(held.model)
+    run, removed = None, []
+    for count in range(1, len(held.inputs) + 1):
+        run = held.settle(held.inputs[:count], run)
+        can_remove = any(outcome.count != 0 for outcome in run.outcomes.values())
+        removed.append(held.settle([], run) if can_remove else run)
+    run = run or held.settle([])
+    shown, left = run.outcomes, [each.outcomes for each in removed] or [run.outcomes]
+    at_rest = left[0]
+    if held.inputs and any(each[name].count for each in left for name in held.followed):
+        at_rest = held.from_rest([])
+    selecting, looped = selective(held, shown, held.followed), in_loops(held.model)
 
     def regime(name: str) -> str:
         outcomes = [each[name] for each in (shown, *left)]
-        if any(outcome.motion != SETTLED for outcome in outcomes):
+        if any(outcome.restless for outcome in outcomes):
             return NEVER_SETTLES
+        if any(outcome.motion == CHANGING for outcome in outcomes):
+            return CHANGING
         if any(spreads(held, name, outcome) for outcome in outcomes):
             return SPREADING
-        if name in looped and any(each[name].peaks for each in left):
+        # A peak that forms without any input is no memory of one.
+        spontaneous = len(at_rest[name].peaks)
+        if name in looped and any(len(each[name].peaks) > spontaneous for each in left):
             return BOTH if name in selecting else SELF_SUSTAINED
         if name in selecting:
             return SELECTIVE
-        return INPUT_DRIVEN if shown[name].peaks else NO_PEAK
+        if len(shown[name].peaks) > spontaneous:
+            return INPUT_DRIVEN
+        return SPONTANEOUS if spontaneous else NO_PEAK
 
-    return {name: regime(name) for name in nodes}
+    fields = [shown[n] for n in held.observed if isinstance(held.model.nodes[n], Field)]
+    return Probe(
+        {name: regime(name) for name in held.followed},
+        [field.count if field.motion == SETTLED else None for field in fields],
+        [field.top[1] if field.motion == SETTLED else np.nan for field in fields],
+        [_above_half_height(pattern) for patterns in held.shown for pattern in patterns.values()],
+        max(each.steps for each in (run, *removed)),
+    )
+
+
+def _above_half_height(pattern: Array) -> Array:
+    return np.abs(pattern) >= np.abs(pattern).max() / 2
 
 
 def spreads(held: Held, name: str, outcome: Outcome) -> bool:
     """Whether activation fills the field, or peaks have multiplied beyond the inputs."""
-    peaks = outcome.peaks or []
+    peaks = outcome.peaks
     surplus = len(peaks) > max(1, len(held.inputs))
     return outcome.full or (surplus and not all(held.reach(name)[peak].any() for peak in peaks))
 
@@ -63,15 +96,14 @@ def selective(held: Held, shown: Outcomes, nodes: Sequence[str]) -> set[str]:
     rivals = [n for n in nodes if (shown[n].peaks if held.model.dims(n) else a_node_is_on)]
     if len(held.inputs) < 2 or not rivals:
         return set()
-    found, simulation = set(), held.at_rest()
+    found = set()
     for left_out in held.inputs:
-        simulation.reset()
-        others = [each for each in held.inputs if each is not left_out]
-        without = settle(held.show(simulation, others))
+        without = held.from_rest([each for each in held.inputs if each is not left_out])
         found |= {
             name
             for name in rivals
-            if not shown[name].restless and without[name].peaks_absent_from(shown[name])
+            if shown[name].motion == without[name].motion == SETTLED
+            and without[name].peaks_absent_from(shown[name])
         }
     return found
 
@@ -82,37 +114,3 @@ def in_loops(model: Model) -> set[str]:
     live.remove_nodes_from([name for name, node in model.wiring.nodes("node") if node.silent])
     loops = [group for group in nx.strongly_connected_components(live) if len(group) > 1]
     return {*nx.nodes_with_selfloops(live)}.union(*loops)
-
-
-def stretches(
-    problem: Problem, tick: Callable[[], None]
-) -> Iterator[tuple[str, str, float, float]]:
-    """Each field's regimes along the first parameter: the field, the regime, and its two ends."""
-    varied, found = problem.ranges[0], {}
-    for value in varied.values(problem.points):
-        found[value] = regimes_of(problem.at(value), problem.nodes)
-        tick()
-    gaps = list(pairwise(found))
-    while gaps:
-        low, high = gaps.pop()
-        if found[low] != found[high] and (middle := varied.between(low, high)) is not None:
-            found[middle] = regimes_of(problem.at(middle), problem.nodes)
-            gaps += [(low, middle), (middle, high)]
-    for name in problem.nodes:
-        for stretch in _joined({value: found[value][name] for value in sorted(found)}, varied):
-            yield name, *stretch
-
-
-def _joined(regimes: dict[float, str], varied: Range) -> list[tuple[str, float, float]]:
-    """Right at an edge a state may be too slow to settle, so slivers go to the stretch below."""
-    edges = [
-        (one + other) / 2 for one, other in pairwise(regimes) if regimes[one] != regimes[other]
-    ]
-    names = [name for name, _ in groupby(regimes.values())]
-    joined: list[tuple[str, float, float]] = []
-    for name, (low, high) in zip(names, pairwise([varied.low, *edges, varied.high]), strict=True):
-        if joined and (name == joined[-1][0] or high - low < varied.least_gap):
-            joined[-1] = *joined[-1][:2], high
-        else:
-            joined.append((name, low, high))
-    return joined

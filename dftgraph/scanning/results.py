@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 from dftgraph.errors import InputError, unknown
 from dftgraph.printing import WIDTH_MM
 from dftgraph.scanning.problem import Problem
-from dftgraph.scanning.regimes import BOTH, INPUT_DRIVEN, SELECTIVE, SELF_SUSTAINED
-from dftgraph.scanning.settling import SETTLED
+from dftgraph.scanning.settling import CHANGING, SETTLED
 from dftgraph.scanning.sweeping import Instability
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+FROM_REST = "from rest"  # the direction of an edge that no sweep passes
 COLUMNS = {
     "instabilities": Instability._fields,
     "states": ("node", "direction", "value", "state", "peaks", "size", "top_least", "top_most"),
@@ -120,29 +120,32 @@ class Scan:
         varied = self.problem.ranges[0]
         text = varied.text
         yield f"{node}, as {varied.path} goes from {varied.low:g} to {varied.high:g} and back:"
-        for direction, value, *counts, name in (changes := self.of("instabilities", node)):
+        changes = [row for row in self.of("instabilities", node) if row[0] != FROM_REST]
+        for direction, value, *counts, name in changes:
             peaks = "" if None in counts else " (peaks: {} to {})".format(*counts)
             yield f"  {direction:<4} at {text(value)}: {name}{peaks}"
-        if not changes:
-            yield "  It gains and loses no peak."
-        for (direction, state), run in groupby(self.of("states", node), lambda r: (r[0], r[2])):
+        states = self.of("states", node)
+        if not changes and all(row[2] != CHANGING for row in states):
+            yield "  It passes no instability."
+        for (direction, state), run in groupby(states, lambda row: (row[0], row[2])):
+            values = [row[1] for row in run]
             if state != SETTLED:
-                values = [row[1] for row in run]
                 span = f"from {text(values[0])} to {text(values[-1])}"
                 yield f"  {direction:<4} {span}: no fixed point is reached; it is {state}"
 
         yield f"{node}, starting from rest:"
-        previous = None
+        edges = {row[1]: row[-1] for row in self.of("instabilities", node) if row[0] == FROM_REST}
         for regime, low, high in (regimes := self.of("regimes", node)):
-            is_memory = {previous, regime} in ({INPUT_DRIVEN, SELF_SUSTAINED}, {SELECTIVE, BOTH})
-            edge = f" (memory instability at {text(low)})" if is_memory else ""
+            edge = f" (at {text(low)}: {edges[low]})" if low in edges else ""
             yield f"  {text(low)} to {text(high)}: {regime}{edge}"
-            previous = regime
         if varied.own is not None and varied.low <= varied.own <= varied.high:
             regime, *ends = next(each for each in regimes if varied.own <= each[2])
             gaps = [abs(varied.own - end) for end in ends if varied.low < end < varied.high]
             margin = f", {text(min(gaps))} from the nearest edge" if gaps else ""
             yield f"  The model has {varied.own:g}: {regime}{margin}."
+        if names := self.problem.inputs_to_hold(node):
+            options = " or ".join(f"--hold {name}" for name in names)
+            yield f"  No input to it was on. To see whether one raises a peak, add {options}."
         if regimes := self.of("map", node):
             found = ", ".join(dict.fromkeys(regime for *_, regime in regimes))
             yield f"{node}, over {varied.path} and {self.problem.ranges[1].path}: {found}."

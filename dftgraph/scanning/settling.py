@@ -1,13 +1,17 @@
 """Running a model until it stands still, or until it is clear that it will not."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import networkx as nx
 import numpy as np
+from scipy import ndimage
 
 from dftgraph.errors import DivergenceError
 from dftgraph.model import Model
-from dftgraph.nodes import Array, Delay, Field, Stage
+from dftgraph.nodes import Array, Delay, Field
 from dftgraph.nodes.dimensions import Dims
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.events.peaks import find_peaks
@@ -15,14 +19,22 @@ from dftgraph.study.design.events.peaks import find_peaks
 SETTLED, CHANGING = "settled", "still changing"
 OSCILLATING, DRIFTING, DIVERGING = "oscillating", "drifting", "diverging"
 
-# How long each round runs unobserved and then observed, in units of the slowest time constant.
+# How long a round runs unobserved and then observed, in units of the slowest time constant.
 # Just past a fold, a state lingers for about pi / sqrt(distance) of these before it jumps.
-ROUNDS = (16, 32, 64, 128, 256, 512, 1024)
-SAMPLES = 64  # in a round
+FIRST_ROUND, LAST_ROUND = 16, 1024
+# A loop through an integrator can be far slower than any tau. So while a node is still changing,
+# rounds go on beyond the last one, until they take so many steps or updates of sites.
+MAX_STEPS, MAX_UPDATES = 2**18, 2**26
+SAMPLES = 64  # in the first round, and more in later ones
+MAX_SAMPLES, MAX_SAMPLED_SITES = 512, 2**22
 STILL = 1e-5  # the most that a fixed point may move in a round, as a share of its size
-VISIBLE = 0.005  # a node that moves less in the last round is not said to move
+VISIBLE = 0.005  # a field that moves less in the last round is not said to move
+ROUNDING = 1e-6  # any movement of an integrator above this share of its size may add up
 NUDGE = 0.005  # of activation, and less where the output is steeper than usual
 FULL = 0.8  # a field is full when more than this share of its sites is above threshold
+# At the very onset of an oscillation, twice the time or half the step leaves this share of the
+# swing. Less is left of one that dies out, and more of one that lasts.
+DYING = math.sqrt(0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +42,27 @@ class Outcome:
     """What one node has come to."""
 
     motion: str
-    activation: Array  # at the end
-    peaks: list[Array] | None  # a mask of the sites of each; None if their number keeps changing
+    dims: Dims
+    activation: Array  # at the end, or the mean over time if it oscillates
+    count: int | None  # of peaks; None if it keeps changing
     top: tuple[float, float]  # the least and the most that its highest site reaches over time
+    swing: float = 0.0  # the most that a site moves over time
+    grows: bool = False  # whether the swing is much wider than in the round before
 
-    @property
-    def count(self) -> int | None:
-        return None if self.peaks is None else len(self.peaks)
+    @classmethod
+    def fixed_point(cls, activation: Array, dims: Dims) -> "Outcome":
+        activation = _rounded(activation)
+        count = len(find_peaks(activation, dims))
+        return cls(SETTLED, dims, activation, count, (float(activation.max()),) * 2)
+
+    @classmethod
+    def divergence(cls, dims: Dims) -> "Outcome":
+        return cls(DIVERGING, dims, np.array(np.nan), None, (np.nan, np.nan))
+
+    @cached_property
+    def peaks(self) -> list[Array]:
+        """A mask of the sites of each."""
+        return find_peaks(self.activation, self.dims) if self.count else []
 
     @property
     def restless(self) -> bool:
@@ -52,40 +78,61 @@ class Outcome:
         sites = self.activation.size
         return not self.restless and sites > 1 and self.active_sites > FULL * sites
 
-    def peaks_absent_from(self, other: "Outcome") -> int:
-        """How many of its peaks share no site with a peak of the other."""
-        return sum(not (other.activation[peak] > 0).any() for peak in self.peaks or ())
+    def peaks_absent_from(self, other: "Outcome") -> list[Array]:
+        """Those of its peaks that share no site with a peak of the other."""
+        return [peak for peak in self.peaks if not other.is_active_in(peak)]
+
+    def is_active_in(self, sites: Array) -> bool:
+        return bool(((self.activation > 0) & sites).any())
+
+    def reaches_beyond(self, other: "Outcome") -> bool:
+        """Whether it is active more than two sites away from the peaks of the other.
+
+        On a grid, even the border of a peak that grows smoothly jumps by a site or two.
+        """
+        borders = ["wrap" if dim.ring else "constant" for dim in self.dims]
+        return self.is_active_in(~ndimage.maximum_filter(other.activation > 0, 5, mode=borders))
 
 
-Outcomes = dict[str, Outcome]  # for each field, integrator and other node that changes with them
+Outcomes = dict[str, Outcome]  # by field or integrator
 
 
-def settle(simulation: Simulation) -> Outcomes:
-    """Go on with a run, in rounds of doubling length, and say what each node comes to."""
+def settle(simulation: Simulation, names: Sequence[str]) -> Outcomes:
+    """Go on with a run, in rounds of doubling length, and say what each of these nodes comes to."""
     model, random = simulation.model, np.random.default_rng(0)
-    names = [name for name, node in model.nodes.items() if node.stage == Stage.FIELD]
     slowest = _slowest_in_steps(model, names)
-    earlier: dict[str, float] = {}
-    for length in ROUNDS:
-        _nudge(simulation, random)
+    sites = sum(math.prod(task.context.shape) for task in simulation.plan.tasks.values())
+    length, earlier = FIRST_ROUND, dict.fromkeys(names, 0.0)
+    while True:
+        _nudge(simulation, names, random)
+        steps = math.ceil(length * slowest)
+        samples = max(SAMPLES, min(4 * length, MAX_SAMPLES, MAX_SAMPLED_SITES // sites))
         try:
-            courses = _observe(simulation, names, math.ceil(length * slowest))
+            courses = _observe(simulation, names, steps, samples)
         except DivergenceError:
-            return dict.fromkeys(names, Outcome(DIVERGING, np.array(np.nan), None, (np.nan,) * 2))
+            return {name: Outcome.divergence(model.dims(name)) for name in names}
         swings = {name: float(np.ptp(course, axis=0).max()) for name, course in courses.items()}
-        moving = [n for n in names if swings[n] > STILL * max(1, np.abs(courses[n][-1]).max())]
-        visible = [name for name in moving if swings[name] > VISIBLE]
-        if all(
-            math.isclose(swings[name], earlier.get(name, 0), rel_tol=0.02)
-            and _goes_to_and_fro(courses[name])
-            for name in visible or moving
-        ):
+        moving, visible = _moving(model, courses, swings)
+        one_way = [name for name in visible or moving if not _goes_to_and_fro(courses[name])]
+        steady = all(math.isclose(swings[n], earlier[n], rel_tol=0.02) for n in visible or moving)
+        if steady and not one_way:
             break
-        earlier = swings
-    return {name: _outcome(courses[name], model.dims(name), name in visible) for name in names}
+        may_go_on = steps < min(MAX_STEPS, MAX_UPDATES / sites)
+        if length >= LAST_ROUND and not (visible and one_way and may_go_on):
+            break
+        length, earlier = 2 * length, swings
+
+    outcomes = {name: Outcome.fixed_point(courses[name][-1], model.dims(name)) for name in names}
+    outcomes |= {name: _motion(courses[name], model.dims(name), earlier[name]) for name in visible}
+    # A field that stands still may yet be switched by a node that has not come to rest.
+    changing = [name for name in names if outcomes[name].motion == CHANGING]
+    waiting = {name for layer in nx.bfs_layers(model.graph, changing) for name in layer}
+    for name in waiting.intersection(names):
+        outcomes[name] = replace(outcomes[name], motion=CHANGING)
+    return outcomes
 
 
-def _slowest_in_steps(model: Model, names: list[str]) -> float:
+def _slowest_in_steps(model: Model, names: Sequence[str]) -> float:
     nodes = model.nodes.values()
     taus = [tau for node in nodes for tau in node.time_constants.values()]
     taus += [getattr(model.nodes[name], "tau", 0) for name in names]  # a user's type may not say
@@ -93,23 +140,41 @@ def _slowest_in_steps(model: Model, names: list[str]) -> float:
     return max(1, (max(taus) + delays) / model.dt)
 
 
-def _nudge(simulation: Simulation, random: np.random.Generator) -> None:
+def _nudge(simulation: Simulation, names: Sequence[str], random: np.random.Generator) -> None:
     """Without noise, a balance between equal peaks would last even where it is unstable."""
-    for name, node in simulation.model.nodes.items():
-        if isinstance(node, Field):
+    for name in names:
+        if isinstance(node := simulation.model.nodes[name], Field):
             u = simulation[name]
             nudge = NUDGE * min(1, 4 / node.beta) * random.uniform(-1, 1, u.shape)
             # No site crosses the threshold, which would switch a step output early.
             simulation[name] = np.where((u + nudge > 0) == (u > 0), u + nudge, u - nudge)
 
 
-def _observe(simulation: Simulation, names: list[str], steps: int) -> dict[str, Array]:
+def _observe(
+    simulation: Simulation, names: Sequence[str], steps: int, samples: int
+) -> dict[str, Array]:
     """Run for so many steps, and return samples from about as many more, with time first."""
     simulation.advance(steps)
-    every = math.ceil(steps / SAMPLES) | 1  # odd, since too long a dt makes a period of two steps
+    every = math.ceil(steps / samples) | 1  # odd, since too long a dt makes a period of two steps
     spaced = simulation.advance(steps, names, every)
     last = simulation.advance(1, names)  # so that no period can hide between the samples
     return {name: np.concatenate([spaced[name], last[name]]) for name in names}
+
+
+def _moving(
+    model: Model, courses: dict[str, Array], swings: dict[str, float]
+) -> tuple[list[str], list[str]]:
+    """The nodes that move at all, and those that move enough to be reported."""
+    moving, visible = [], []
+    for name, swing in swings.items():
+        size = max(1, np.abs(courses[name][-1]).max())
+        leaks = bool(model.nodes[name].time_constants)
+        if swing > size * (STILL if leaks else ROUNDING):
+            moving.append(name)
+            creeps = not leaks and not _goes_to_and_fro(courses[name])
+            if swing > VISIBLE or creeps:
+                visible.append(name)
+    return moving, visible
 
 
 def _goes_to_and_fro(course: Array) -> bool:
@@ -118,18 +183,26 @@ def _goes_to_and_fro(course: Array) -> bool:
     return bool(travelled.max() > 3 * np.ptp(course, axis=0).max())
 
 
-def _outcome(course: Array, dims: Dims, moves: bool) -> Outcome:
-    course = np.where(np.abs(course) < STILL, 0, course)  # a field that rests at 0 has no peak
-    tops, peaks = course.reshape(len(course), -1).max(axis=1), find_peaks(course[-1], dims)
-    if not moves:
-        return Outcome(SETTLED, course[-1].copy(), peaks, (float(tops[-1]),) * 2)
-    same_count = all(len(find_peaks(sample, dims)) == len(peaks) for sample in course)
-    # A drifting peak keeps its size while the sites that it covers change.
+def _rounded(activation: Array) -> Array:
+    """A field that rests at 0 has no peak."""
+    return np.where(np.abs(activation) < STILL, 0, activation)
+
+
+def _motion(course: Array, dims: Dims, earlier_swing: float) -> Outcome:
+    course, swing = _rounded(course), float(np.ptp(course, axis=0).max())
+    tops = course.reshape(len(course), -1).max(axis=1)
+    top = float(tops.min()), float(tops.max())
     active = (course > 0).reshape(len(course), -1)
+    distinct = {sites.tobytes(): sample for sites, sample in zip(active, course, strict=True)}
+    count, *other_counts = {len(find_peaks(sample, dims)) for sample in distinct.values()}
+    # A drifting peak keeps its size while the sites that it covers change.
     covered_at_times = (active.any(axis=0) & ~active.all(axis=0)).sum()
-    if same_count and covered_at_times > 2 + 4 * np.ptp(active.sum(axis=1)):
-        motion = DRIFTING
-    else:
-        motion = OSCILLATING if _goes_to_and_fro(course) else CHANGING
-    known = peaks if same_count or motion == CHANGING else None
-    return Outcome(motion, course[-1].copy(), known, (float(tops.min()), float(tops.max())))
+    if not other_counts and covered_at_times > 2 + 4 * np.ptp(active.sum(axis=1)):
+        return Outcome(DRIFTING, dims, course[-1].copy(), count, top, swing)
+    if not _goes_to_and_fro(course):
+        return replace(Outcome.fixed_point(course[-1], dims), motion=CHANGING, top=top)
+    mean = course.mean(axis=0)
+    if swing < DYING * earlier_swing:
+        return Outcome.fixed_point(mean, dims)
+    grows = swing > 1.5 * earlier_swing
+    return Outcome(OSCILLATING, dims, mean, None if other_counts else count, top, swing, grows)

@@ -1,26 +1,38 @@
 """Moving a parameter up and then down, while the model carries its state along."""
 
-import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dftgraph.scanning.holding import Held
 from dftgraph.scanning.problem import Problem
 from dftgraph.scanning.regimes import in_loops, selective, spreads
-from dftgraph.scanning.settling import DIVERGING, DRIFTING, OSCILLATING, Outcome, Outcomes, settle
-from dftgraph.simulation import Simulation
+from dftgraph.scanning.settling import (
+    CHANGING,
+    DIVERGING,
+    DRIFTING,
+    OSCILLATING,
+    Outcome,
+    Outcomes,
+)
+from dftgraph.scanning.step_size import Run
 
 FAINT = 0.5  # a peak that is lower than this may not yet have passed its detection instability
 MOTIONS = {OSCILLATING: "oscillation", DRIFTING: "drift", DIVERGING: "divergence"}
+MEMORY, CROSSING = "memory", "threshold crossing"
 
 
-class Stop(NamedTuple):
-    """The model as it has settled at one value. Its simulation is only ever copied."""
+@dataclass(frozen=True, eq=False)
+class Stop:
+    """The model as it has settled at one value."""
 
     value: float
     held: Held
-    simulation: Simulation
-    outcomes: Outcomes
+    run: Run
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.run.outcomes
 
 
 class Instability(NamedTuple):
@@ -39,29 +51,30 @@ class Sweep:
         self.problem, self.varied, self.tick = problem, problem.ranges[0], tick
         self.instabilities: list[Instability] = []
 
-    def stops(self) -> Iterator[tuple[str, Stop]]:
-        """The direction and the state at each point, and on both sides of each instability."""
-        values = self.varied.values(self.problem.points)
+    def stops(self, values: Sequence[float]) -> Iterator[tuple[str, Stop]]:
+        """The direction and the state at each value, and on both sides of each instability."""
         here = self._go(None, values[0])
         for direction, goals in (("up", values), ("down", values[::-1])):
             yield direction, here
+            known = dict.fromkeys(self.problem.nodes, here)
             for goal in goals:
                 while here.value != goal:
                     before, after = self._next_change(here, goal)
-                    self.instabilities += self._instabilities(before, after, direction)
                     if before is not here:
                         yield direction, before
                     yield direction, (here := after)
+                    known |= dict.fromkeys(self._known(before), before)
+                    self.instabilities += self._instabilities(known, after, direction)
+                    known |= dict.fromkeys(self._known(after), after)
                 self.tick()
 
     def _go(self, start: Stop | None, value: float) -> Stop:
         held = self.problem.at(value)
-        if start is None or start.outcomes[self.problem.nodes[0]].motion == DIVERGING:
-            simulation = held.at_rest()
-        else:
-            simulation = copy.copy(start.simulation)
-            simulation.edit(held.model)
-        return Stop(value, held, simulation, settle(held.show(simulation, held.inputs)))
+        return Stop(value, held, held.settle(held.inputs, start.run if start else None))
+
+    def _known(self, stop: Stop) -> list[str]:
+        """The followed fields of which it is clear what they come to."""
+        return [name for name in self.problem.nodes if stop.outcomes[name].motion != CHANGING]
 
     def _changed(self, one: Stop, other: Stop) -> list[str]:
         return [n for n in self.problem.nodes if _differ(one.outcomes[n], other.outcomes[n])]
@@ -80,26 +93,42 @@ class Sweep:
             near, far = (near, middle) if self._changed(near, middle) else (middle, far)
         return near, far
 
-    def _instabilities(self, before: Stop, after: Stop, direction: str) -> list[Instability]:
-        if not (changed := self._changed(before, after)):
-            return []
-        lasting = self._changed(before, self._go(after, before.value))
-        selecting = selective(after.held, after.outcomes, changed)
-        value, found = (before.value + after.value) / 2, []
-        for node in changed:
-            counts = before.outcomes[node].count, after.outcomes[node].count
-            name = _name(node, before, after, node in lasting, node in selecting)
-            found.append(Instability(node, direction, value, *counts, name))
-        return found
+    def _instabilities(
+        self, known: dict[str, Stop], after: Stop, direction: str
+    ) -> Iterator[Instability]:
+        """The changes since the last stop at which each field was not still changing.
+
+        Right at an edge a state is too slow to settle. A wider gap does not show where an edge is.
+        """
+        changed: dict[Stop, list[str]] = {}
+        for node in self._known(after):
+            before = known[node]
+            is_close = abs(before.value - after.value) <= self.varied.widest_edge
+            if is_close and node in self._known(before) and node in self._changed(before, after):
+                changed.setdefault(before, []).append(node)
+        for before, nodes in changed.items():
+            lasting = self._changed(before, self._go(after, before.value))
+            selecting = selective(after.held, after.outcomes, nodes)
+            for node in nodes:
+                counts = before.outcomes[node].count, after.outcomes[node].count
+                if name := _name(node, before, after, node in lasting, node in selecting):
+                    value = (before.value + after.value) / 2
+                    yield Instability(node, direction, value, *counts, name)
 
 
 def _differ(one: Outcome, other: Outcome) -> bool:
+    if CHANGING in (one.motion, other.motion):
+        return one.motion != other.motion
     if one.restless or other.restless:
-        counts = {one.count, other.count}
-        return one.restless != other.restless or (len(counts) > 1 and None not in counts)
-    moved = one.peaks_absent_from(other) or other.peaks_absent_from(one)
-    ignites = _ignites(one, other) or _ignites(other, one)
-    return bool(moved) or ignites or (one.count, one.full) != (other.count, other.full)
+        return one.restless != other.restless or (one.motion == DIVERGING) != (
+            other.motion == DIVERGING
+        )
+    if (one.count, one.full) != (other.count, other.full):
+        return True
+    return not one.full and any(
+        a.peaks_absent_from(b) or a.reaches_beyond(b) or _ignites(a, b)
+        for a, b in ((one, other), (other, one))
+    )
 
 
 def _ignites(faint: Outcome, strong: Outcome) -> bool:
@@ -108,14 +137,16 @@ def _ignites(faint: Outcome, strong: Outcome) -> bool:
     return grows and faint.top[1] < min(FAINT, strong.top[1] - FAINT / 2)
 
 
-def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> str:
-    """The textbook name of a change.
+def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> str | None:
+    """The textbook name of a change, or None if a peak has only moved quickly.
 
     `lasts` says that it stays when the parameter steps back, and `selects` that a peak is kept out.
     """
     old, new = before.outcomes[node], after.outcomes[node]
-    if old.restless != new.restless:
-        return f"{MOTIONS[new.motion]} begins" if new.restless else f"{MOTIONS[old.motion]} ends"
+    if old.restless or new.restless:
+        if new.restless and old.motion != DIVERGING:
+            return f"{MOTIONS[new.motion]} begins"
+        return f"{MOTIONS[old.motion]} ends"
     if spreads(after.held, node, new) and new.active_sites > old.active_sites:
         return "spreading"
     if old.full:
@@ -124,11 +155,28 @@ def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> s
     lost = old.peaks_absent_from(new) or _ignites(new, old)
     if lost and (gained or selects):
         return "selection"
-    if not (gained or lost):
-        return "fusion" if (new.count or 0) < (old.count or 0) else "splitting"
-    if not lasts:
-        return "threshold crossing"
     if gained:
+        if not lasts:
+            return CROSSING
         return "detection and selection" if selects and not old.peaks else "detection"
-    sustained = not before.held.inputs and node in in_loops(before.held.model)
-    return "memory" if sustained else "reverse detection"
+    if lost:
+        if not lasts:
+            return CROSSING
+        return MEMORY if _loses_sustained_peak(node, before, after) else "reverse detection"
+    if len(new.peaks) != len(old.peaks):
+        return "fusion" if len(new.peaks) < len(old.peaks) else "splitting"
+    if not lasts:
+        return None
+    if new.reaches_beyond(old):
+        return "shift" if old.reaches_beyond(new) else "widening"
+    return "narrowing"
+
+
+def _loses_sustained_peak(node: str, before: Stop, after: Stop) -> bool:
+    """Whether a peak that collapses did not need the inputs, even if they are on."""
+    if node not in in_loops(before.held.model):
+        return False
+    if not before.held.inputs:
+        return True
+    lost = before.outcomes[node].peaks_absent_from(after.outcomes[node])
+    return any(map(before.held.settle([], before.run).outcomes[node].is_active_in, lost))
