@@ -70,7 +70,7 @@ def scan(
         if not bar.tasks:
             bar.start()
             bar.add_task("Points", total=total)
-        bar.update(bar.task_ids[0], completed=done)
+        bar.update(bar.task_ids[0], completed=done, total=total)
 
     try:
         found = scanning.scan(

@@ -1,7 +1,7 @@
 """A model under constant conditions: stimuli that do not change, and no learning."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
@@ -13,7 +13,7 @@ from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.nodes import Array, Noise, Stage, Stimulus
 from dftgraph.nodes.dimensions import align, names_of
-from dftgraph.scanning.settling import Outcomes
+from dftgraph.scanning.settling import Outcomes, dynamic_nodes
 from dftgraph.scanning.step_size import Run, StepSize, settle_equations
 from dftgraph.simulation import Simulation
 
@@ -28,8 +28,8 @@ class Held:
 
     `inputs` has an entry for each event or stimulus that can raise a peak at some place, and that a
     probe may therefore take away. The strongest comes first. `background` is what always stays:
-    inhibitory stimuli, uniform boosts of a field, frozen traces and weights, and stimuli that reach
-    no followed field. `observed` names the followed fields, and all that drive them.
+    inhibitory stimuli, uniform boosts of a field, and the frozen traces and weights. Of the fields,
+    it has only the `followed` ones and those that drive them.
     """
 
     def __init__(
@@ -42,19 +42,17 @@ class Held:
     ) -> None:
         require_stable(model)
         learning = [name for name, node in model.nodes.items() if node.stage == Stage.LEARNING]
-        self.model, self.followed = _simplified(model, learning), followed
+        self.model, self.followed = _driving(_simplified(model, learning), followed), followed
         self.engine, self.step_size = engine, step_size
         self._reused: dict[int, Simulation] = {}  # by the divisor of dt
-        sources = upstream(self.model, followed)
-        fields = [name for name, node in model.nodes.items() if node.stage == Stage.FIELD]
-        self.observed = [name for name in fields if name in sources]
+        kept = self.model.nodes
         self.background = [
-            {name: model.nodes[name].start(model.context(name))["output"] for name in learning}
+            {n: model.nodes[n].start(model.context(n))["output"] for n in learning if n in kept}
         ]
         self.inputs: list[Patterns] = []
-        self.shown = [_render(model, hold) for hold in [*always_on(model), *holds]]
+        self.shown = [_render(model, hold, kept) for hold in [*always_on(model), *holds]]
         for patterns in self.shown:
-            is_input = any(_is_input(model, n, patterns[n]) for n in sources.intersection(patterns))
+            is_input = any(_is_input(model, *shown) for shown in patterns.items())
             (self.inputs if is_input else self.background).append(patterns)
         self.inputs.sort(key=_strongest_first)
 
@@ -70,25 +68,27 @@ class Held:
         """Show these inputs, from rest or from where an earlier run has ended."""
 
         def begin(divisor: int) -> Simulation:
-            if start is None or start.diverges:
+            if start is None:
                 return self._show(self._at_rest(divisor), inputs)
             simulation, model = copy.copy(start.simulation), _with_step(self.model, divisor)
             if simulation.model is not model:
                 simulation.edit(model)
             return self._show(simulation, inputs)
 
-        return settle_equations(begin, self.observed, self.step_size)
+        return settle_equations(begin, self.step_size)
 
     def from_rest(self, inputs: Sequence[Patterns]) -> Outcomes:
         """As `settle`, but nothing goes on from here, so one simulation serves many calls."""
 
         def begin(divisor: int) -> Simulation:
-            if divisor not in self._reused:
-                self._reused[divisor] = self._at_rest(divisor)
-            self._reused[divisor].reset()
-            return self._show(self._reused[divisor], inputs)
+            simulation = self._reused.get(divisor)
+            # A run that diverges loses nodes.
+            if simulation is None or simulation.model.nodes.keys() != self.model.nodes.keys():
+                simulation = self._reused[divisor] = self._at_rest(divisor)
+            simulation.reset()
+            return self._show(simulation, inputs)
 
-        return settle_equations(begin, self.observed, self.step_size).outcomes
+        return settle_equations(begin, self.step_size).outcomes
 
     def _at_rest(self, divisor: int) -> Simulation:
         return Simulation(_with_step(self.model, divisor), engine=self.engine, noise=False)
@@ -184,10 +184,10 @@ def as_given(hold: str | Event) -> str | dict[str, Any]:
     return {key: value for key, value in hold.to_row().items() if key not in TIMES}
 
 
-def _render(model: Model, hold: str | Event) -> Patterns:
+def _render(model: Model, hold: str | Event, kept: Container[str]) -> Patterns:
     amplitude, position = (None, {}) if isinstance(hold, str) else (hold.amplitude, hold.position)
     patterns = {}
-    for name in nodes_showing(model, hold):
+    for name in (name for name in nodes_showing(model, hold) if name in kept):
         place = {dim: x for dim, x in position.items() if dim in names_of(model.dims(name))}
         patterns[name] = stimuli(model)[name].render(model.context(name), amplitude, place)
     return patterns
@@ -203,6 +203,12 @@ def _strongest_first(patterns: Patterns) -> tuple[float, list[tuple[str, int]]]:
     """Equal inputs go by name and place, so that the order of lines in a file decides nothing."""
     places = sorted((name, int(pattern.argmax())) for name, pattern in patterns.items())
     return -max(float(pattern.max()) for pattern in patterns.values()), places
+
+
+def _driving(model: Model, followed: Sequence[str]) -> Model:
+    """The model without the fields and integrators that cannot affect the followed ones."""
+    sources = upstream(model, followed)
+    return model.without(*(n for n in dynamic_nodes(model) if n not in sources))
 
 
 def _with_step(model: Model, divisor: int) -> Model:

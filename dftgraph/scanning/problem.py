@@ -106,7 +106,7 @@ class Problem:
     def at(self, *values: float) -> Held:
         """The model with these values of the first parameter and, if given, the second."""
         changes = {varied.path: value for varied, value in zip(self.ranges, values, strict=False)}
-        return self._held(self._set(changes))
+        return self._held(self._set(changes), self.nodes)
 
     def conditions(self) -> Iterator[str]:
         """Sentences that say what was on, off and frozen."""
@@ -143,8 +143,8 @@ class Problem:
         ]
         return list(dict.fromkeys(names))
 
-    def _held(self, model: Model) -> Held:
-        return Held(model, self.holds, self.nodes, self.engine, self.step_size)
+    def _held(self, model: Model, followed: Sequence[str]) -> Held:
+        return Held(model, self.holds, followed, self.engine, self.step_size)
 
     def _set(self, values: Mapping[str, float]) -> Model:
         changes = [Change(path, value, Location(f"vary {path}")) for path, value in values.items()]
@@ -184,7 +184,7 @@ class Problem:
         models.append(self._set(inside))
 
         def has_effect() -> bool:
-            first, *others = map(self._held, models)
+            first, *others = (self._held(model, _chosen(model, ())) for model in models)
             return not all(map(first.acts_like, others))
 
         for name in () if has_effect() else stimuli(self.model):

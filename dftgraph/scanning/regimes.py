@@ -21,7 +21,7 @@ REGIMES = (
 
 
 class Probe(NamedTuple):
-    """What the model does at one value. `counts` and `tops` are for each observed field."""
+    """What the model does at one value. `counts` and `tops` are for each field."""
 
     regimes: dict[str, str]  # by followed field
     counts: list[int | None]  # of peaks with the inputs on, if it settles
@@ -66,7 +66,7 @@ def probe(held: Held) -> Probe:
             return INPUT_DRIVEN
         return SPONTANEOUS if spontaneous else NO_PEAK
 
-    fields = [shown[n] for n in held.observed if isinstance(held.model.nodes[n], Field)]
+    fields = [shown[name] for name, node in held.model.nodes.items() if isinstance(node, Field)]
     return Probe(
         {name: regime(name) for name in held.followed},
         [field.count if field.motion == SETTLED else None for field in fields],

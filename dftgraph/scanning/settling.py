@@ -9,9 +9,10 @@ import networkx as nx
 import numpy as np
 from scipy import ndimage
 
+from dftgraph.engines.base import ran_away
 from dftgraph.errors import DivergenceError
 from dftgraph.model import Model
-from dftgraph.nodes import Array, Delay, Field
+from dftgraph.nodes import Array, Delay, Field, Stage
 from dftgraph.nodes.dimensions import Dims
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.events.peaks import find_peaks
@@ -43,11 +44,10 @@ class Outcome:
 
     motion: str
     dims: Dims
-    activation: Array  # at the end, or the mean over time if it oscillates
+    activation: Array  # at the end, or at the centre of its oscillation
     count: int | None  # of peaks; None if it keeps changing
     top: tuple[float, float]  # the least and the most that its highest site reaches over time
     swing: float = 0.0  # the most that a site moves over time
-    grows: bool = False  # whether the swing is much wider than in the round before
 
     @classmethod
     def fixed_point(cls, activation: Array, dims: Dims) -> "Outcome":
@@ -97,9 +97,15 @@ class Outcome:
 Outcomes = dict[str, Outcome]  # by field or integrator
 
 
-def settle(simulation: Simulation, names: Sequence[str]) -> Outcomes:
-    """Go on with a run, in rounds of doubling length, and say what each of these nodes comes to."""
+def dynamic_nodes(model: Model) -> list[str]:
+    """The fields, the integrators and any other nodes that change with them."""
+    return [name for name, node in model.nodes.items() if node.stage == Stage.FIELD]
+
+
+def settle(simulation: Simulation) -> Outcomes:
+    """Go on with a run, in rounds of doubling length, and say what each node comes to."""
     model, random = simulation.model, np.random.default_rng(0)
+    names = dynamic_nodes(model)
     slowest = _slowest_in_steps(model, names)
     sites = sum(math.prod(task.context.shape) for task in simulation.plan.tasks.values())
     length, earlier = FIRST_ROUND, dict.fromkeys(names, 0.0)
@@ -110,7 +116,7 @@ def settle(simulation: Simulation, names: Sequence[str]) -> Outcomes:
         try:
             courses = _observe(simulation, names, steps, samples)
         except DivergenceError:
-            return {name: Outcome.divergence(model.dims(name)) for name in names}
+            return _settle_undiverged(simulation, names)
         swings = {name: float(np.ptp(course, axis=0).max()) for name, course in courses.items()}
         moving, visible = _moving(model, courses, swings)
         one_way = [name for name in visible or moving if not _goes_to_and_fro(courses[name])]
@@ -122,14 +128,31 @@ def settle(simulation: Simulation, names: Sequence[str]) -> Outcomes:
             break
         length, earlier = 2 * length, swings
 
-    outcomes = {name: Outcome.fixed_point(courses[name][-1], model.dims(name)) for name in names}
+    outcomes = {n: Outcome.fixed_point(_centre(courses[n]), model.dims(n)) for n in names}
     outcomes |= {name: _motion(courses[name], model.dims(name), earlier[name]) for name in visible}
     # A field that stands still may yet be switched by a node that has not come to rest.
     changing = [name for name in names if outcomes[name].motion == CHANGING]
-    waiting = {name for layer in nx.bfs_layers(model.graph, changing) for name in layer}
-    for name in waiting.intersection(names):
+    for name in _downstream(model, changing).intersection(names):
         outcomes[name] = replace(outcomes[name], motion=CHANGING)
     return outcomes
+
+
+def _settle_undiverged(simulation: Simulation, names: Sequence[str]) -> Outcomes:
+    """Take the nodes that have diverged out of the run, with all that they drive, and go on."""
+    model = simulation.model
+    with np.errstate(all="ignore"):
+        diverged = [name for name in names if ran_away(simulation[name])]
+        # If only an operator has diverged, it is not known which fields are spared.
+        lost = _downstream(model, diverged or names).intersection(names)
+        simulation.edit(model.without(*lost))
+    outcomes = {name: Outcome.divergence(model.dims(name)) for name in names}
+    if dynamic_nodes(simulation.model):
+        outcomes |= settle(simulation)
+    return outcomes
+
+
+def _downstream(model: Model, names: Sequence[str]) -> set[str]:
+    return set(names).union(*(nx.descendants(model.graph, name) for name in names))
 
 
 def _slowest_in_steps(model: Model, names: Sequence[str]) -> float:
@@ -201,8 +224,12 @@ def _motion(course: Array, dims: Dims, earlier_swing: float) -> Outcome:
         return Outcome(DRIFTING, dims, course[-1].copy(), count, top, swing)
     if not _goes_to_and_fro(course):
         return replace(Outcome.fixed_point(course[-1], dims), motion=CHANGING, top=top)
-    mean = course.mean(axis=0)
     if swing < DYING * earlier_swing:
-        return Outcome.fixed_point(mean, dims)
-    grows = swing > 1.5 * earlier_swing
-    return Outcome(OSCILLATING, dims, mean, None if other_counts else count, top, swing, grows)
+        return Outcome.fixed_point(_centre(course), dims)
+    return Outcome(OSCILLATING, dims, _centre(course), None if other_counts else count, top, swing)
+
+
+def _centre(course: Array) -> Array:
+    """The mean over time. A site that keeps crossing the threshold is taken to lie on it."""
+    crossings = np.diff(course > 0, axis=0).sum(axis=0)
+    return np.where(crossings > 2, 0, course.mean(axis=0, dtype=float))

@@ -5,14 +5,25 @@ oscillate or diverge where they do not, so any such motion is tried again with s
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dftgraph.scanning.settling import DIVERGING, DYING, OSCILLATING, Outcome, Outcomes, settle
+from dftgraph.scanning.settling import (
+    CHANGING,
+    DIVERGING,
+    DYING,
+    OSCILLATING,
+    SETTLED,
+    Outcome,
+    Outcomes,
+    settle,
+)
 from dftgraph.simulation import Simulation
 
-LONG_RUN = 50_000  # steps; a longer run is not repeated with ever shorter ones
+# In steps. After a long run a small oscillation is extrapolated, rather than tried yet again.
+LONG_RUN, LONGEST_RUN = 50_000, 2_000_000
+SMALL_SWING = 1.0  # of activation; a wider oscillation need not be centred on the fixed point
 MAX_DIVISOR = 64  # of dt, in a whole scan or for a run that diverges
 
 
@@ -31,37 +42,31 @@ class Run(NamedTuple):
     outcomes: Outcomes
     steps: int
 
-    @property
-    def restless(self) -> set[str]:
-        return {name for name, outcome in self.outcomes.items() if outcome.restless}
 
-    @property
-    def diverges(self) -> bool:
-        return any(outcome.motion == DIVERGING for outcome in self.outcomes.values())
-
-
-def settle_equations(
-    start: Callable[[int], Simulation], names: Sequence[str], step_size: StepSize
-) -> Run:
+def settle_equations(start: Callable[[int], Simulation], step_size: StepSize) -> Run:
     """`start` gives a new run from the same state each time, with dt divided by its argument."""
 
     def run(divisor: int) -> Run:
         simulation = start(divisor)
         began = simulation.step
-        return Run(simulation, settle(simulation, names), simulation.step - began)
+        return Run(simulation, settle(simulation), simulation.step - began)
 
     divisor = step_size.divisor
     first = fine = run(divisor)
-    while fine.restless and not (fine.diverges and divisor >= MAX_DIVISOR):
-        divisor *= 8 if fine.diverges else 2
+    while any(outcome.restless for outcome in fine.outcomes.values()):
+        diverges = any(outcome.motion == DIVERGING for outcome in fine.outcomes.values())
+        if diverges and divisor >= MAX_DIVISOR:
+            break
+        divisor *= 8 if diverges else 2
         coarse, fine = fine, run(divisor)
-        pairs = {name: (coarse.outcomes[name], fine.outcomes[name]) for name in names}
+        pairs = {name: (coarse.outcomes[name], fine.outcomes[name]) for name in fine.outcomes}
         if all(_agree(*pair) for pair in pairs.values()):
             break
-        if fine.steps > LONG_RUN:
+        is_small = all(outcome.swing < SMALL_SWING for outcome in fine.outcomes.values())
+        if fine.steps > (LONG_RUN if is_small else LONGEST_RUN):
             fine = fine._replace(outcomes={name: _limit(*pair) for name, pair in pairs.items()})
             break
-    if first.restless - fine.restless or first.diverges != fine.diverges:
+    if any(_was_of_the_step(first.outcomes[name], fine.outcomes[name]) for name in fine.outcomes):
         step_size.needed = max(step_size.needed, divisor)
     return fine
 
@@ -71,8 +76,14 @@ def _agree(coarse: Outcome, fine: Outcome) -> bool:
     return coarse.motion == fine.motion != DIVERGING and same_swing
 
 
+def _was_of_the_step(coarse: Outcome, fine: Outcome) -> bool:
+    if coarse.motion == DIVERGING:
+        return fine.motion not in (DIVERGING, CHANGING)
+    return coarse.restless and fine.motion == SETTLED
+
+
 def _limit(coarse: Outcome, fine: Outcome) -> Outcome:
     """The outcome for a step of 0. The square of a small oscillation's swing is linear in dt."""
-    if fine.motion == OSCILLATING and not fine.grows and fine.swing < DYING * coarse.swing:
+    if fine.motion == OSCILLATING and fine.swing < min(SMALL_SWING, DYING * coarse.swing):
         return Outcome.fixed_point(fine.activation, fine.dims)
     return fine

@@ -120,9 +120,7 @@ def _differ(one: Outcome, other: Outcome) -> bool:
     if CHANGING in (one.motion, other.motion):
         return one.motion != other.motion
     if one.restless or other.restless:
-        return one.restless != other.restless or (one.motion == DIVERGING) != (
-            other.motion == DIVERGING
-        )
+        return one.restless != other.restless
     if (one.count, one.full) != (other.count, other.full):
         return True
     return not one.full and any(
@@ -143,10 +141,8 @@ def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> s
     `lasts` says that it stays when the parameter steps back, and `selects` that a peak is kept out.
     """
     old, new = before.outcomes[node], after.outcomes[node]
-    if old.restless or new.restless:
-        if new.restless and old.motion != DIVERGING:
-            return f"{MOTIONS[new.motion]} begins"
-        return f"{MOTIONS[old.motion]} ends"
+    if old.restless != new.restless:
+        return f"{MOTIONS[new.motion]} begins" if new.restless else f"{MOTIONS[old.motion]} ends"
     if spreads(after.held, node, new) and new.active_sites > old.active_sites:
         return "spreading"
     if old.full:

@@ -121,7 +121,7 @@ def test_an_unstable_balance_between_equal_nodes_is_broken():
 
 def test_equal_inputs_compete_and_the_winner_has_hysteresis():
     found = dftgraph.scan(field(1, 31), {"u.global": (-1, -0.1)}, points=4)
-    assert changes(found) == [("up", "detection"), ("down", "selection")]
+    assert changes(found) == [("up", "detection"), ("down", "selection"), ("from rest", "memory")]
     assert found["regimes"].regime[0] == "selective"
 
     switches = dftgraph.scan(field(1, 31), {"s1.amplitude": (0, 12)}, points=4)["instabilities"]
@@ -153,7 +153,7 @@ def test_a_peak_that_follows_its_stimulus_is_no_instability():
 
 
 def test_an_oscillation_begins_where_the_fixed_point_loses_its_stability():
-    """A linear inhibitor v: the Euler step is unstable once its determinant exceeds 1."""
+    """A linear inhibitor v: the fixed point is unstable once the trace exceeds 0."""
     fast, slow, feedback = 10, 20, 8
     model = node(2, tau=fast).add("v", {"type": "integrator", "tau": slow})
     model = model.add("linear", {"type": "activation", "from": "u", "to": "v"})
@@ -162,17 +162,12 @@ def test_an_oscillation_begins_where_the_fixed_point_loses_its_stability():
         {"s.amplitude": 4}
     )  # u = v = 0 is then the fixed point, with g' = beta / 4
     found = dftgraph.scan(balanced, {"u.beta": (1, 6)}, points=4)
-    slope = 1 + fast * ((1 - feedback / fast / slow) / (1 - 1 / slow) - 1)
+    slope = 1 + fast / slow
     onsets = found["instabilities"].query("name.str.startswith('oscillation')")
     assert onsets.name.tolist() == ["oscillation begins", "oscillation ends"]
-    assert onsets.value.values == pytest.approx([2 * slope] * 2, abs=0.015)
+    assert onsets.value.values == pytest.approx([2 * slope] * 2, abs=0.005)
     assert found["regimes"].regime.iloc[-1] == "never settles"
     assert 6 not in set(found["fixed_points"].value)
-
-
-def test_a_period_of_two_steps_is_no_fixed_point():
-    found = dftgraph.scan(node(-20, tau=1, h=8), {"s.amplitude": (0, 1)}, points=2)
-    assert set(found["states"].state) == {"oscillating"}
 
 
 def test_a_travelling_peak_is_no_fixed_point():
@@ -204,13 +199,13 @@ def test_noise_is_off_and_learning_is_frozen_at_its_initial_value():
 
 
 def test_a_delay_is_scanned_in_whole_steps():
-    """With d steps of delay, the modes are the roots of z^(d + 1) - (1 - 1 / tau) z^d + 2 / tau."""
+    """tau u' = -u - 2 u(t - d) oscillates from d = tau * arccos(-1 / 2) / sqrt(3) on."""
     late = {"type": "delay", "from": "u", "duration": 1}
     model = node(0, tau=4, h=4, output="rectified").add("late", late).connect("late", "u", gain=-2)
     found = dftgraph.scan(model, {"late.duration": (1, 8)}, points=2)
-    unstable = [d for d in range(1, 9) if max(abs(np.roots([1, -0.75, *[0] * (d - 1), 0.5]))) > 1]
+    first_unstable = math.ceil(4 * math.acos(-1 / 2) / math.sqrt(3))
     onset = found["instabilities"].iloc[0]
-    assert (onset["name"], onset.value) == ("oscillation begins", unstable[0] - 0.5)
+    assert (onset["name"], onset.value) == ("oscillation begins", first_unstable - 0.5)
 
 
 def test_a_field_that_rests_at_its_threshold_has_no_peak():

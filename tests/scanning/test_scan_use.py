@@ -69,6 +69,31 @@ def test_the_command_writes_what_gives_the_same_scan_again(model, cli):
     assert not Path("out/map.csv").exists()
 
 
+def test_a_scan_says_that_no_input_was_on_and_what_to_hold():
+    vary = {"memory.lateral.0.gain": (10, 25)}
+    found = dftgraph.scan("working-memory", vary, points=2)
+    assert "No input to it was on. To see whether one raises a peak, add --hold item." in str(found)
+    assert found.plot().get_title() == "memory, with no input on"
+    assert "No input" not in str(dftgraph.scan("working-memory", vary, hold="item", points=2))
+
+
+def test_one_edge_has_one_name_in_all_outputs(cli):
+    """On the way down, a peak that lies beside the input dies at the memory instability."""
+    options = "--vary memory.lateral.0.gain=10:40 --hold item --points 7 -o out"
+    printed = cli("scan", "working-memory", *options.split())
+    table = pd.read_csv("out/instabilities.csv").query("20.9 < value < 21.1")
+    assert table[["direction", "name"]].values.tolist() == [
+        ["down", "memory"],
+        ["from rest", "memory"],
+    ]
+    assert re.findall(r"at 21.0\d: ([a-z ]*[a-z])", printed) == ["memory", "memory"]
+
+    found = dftgraph.scan("working-memory", {"resting_level": (-8, -4)}, hold="item", points=2)
+    (edge,) = found["instabilities"].itertuples()
+    assert (edge.name, edge.value) == ("memory", found["regimes"].high[0])
+    assert [text.get_text() for text in found.plot().texts] == [f"memory, {edge.value:.3f}"]
+
+
 def test_plots_take_and_return_axes(model):
     found = dftgraph.scan(model, {"u.h": (-2, 2)}, points=3)
     axes = Figure().add_subplot()
@@ -90,6 +115,7 @@ def test_plots_take_and_return_axes(model):
         ("--vary u.hh=0:1", "Did you mean 'h'"),
         ("--vary u.tau=0.1:1", "would diverge"),
         ("--vary x.sites=20:40", "changes a dimension"),
+        ("--vary dt=0.1:1", "chooses its own dt"),
         ("--vary u.noise=0:1", "changes nothing"),
         ("--vary m.tau_build=10:20", "changes nothing"),
         ("--vary cue.amplitude=0:1 --hold cue:amplitude=3", "changes nothing"),
