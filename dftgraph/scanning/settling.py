@@ -230,6 +230,8 @@ def _motion(course: Array, dims: Dims, earlier_swing: float) -> Outcome:
 
 
 def _centre(course: Array) -> Array:
-    """The mean over time. A site that keeps crossing the threshold is taken to lie on it."""
+    """The mean over time. A site that keeps crossing the threshold, or fades to it, lies on it."""
     crossings = np.diff(course > 0, axis=0).sum(axis=0)
-    return np.where(crossings > 2, 0, course.mean(axis=0, dtype=float))
+    first, last = np.abs(course[[0, -1]])
+    fades = (crossings == 0) & (last < np.minimum(first / 2, VISIBLE))
+    return np.where((crossings > 2) | fades, 0, course.mean(axis=0, dtype=float))

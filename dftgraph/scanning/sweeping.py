@@ -18,6 +18,7 @@ from dftgraph.scanning.settling import (
 from dftgraph.scanning.step_size import Run
 
 FAINT = 0.5  # a peak that is lower than this may not yet have passed its detection instability
+JUMP = 1.0  # the least change of the highest activation that may count as one
 MOTIONS = {OSCILLATING: "oscillation", DRIFTING: "drift", DIVERGING: "divergence"}
 MEMORY, CROSSING = "memory", "threshold crossing"
 
@@ -123,6 +124,9 @@ def _differ(one: Outcome, other: Outcome) -> bool:
         return one.restless != other.restless
     if (one.count, one.full) != (other.count, other.full):
         return True
+    tops = one.top[1], other.top[1]
+    if abs(tops[0] - tops[1]) > max(JUMP, min(map(abs, tops)) / 2):
+        return True
     return not one.full and any(
         a.peaks_absent_from(b) or a.reaches_beyond(b) or _ignites(a, b)
         for a, b in ((one, other), (other, one))
@@ -136,7 +140,7 @@ def _ignites(faint: Outcome, strong: Outcome) -> bool:
 
 
 def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> str | None:
-    """The textbook name of a change, or None if a peak has only moved quickly.
+    """The textbook name of a change, or None if it is only quick, and undone at once.
 
     `lasts` says that it stays when the parameter steps back, and `selects` that a peak is kept out.
     """
@@ -145,7 +149,7 @@ def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> s
         return f"{MOTIONS[new.motion]} begins" if new.restless else f"{MOTIONS[old.motion]} ends"
     if spreads(after.held, node, new) and new.active_sites > old.active_sites:
         return "spreading"
-    if old.full:
+    if old.full and not new.full:
         return "spreading ends"
     gained = new.peaks_absent_from(old) or _ignites(old, new)
     lost = old.peaks_absent_from(new) or _ignites(new, old)
@@ -165,7 +169,7 @@ def _name(node: str, before: Stop, after: Stop, lasts: bool, selects: bool) -> s
         return None
     if new.reaches_beyond(old):
         return "shift" if old.reaches_beyond(new) else "widening"
-    return "narrowing"
+    return "narrowing" if old.reaches_beyond(new) else "jump"
 
 
 def _loses_sustained_peak(node: str, before: Stop, after: Stop) -> bool:

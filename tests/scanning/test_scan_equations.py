@@ -114,8 +114,8 @@ def test_the_edge_of_a_race_is_that_of_the_equations():
 
         return solve_ivp(rates, (0, 200), [-5, -3], rtol=1e-8).y[0, -1]
 
-    found = dftgraph.scan(model, {"s.amplitude": (5, 11.5)}, nodes="u", points=3)
-    assert found["regimes"].high[0] == pytest.approx(bisect(final_u, 5, 11.5, xtol=1e-4), abs=0.013)
+    found = dftgraph.scan(model, {"s.amplitude": (8, 14)}, nodes="u", points=3)
+    assert found["regimes"].high[0] == pytest.approx(bisect(final_u, 8, 14, xtol=1e-4), abs=0.012)
 
 
 @pytest.mark.parametrize("own", [5.5, 1])
@@ -171,6 +171,12 @@ nodes:
     assert "widening" not in edges(smooth)[0]
 
 
+def test_a_jump_below_the_threshold_is_found():
+    model = node(lateral={"gain": 6}).add("v", {"type": "field", "tau": 2})
+    found = dftgraph.scan(model.connect("u", "v", gain=-4), {"s.amplitude": (-2, 6)}, points=3)
+    assert edges(found, "v") == (["jump", "jump"], edges(found, "u")[1])
+
+
 def test_a_slow_oscillator_is_waited_for():
     """The fixed point has u = h - 7 g(u), and is unstable where 3 g'(u) > 1."""
     output = 0.5 - math.sqrt(0.25 - 1 / 12)
@@ -183,7 +189,7 @@ def test_a_slow_oscillator_is_waited_for():
 
 def test_no_edge_is_named_from_a_state_that_is_still_changing():
     """`slow` creeps up for ever, and u stands still only until `gate` reaches its threshold."""
-    model = node().add("slow", {"type": "integrator", "tau": 1e7}).connect("s", "slow")
+    model = node().add("slow", {"type": "integrator"}).connect("s", "slow", gain=1e-7)
     model = model.add("gate", {"type": "field", "tau": 2}).connect("slow", "gate")
     found = dftgraph.scan(model.connect("gate", "u"), {"u.h": (-3, 0)}, nodes="u", points=2)
     assert edges(found) == ([], [])

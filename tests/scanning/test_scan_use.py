@@ -73,7 +73,7 @@ def test_a_scan_says_that_no_input_was_on_and_what_to_hold():
     vary = {"memory.lateral.0.gain": (10, 25)}
     found = dftgraph.scan("working-memory", vary, points=2)
     assert "No input to it was on. To see whether one raises a peak, add --hold item." in str(found)
-    assert found.plot().get_title() == "memory, with no input on"
+    assert found.plot().get_title("left") == "memory, with no input on"
     assert "No input" not in str(dftgraph.scan("working-memory", vary, hold="item", points=2))
 
 
