@@ -10,11 +10,11 @@ from typing import Any
 
 from dftgraph.model import Model, load
 from dftgraph.printing import WIDTH_MM, Printing
-from dftgraph.scanning.grid import Stretch, probe_range, stretches, values_to_visit
+from dftgraph.scanning.grid import Stretch, probe_range, regime_map, stretches, values_to_visit
 from dftgraph.scanning.holding import Hold, as_given
 from dftgraph.scanning.phase import phase_of
 from dftgraph.scanning.problem import Problem
-from dftgraph.scanning.regimes import BOTH, INPUT_DRIVEN, SELECTIVE, SELF_SUSTAINED, probe
+from dftgraph.scanning.regimes import BOTH, INPUT_DRIVEN, SELECTIVE, SELF_SUSTAINED
 from dftgraph.scanning.results import COLUMNS, FROM_REST, Scan
 from dftgraph.scanning.settling import SETTLED
 from dftgraph.scanning.sweeping import MEMORY, Instability, Stop, Sweep
@@ -99,11 +99,9 @@ def _work(problem: Problem, progress: Callable[[int, int], None] | None) -> Scan
         found = stretches(probes, node, problem.ranges[0])
         rows["regimes"] += [(node, *stretch) for stretch in found]
         rows["instabilities"] += _memory_instabilities(node, found)
-    for second in problem.ranges[1:]:
-        for cell in itertools.product(values, second.values(problem.points)):
-            regimes = probe(problem.at(*cell)).regimes
+    if problem.ranges[1:]:
+        for cell, regimes in regime_map(problem, values, tick).items():
             rows["map"] += [(node, *cell, regime) for node, regime in regimes.items()]
-            tick()
     for node in (node for node in problem.nodes if not problem.model.dims(node)):
         reached = [row[-1] for row in rows["states"] if row[0] == node and row[3] == SETTLED]
         for value in _telling_values(problem, node, sweep.instabilities):

@@ -1,7 +1,8 @@
 """Choosing the values of a parameter, so that nothing between two of them goes unseen."""
 
-from collections.abc import Callable
-from itertools import pairwise
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from dftgraph.scanning.problem import Problem, Range
 from dftgraph.scanning.regimes import Probe, probe
 from dftgraph.scanning.step_size import LONG_RUN, MAX_DIVISOR
+
+STEPS_PER_TAU = 10  # at least, next to an edge of a map, whose cells are far wider than the error
 
 Probes = dict[float, Probe]  # by value of the first parameter, in rising order
 
@@ -56,6 +59,28 @@ def values_to_visit(problem: Problem, probes: Probes) -> list[float]:
         if last - first > varied.least_gap and not any(first <= v <= last for v in values):
             values.add(varied.allowed((first + last) / 2))
     return sorted(values)
+
+
+def regime_map(
+    problem: Problem, firsts: Sequence[float], tick: Callable[[], None]
+) -> dict[tuple[float, float], dict[str, str]]:
+    """The regimes at each pair of values. Those next to an edge are tried with a short step."""
+    seconds, cells = problem.ranges[1].values(problem.points), {}
+    for cell in product(firsts, seconds):
+        cells[cell] = probe(problem.at(*cell)).regimes
+        tick()
+    neighbours = [((a, y), (b, y)) for a, b in pairwise(firsts) for y in seconds]
+    neighbours += [((x, a), (x, b)) for a, b in pairwise(seconds) for x in firsts]
+    for cell in {cell for a, b in neighbours if cells[a] != cells[b] for cell in (a, b)}:
+        held = problem.at(*cell)
+        taus = [tau for node in held.model.nodes.values() for tau in node.time_constants.values()]
+        divisor = 2 ** math.ceil(math.log2(held.model.dt / min(taus) * STEPS_PER_TAU))
+        if divisor > problem.step_size.divisor:
+            regimes = probe(held.with_divisor(divisor)).regimes
+            if regimes != cells[cell]:
+                cells[cell] = regimes
+                problem.step_size.needed = max(problem.step_size.needed, divisor)
+    return cells
 
 
 def _search(problem: Problem, tick: Callable[[], None]) -> Probes:
@@ -112,8 +137,9 @@ def _step_matters(problem: Problem, probes: Probes) -> bool:
         for _, low, high in stretches(probes, node, varied):
             clear = [value for value in probes if low + margin < value < high - margin]
             inside |= {*clear[:1], *clear[-1:]}
+    divisor = 2 * problem.step_size.divisor
     return any(
-        probe(problem.at(value).with_half_step()).regimes != probes[value].regimes
+        probe(problem.at(value).with_divisor(divisor)).regimes != probes[value].regimes
         for value in sorted(inside)
         if probes[value].steps < LONG_RUN
     )

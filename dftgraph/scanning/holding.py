@@ -98,9 +98,9 @@ class Held:
             simulation.feed(name, pattern)
         return simulation
 
-    def with_half_step(self) -> "Held":
+    def with_divisor(self, divisor: int) -> "Held":
         other = copy.copy(self)
-        other.step_size = StepSize(2 * self.step_size.divisor)
+        other.step_size = StepSize(divisor)
         return other
 
     def reach(self, name: str) -> Array:

@@ -32,7 +32,7 @@ class StepSize:
     """The step of a whole scan, as a divisor of the model's dt."""
 
     divisor: int = 1  # with which each run begins
-    needed: int = 1  # the largest that it took to get rid of a motion of the step
+    needed: int = 1  # the largest that it took to get rid of an effect of the step
 
 
 class Run(NamedTuple):

@@ -114,8 +114,14 @@ def test_the_edge_of_a_race_is_that_of_the_equations():
 
         return solve_ivp(rates, (0, 200), [-5, -3], rtol=1e-8).y[0, -1]
 
+    edge = bisect(final_u, 8, 14, xtol=1e-4)
     found = dftgraph.scan(model, {"s.amplitude": (8, 14)}, nodes="u", points=3)
-    assert found["regimes"].high[0] == pytest.approx(bisect(final_u, 8, 14, xtol=1e-4), abs=0.012)
+    assert found["regimes"].high[0] == pytest.approx(edge, abs=0.012)
+
+    # With the race along the second parameter, only the map meets it.
+    vary = {"v.beta": (4, 4.001), "s.amplitude": (edge - 3, edge + 2.4)}
+    cells = dftgraph.scan(model, vary, nodes="u", points=3)["map"]
+    assert cells.regime.tolist() == ["no peak", "no peak", "self-sustained"] * 3
 
 
 @pytest.mark.parametrize("own", [5.5, 1])
