@@ -1,6 +1,7 @@
 """A model under constant conditions: stimuli that do not change, and no learning."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import copy
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
@@ -12,6 +13,8 @@ from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.nodes import Array, Noise, Stage, Stimulus
 from dftgraph.nodes.dimensions import align, names_of
+from dftgraph.scanning.settling import Outcomes, dynamic_nodes
+from dftgraph.scanning.step_size import Run, StepSize, settle_equations
 from dftgraph.simulation import Simulation
 
 TIMES = {"onset_ms", "duration_ms"}
@@ -25,19 +28,30 @@ class Held:
 
     `inputs` has an entry for each event or stimulus that can raise a peak at some place, and that a
     probe may therefore take away. The strongest comes first. `background` is what always stays:
-    inhibitory stimuli, uniform boosts of a field, and the frozen traces and weights.
+    inhibitory stimuli, uniform boosts of a field, and the frozen traces and weights. Of the fields,
+    it has only the `followed` ones and those that drive them.
     """
 
-    def __init__(self, model: Model, holds: Sequence[str | Event], engine: str) -> None:
+    def __init__(
+        self,
+        model: Model,
+        holds: Sequence[str | Event],
+        followed: Sequence[str],
+        engine: str,
+        step_size: StepSize,
+    ) -> None:
         require_stable(model)
         learning = [name for name, node in model.nodes.items() if node.stage == Stage.LEARNING]
-        self.model, self.engine = _simplified(model, learning), engine
+        self.model, self.followed = _driving(_simplified(model, learning), followed), followed
+        self.engine, self.step_size = engine, step_size
+        self._reused: dict[int, Simulation] = {}  # by the divisor of dt
+        kept = self.model.nodes
         self.background = [
-            {name: model.nodes[name].start(model.context(name))["output"] for name in learning}
+            {n: model.nodes[n].start(model.context(n))["output"] for n in learning if n in kept}
         ]
         self.inputs: list[Patterns] = []
-        for hold in [*always_on(model), *holds]:
-            patterns = _render(model, hold)
+        self.shown = [_render(model, hold, kept) for hold in [*always_on(model), *holds]]
+        for patterns in self.shown:
             is_input = any(_is_input(model, *shown) for shown in patterns.items())
             (self.inputs if is_input else self.background).append(patterns)
         self.inputs.sort(key=_strongest_first)
@@ -50,14 +64,44 @@ class Held:
                 total[name] += pattern
         return total
 
-    def show(self, simulation: Simulation, inputs: Iterable[Patterns]) -> Simulation:
+    def settle(self, inputs: Sequence[Patterns], start: Run | None = None) -> Run:
+        """Show these inputs, from rest or from where an earlier run has ended."""
+
+        def begin(divisor: int) -> Simulation:
+            if start is None:
+                return self._show(self._at_rest(divisor), inputs)
+            simulation, model = copy.copy(start.simulation), _with_step(self.model, divisor)
+            if simulation.model is not model:
+                simulation.edit(model)
+            return self._show(simulation, inputs)
+
+        return settle_equations(begin, self.step_size)
+
+    def from_rest(self, inputs: Sequence[Patterns]) -> Outcomes:
+        """As `settle`, but nothing goes on from here, so one simulation serves many calls."""
+
+        def begin(divisor: int) -> Simulation:
+            simulation = self._reused.get(divisor)
+            # A run that diverges loses nodes.
+            if simulation is None or simulation.model.nodes.keys() != self.model.nodes.keys():
+                simulation = self._reused[divisor] = self._at_rest(divisor)
+            simulation.reset()
+            return self._show(simulation, inputs)
+
+        return settle_equations(begin, self.step_size).outcomes
+
+    def _at_rest(self, divisor: int) -> Simulation:
+        return Simulation(_with_step(self.model, divisor), engine=self.engine, noise=False)
+
+    def _show(self, simulation: Simulation, inputs: Sequence[Patterns]) -> Simulation:
         for name, pattern in self.patterns(inputs).items():
             simulation.feed(name, pattern)
         return simulation
 
-    def at_rest(self) -> Simulation:
-        """A new run without noise, with all inputs on."""
-        return self.show(Simulation(self.model, engine=self.engine, noise=False), self.inputs)
+    def with_divisor(self, divisor: int) -> "Held":
+        other = copy.copy(self)
+        other.step_size = StepSize(divisor)
+        return other
 
     def reach(self, name: str) -> Array:
         """The sites of a field at which some stimulus over its dimensions has a bump or ridge."""
@@ -75,9 +119,14 @@ class Held:
             nodes = held.model.nodes.items()
             acting = [node for _, node in nodes if not isinstance(node, Stimulus | Noise)]
             shown = [pattern.tobytes() for pattern in held.patterns(held.inputs).values()]
-            return held.model.dt, [node.model_dump(exclude={"noise"}) for node in acting], shown
+            return [node.model_dump(exclude={"noise"}) for node in acting], shown
 
         return equations(self) == equations(other)
+
+
+def upstream(model: Model, names: Sequence[str]) -> set[str]:
+    """These nodes, and all whose output reaches them."""
+    return set(names).union(*(nx.ancestors(model.graph, name) for name in names))
 
 
 def stimuli(model: Model) -> dict[str, Stimulus]:
@@ -135,10 +184,10 @@ def as_given(hold: str | Event) -> str | dict[str, Any]:
     return {key: value for key, value in hold.to_row().items() if key not in TIMES}
 
 
-def _render(model: Model, hold: str | Event) -> Patterns:
+def _render(model: Model, hold: str | Event, kept: Container[str]) -> Patterns:
     amplitude, position = (None, {}) if isinstance(hold, str) else (hold.amplitude, hold.position)
     patterns = {}
-    for name in nodes_showing(model, hold):
+    for name in (name for name in nodes_showing(model, hold) if name in kept):
         place = {dim: x for dim, x in position.items() if dim in names_of(model.dims(name))}
         patterns[name] = stimuli(model)[name].render(model.context(name), amplitude, place)
     return patterns
@@ -154,6 +203,20 @@ def _strongest_first(patterns: Patterns) -> tuple[float, list[tuple[str, int]]]:
     """Equal inputs go by name and place, so that the order of lines in a file decides nothing."""
     places = sorted((name, int(pattern.argmax())) for name, pattern in patterns.items())
     return -max(float(pattern.max()) for pattern in patterns.values()), places
+
+
+def _driving(model: Model, followed: Sequence[str]) -> Model:
+    """The model without the fields and integrators that cannot affect the followed ones."""
+    sources = upstream(model, followed)
+    return model.without(*(n for n in dynamic_nodes(model) if n not in sources))
+
+
+def _with_step(model: Model, divisor: int) -> Model:
+    if divisor == 1:
+        return model
+    document = model.document()
+    document["dt"] = model.dt / divisor
+    return Model.from_document(document, model.changes)
 
 
 def _simplified(model: Model, frozen: Sequence[str]) -> Model:
