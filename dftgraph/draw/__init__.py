@@ -1,5 +1,5 @@
 """Diagrams of models. See docs/drawing.md."""
 
-from dftgraph.draw.diagram import Diagram, diagram
+from dftgraph.draw.diagrams import Diagram, diagram
 
 __all__ = ["Diagram", "diagram"]

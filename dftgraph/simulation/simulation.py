@@ -502,8 +502,10 @@ class Simulation:
         settings = self.seed, self.participant, self.engine_name, self.noise, self.without
         cues = [cue for cue in self._cues if cue.last > self.step]
         now, timeline, states = self._now, self._timeline, self._states()
-        running = now, timeline, cues, self._fed, states, self._rest
-        write_checkpoint(path, Checkpoint(self.model, *settings, *running))
+        fed, rest = self._fed, self._rest
+        write_checkpoint(
+            path, Checkpoint(self.model, *settings, now, timeline, cues, fed, states, rest)
+        )
 
     @classmethod
     def load(cls, path: str | Path) -> "Simulation":
