@@ -24,12 +24,12 @@ from dftgraph.fitting.problem import pose
 from dftgraph.fitting.recovery import data_set
 from dftgraph.fitting.search import search
 from dftgraph.fitting.simulator import Request, Simulator
+from dftgraph.measures.quantities import Value
+from dftgraph.measures.statistics import mean
 from dftgraph.model.specs import plain
-from dftgraph.study.design.file import Value
-from dftgraph.study.design.statistics import mean
 from dftgraph.study.running.cells import Running
 from dftgraph.study.running.checks import rehearse
-from dftgraph.study.running.simulating import Store
+from dftgraph.study.running.workers import Store
 
 
 def log(low, high):

@@ -89,7 +89,7 @@ def graphs():
     document["circuits"] = {"whole": {"nodes": document.pop("nodes")}}
     for copies in (1, 10):
         uses = {f"copy{index}": {"circuit": "whole"} for index in range(copies)}
-        text = dftgraph.documents.dump_yaml(document | {"use": uses})
+        text = dftgraph.files.yaml.dump_yaml(document | {"use": uses})
         model = dftgraph.loads(text)
         dftgraph.Simulation(model)
         stages = {

@@ -1,8 +1,8 @@
-"""The one family of exceptions that stands for a user's mistake."""
+"""What a user is told: the exceptions that stand for a mistake, and notices."""
 
 import difflib
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Location(NamedTuple):
@@ -47,6 +47,26 @@ class InputError(DftError, ValueError):
 
 class DivergenceError(DftError, ArithmeticError):
     """A node's state is no longer finite."""
+
+
+class Notice(str):
+    """A sentence that a reader of results should know, such as a warning or a fit's finding.
+
+    Args:
+        kind: What it is about, such as `"shortened trials"`. Code should test this, and not the
+            wording.
+        text: The sentence.
+    """
+
+    kind: str
+
+    def __new__(cls, kind: str, text: str) -> Self:
+        notice = super().__new__(cls, text)
+        notice.kind = kind
+        return notice
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.kind, str(self)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

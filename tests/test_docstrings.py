@@ -13,10 +13,10 @@ import yaml
 import dftgraph
 from dftgraph import nodes
 from dftgraph.draw import Diagram
+from dftgraph.equations import Document
 from dftgraph.fitting import Fitted
-from dftgraph.methods import Document
+from dftgraph.report.chart import Chart
 from dftgraph.scanning import Scan
-from dftgraph.study.reporting.charts import Chart
 from dftgraph.viewer import Panel, Shape, Viewer
 
 ROOT = Path(__file__).parents[1]

@@ -10,8 +10,8 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from dftgraph.documents import Block, parse_yaml
 from dftgraph.errors import InputError, Location
+from dftgraph.files.yaml import Block, parse_yaml
 from dftgraph.model import Model, load
 from dftgraph.model.changes import Change, as_block
 
@@ -51,7 +51,7 @@ EngineName = Annotated[
     ),
 ]
 # A command takes `figure_format: FigureFormat = "png", width: Width = WIDTH_MM`, and passes on
-# `Printing(figure_format, width)`. Both names come from dftgraph.printing.
+# `Printing(figure_format, width)`. Both names come from dftgraph.figures.figure_size.
 FigureFormat = Annotated[
     str, typer.Option("--format", metavar="png|pdf|svg", help="The format of the figures.")
 ]

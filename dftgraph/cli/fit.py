@@ -16,10 +16,10 @@ from dftgraph.cli.studies import (
     counting_participants,
     print_table,
 )
-from dftgraph.documents import Block, parse_yaml
 from dftgraph.errors import InputError, Location
+from dftgraph.figures.figure_size import WIDTH_MM
+from dftgraph.files.yaml import Block, parse_yaml
 from dftgraph.model.changes import Change, as_block
-from dftgraph.printing import WIDTH_MM
 
 commands = typer.Typer()
 
@@ -83,7 +83,6 @@ def fit(
 ) -> None:
     """Fit parameters to the human values of studies. The same command resumes it."""
     from dftgraph import fitting
-    from dftgraph.fitting.display import text_tables
 
     sections = {"budget": budget, "participants": n, "recover": recover, "people": people}
     stated = {"human": human, "hold_out": hold_out or None, "model": model, "seed": seed}
@@ -101,13 +100,13 @@ def fit(
             scheduler=scheduler,
             wait=wait,
             report=report,
-            figure_format=figure_format,
+            format=figure_format,
             width_mm=width,
             engine=engine,
             plugins=plugin or (),
             progress=progress,
         )
-    for table in text_tables(fitted):
+    for table in fitted.text_tables():
         print_table(table)
     out.print()
     for finding in fitted.findings:

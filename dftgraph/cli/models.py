@@ -27,9 +27,9 @@ from dftgraph.cli.common import (
     with_resolutions,
 )
 from dftgraph.cli.participants import Condition, Participant, check_study, is_study
-from dftgraph.documents import read_yaml
 from dftgraph.errors import InputError, Location
-from dftgraph.files import replacing
+from dftgraph.files.disk import replacing
+from dftgraph.files.yaml import read_yaml
 from dftgraph.model import Event, Model, catalog, checks, read_events
 from dftgraph.nodes.dimensions import describe, shape_of
 from dftgraph.plan import Plan, schedule
@@ -141,7 +141,14 @@ def run(
     simulation.present(shown)
     with progress_bar() as bar:
         task = bar.add_task("Steps", total=steps - steps % every)
-        run_to_file(simulation, output, steps, record, every, lambda done: bar.advance(task, done))
+        run_to_file(
+            simulation,
+            output,
+            steps,
+            record,
+            every,
+            lambda done, _: bar.update(task, completed=done),
+        )
     out.print(f"Wrote {output}")
 
 

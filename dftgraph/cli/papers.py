@@ -17,7 +17,7 @@ from dftgraph.cli.common import (
     with_resolutions,
 )
 from dftgraph.errors import InputError, Location
-from dftgraph.files import replacing
+from dftgraph.files.disk import replacing
 
 commands = typer.Typer()
 
@@ -36,7 +36,7 @@ def equations(
     plugin: Plugins = None,
 ) -> None:
     """Write a model's equations and parameter tables, in Markdown and LaTeX."""
-    from dftgraph.methods import equations
+    from dftgraph.equations import equations
 
     paths = output or [Path(f"{Path(model).stem}-equations{end}") for end in (".md", ".tex")]
     endings = [_ending(path, ".md", ".tex") for path in paths]
@@ -68,8 +68,8 @@ def regressors(
     force: Force = False,
 ) -> None:
     """Write the BOLD signals of a recording as a table with a row for each scan."""
-    from dftgraph.regression import regressors
-    from dftgraph.tables import cell
+    from dftgraph.files.tables import cell
+    from dftgraph.simulation.regressors import regressors
 
     ending = _ending(output, ".tsv", ".csv", ".txt")
     table = regressors(recording, tr, node, start, scans)

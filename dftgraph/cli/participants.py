@@ -21,8 +21,8 @@ from dftgraph.cli.common import (
     with_resolutions,
 )
 from dftgraph.cli.studies import OtherModel, StudyName, open_study, print_table
-from dftgraph.documents import read_yaml
 from dftgraph.errors import InputError, Location
+from dftgraph.files.yaml import read_yaml
 from dftgraph.model import catalog
 
 commands = typer.Typer()
@@ -111,11 +111,11 @@ def check_study(
 ) -> None:
     """Validate a study, print a participant's trials, and say how long the study will take."""
     from dftgraph.study.design.trials import is_contingent
-    from dftgraph.study.reporting.display import trials_table
+    from dftgraph.study.experiments.trial_list import trials_table
     from dftgraph.study.running.cells import Running, Version
-    from dftgraph.study.running.evaluation import Run
-    from dftgraph.study.running.pools import cores
-    from dftgraph.study.running.preview import seconds_for
+    from dftgraph.study.running.processes import cores
+    from dftgraph.study.running.run import Run
+    from dftgraph.study.running.running_time import seconds_for
 
     study = open_study(name, None, settings, remove)
     Running(participants=[participant])  # which checks the number

@@ -17,7 +17,7 @@ from dftgraph.cli.common import (
     with_resolutions,
 )
 from dftgraph.errors import InputError
-from dftgraph.printing import FORMATS, MM_PER_INCH, file_format
+from dftgraph.figures.figure_size import FORMATS, MM_PER_INCH, file_format
 
 commands = typer.Typer()
 

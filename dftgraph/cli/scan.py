@@ -21,9 +21,9 @@ from dftgraph.cli.common import (
     with_resolutions,
 )
 from dftgraph.cli.studies import Output
-from dftgraph.documents import parse_yaml
 from dftgraph.errors import InputError
-from dftgraph.printing import WIDTH_MM
+from dftgraph.figures.figure_size import WIDTH_MM
+from dftgraph.files.yaml import parse_yaml
 
 commands = typer.Typer()
 

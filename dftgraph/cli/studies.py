@@ -25,13 +25,13 @@ from dftgraph.cli.common import (
     progress_bar,
     with_resolutions,
 )
-from dftgraph.documents import parse_yaml
 from dftgraph.errors import InputError, Location
-from dftgraph.printing import WIDTH_MM
+from dftgraph.figures.figure_size import WIDTH_MM
+from dftgraph.files.yaml import parse_yaml
 
 if TYPE_CHECKING:
-    from dftgraph.study import Results, Study
-    from dftgraph.study.reporting.display import TextTable
+    from dftgraph.report.text import TextTable
+    from dftgraph.study import Evaluation, Study
 
 commands = typer.Typer()
 
@@ -251,7 +251,7 @@ def counting_participants() -> Iterator[Callable[[int, int], None]]:
             bar.stop()
 
 
-def _conduct(run: Callable[..., "Results"], given: dict[str, Any], **own: Any) -> None:
+def _conduct(run: Callable[..., "Evaluation"], given: dict[str, Any], **own: Any) -> None:
     settings = with_resolutions(given["settings"], given["resolution"])
     loaded = open_study(given["name"], given["model"], settings, given["remove"])
     with counting_participants() as progress:
@@ -264,7 +264,7 @@ def _conduct(run: Callable[..., "Results"], given: dict[str, Any], **own: Any) -
             plugins=given["plugin"] or (),
             wait=given["wait"],
             report=given["report"],
-            figure_format=given["figure_format"],
+            format=given["figure_format"],
             width_mm=given["width"],
             progress=progress,
         )
@@ -280,16 +280,14 @@ def print_table(table: "TextTable") -> None:
         out.print(line, style="underline" if row is header else None)
 
 
-def _print(results: "Results") -> None:
-    from dftgraph.study.reporting.display import text_tables
-
-    for table in text_tables(results, brief=True):
+def _print(results: "Evaluation") -> None:
+    for table in results.text_tables():
         print_table(table)
     out.print()
     for note in results.notes:
-        out.print(f"{note}.")
+        out.print(note)
     if failures := results.failures:
-        total = sum(len(sample.numbers) for sample in results.samples)
+        total = sum(len(sample.numbers) for sample in results.scored.samples)
         err.print(f"{len(failures)} of {total} participants have no result (see failures.csv):")
         err.print("\n".join(f"  {line}" for line in failures[:MAX_NAMED]))
     out.print(f"The results are in {results.folder}")

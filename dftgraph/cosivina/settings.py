@@ -13,7 +13,7 @@ import numpy as np
 
 from dftgraph.cosivina.clock import Clock
 from dftgraph.errors import InputError, Location, ModelError, unknown
-from dftgraph.files import read_text
+from dftgraph.files.disk import read_text
 from dftgraph.model.wiring import MAX_SITES
 from dftgraph.nodes import Array
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from dftgraph.cosivina.axes import unused
 from dftgraph.cosivina.simplify import Draft, kernel_parts
-from dftgraph.documents import Block
+from dftgraph.files.yaml import Block
 from dftgraph.nodes import NODE_TYPES, KernelPart, Stage
 from dftgraph.nodes.stimuli import NoiseLevel
 

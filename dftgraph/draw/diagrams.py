@@ -18,9 +18,7 @@ from dftgraph.draw.greying import greyed
 from dftgraph.draw.layout import lay_out
 from dftgraph.draw.sketch import Sketch, neighbourhood, sketch
 from dftgraph.errors import InputError, unknown
-from dftgraph.files import replacing
-from dftgraph.model import Model
-from dftgraph.printing import (
+from dftgraph.figures.figure_size import (
     DPI,
     MM_PER_INCH,
     POINTS_PER_INCH,
@@ -28,6 +26,8 @@ from dftgraph.printing import (
     check_width,
     file_format,
 )
+from dftgraph.files.disk import replacing
+from dftgraph.model import Model
 
 FORMATS = ("svg", "png", "pdf", "dot")
 MAX_BOXES, MAX_ARROWS = 700, 1500
@@ -129,7 +129,7 @@ class Diagram:
     @cached_property
     def _printed(self) -> str:
         """The source for a file whose letters are set here, and not by the reader's browser."""
-        from dftgraph.lettering import printable  # matplotlib is slow to load
+        from dftgraph.figures.fonts import printable  # matplotlib is slow to load
 
         drawn, caption = self._sketch.reworded(printable), printable(self._caption)
         if (drawn, caption) == (self._sketch, self._caption):

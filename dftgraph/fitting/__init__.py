@@ -6,6 +6,7 @@ parameters. The emulators say which values agree with the human ones. Those are 
 is simulated, and after the last round they give the estimates and their intervals.
 """
 
-from dftgraph.fitting.conducting import Fitted, fit
+from dftgraph.fitting.fitted import Fitted
+from dftgraph.fitting.run_fit import fit
 
 __all__ = ["Fitted", "fit"]

@@ -19,7 +19,7 @@ JITTER = 1e-7  # of the measure's variance, so that a model without noise can be
 LENGTHS = 0.02, 50  # the bounds of a length scale, in ranges of its parameter
 LENGTH_DOUBT = 1.2  # the standard deviation of the prior on a length scale's logarithm
 # A process takes its length scales and its noise for known, and so understates its own error.
-MODESTY = 1.5
+STANDARD_ERROR_INFLATION = 1.5
 NEIGHBOURS = 0.15  # the share of the points that tell how noisy a participant is at one of them
 LEAST_NOISE = 0.25  # as a share of the noise in the later rounds
 
@@ -65,7 +65,7 @@ class Emulator:
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The mean of the measure, and the standard error with which it is known."""
         mean, sd = self.process.predict(points @ self.axes, return_std=True)
-        return self.centre + self.spread * mean, MODESTY * self.spread * sd
+        return self.centre + self.spread * mean, STANDARD_ERROR_INFLATION * self.spread * sd
 
 
 class RingEmulator:

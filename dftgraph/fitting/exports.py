@@ -6,14 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dftgraph.documents import Block, dump_yaml, locate
-from dftgraph.fitting.file import FORMAT
+from dftgraph.files.yaml import Block, dump_yaml, locate
 from dftgraph.fitting.problem import Problem, beside
+from dftgraph.fitting.sections import FORMAT
 from dftgraph.fitting.targets import Condition
+from dftgraph.model import Variant
 from dftgraph.model.specs import plain
 from dftgraph.nodes import Array
+from dftgraph.results.folder import GIVEN_MODEL
 from dftgraph.study import Study
-from dftgraph.study.design.study import GIVEN_MODEL
 
 
 def variants(problem: Problem, point: Array, folder: Path) -> Iterator[tuple[str, str, list[str]]]:
@@ -23,8 +24,8 @@ def variants(problem: Problem, point: Array, folder: Path) -> Iterator[tuple[str
         by_base.setdefault(_base(study, folder), []).append(study)
     for index, (base, studies) in enumerate(by_base.items()):
         names = [study.name for study in studies]
-        head = {"title": f"Fitted to people, for {', '.join(names)}", "base": base}
-        text = dump_yaml(head | _values(problem, point, studies))
+        title = f"Fitted to people, for {', '.join(names)}"
+        text = _estimates(problem, point, studies).to_yaml(base, title=title)
         yield f"best-{names[0]}.yaml" if index else "best.yaml", text, names
 
 
@@ -33,11 +34,11 @@ def fit_file(problem: Problem, data: Block, folder: Path) -> str | None:
     studies = list(problem.studies.values())
     models = {study.model_source for study in studies}
     from_python = [
-        {p: v for p, v in s.changes.items() if p not in problem.file.set} for s in studies
+        {p: v for p, v in s.unsaved.values.items() if p not in problem.file.set} for s in studies
     ]
     if len(models) > 1 or any(each != from_python[0] for each in from_python):
         return None
-    fixed = {**_given_values(studies[0]), **from_python[0], **problem.file.set}
+    fixed = {**from_python[0], **problem.file.set}
     model, table = models.pop(), problem.file.human
     stated = problem.file.model_dump(exclude_defaults=True) | {
         "studies": [_named_from(folder, study.source) for study in studies],
@@ -48,17 +49,10 @@ def fit_file(problem: Problem, data: Block, folder: Path) -> str | None:
     return dump_yaml(plain({"format": FORMAT} | {k: v for k, v in stated.items() if v}))
 
 
-def _given_values(study: Study) -> dict[str, Any]:
-    """What was stated for a model or learner that Python gave, and that no file holds."""
-    if study.learner and not study.learner_variant:
-        return study.learner.model_dump(by_alias=True, exclude_unset=True)
-    return dict(study.variant) if study.model_source == GIVEN_MODEL else {}
-
-
 def _base(study: Study, folder: Path) -> str:
     """How a variant in `folder` names what the study ran on."""
-    if study.learner or study.model_source == GIVEN_MODEL:
-        return str(study.learner_variant.get("base", study.model_source))
+    if study.model_source == GIVEN_MODEL:
+        return GIVEN_MODEL
     if study.model_source:
         return _named_from(folder, study.model_source)
     return _named_from(folder, study.file.model, study.path.parent)
@@ -73,34 +67,31 @@ def _named_from(folder: Path, name: str, near: Path = Path()) -> str:
     return path.as_posix()
 
 
-def _values(problem: Problem, point: Array, studies: Sequence[Study]) -> dict[str, Any]:
+def _estimates(problem: Problem, point: Array, studies: Sequence[Study]) -> Variant:
     """A study's options go under its name, since other studies would not know them."""
     first, separate = studies[0], {p.path for p in problem.space.parameters if p.labels != [""]}
-    # A model's variant inherits from its base, but a learner's has to repeat what that stated.
-    shared = _given_values(first) | first.learner_variant.get("set", {})
-    repeated = {key: dict(values) for key, values in first.by_study.items() if first.learner}
-    own = dict(repeated)
+    shared = dict(first.variant.values) if first.is_from_python else {}
+    own: dict[str, dict[str, Any]] = {}
     stated = {
-        condition: {**study.changes, **problem.space.values(point, condition)}
+        condition: {**study.given.values, **problem.space.values(point, condition)}
         for study in studies
         for condition in (Condition(study.name, name) for name in study.conditions)
     }
     for condition, values in stated.items():
         study, key = problem.studies[condition.study], "/".join(condition)
         # These paths act after `set`. A value that one would overwrite must come after it again.
-        particular = [path for each in (study.name, key) for path in study.by_study.get(each, ())]
+        particular = [
+            path for each in (study.name, key) for path in study.variant.studies.get(each, ())
+        ]
         for path, value in values.items():
             differing = {other.study for other, its in stated.items() if its.get(path) != value}
             is_shared = not (differing or path in separate or path in study.file.options)
             if is_shared:
                 shared[path] = value
                 particular = [other for other in particular if other != path]
-                for inherited in repeated.values():
-                    inherited.pop(path, None)
-            is_hidden = any(study.overlap(path, other) for other in particular)
+            is_hidden = any(study.base.overlap(path, other) for other in particular)
             if is_hidden or not is_shared:
                 place = key if is_hidden or study.name in differing else study.name
                 own.setdefault(place, {})[path] = value
                 particular.append(path)
-    sections = {"set": shared, "studies": {key: values for key, values in own.items() if values}}
-    return {name: plain(section) for name, section in sections.items() if section}
+    return Variant(shared, studies=own)

@@ -7,11 +7,12 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
+from dftgraph.errors import Notice
 from dftgraph.fitting.problem import Problem
 from dftgraph.fitting.search import Found
 from dftgraph.fitting.tables import Comparison
-from dftgraph.study.design import statistics
-from dftgraph.study.design.statistics import Estimate
+from dftgraph.measures import statistics
+from dftgraph.measures.statistics import Estimate
 
 UNCONSTRAINED = 0.75  # the share of its range that an interval covers
 PILED_UP = 0.35  # how near a bound half the draws lie, in widths of their interval, if it binds
@@ -22,20 +23,23 @@ FEW_PEOPLE, ROUGHLY = 10, 0.03
 CLEARLY = 4  # standard errors. A larger loss or gain counts no more, so no one value decides.
 
 
-def findings(problem: Problem, found: Found, comparisons: Sequence[Comparison]) -> list[str]:
+def findings(problem: Problem, found: Found, comparisons: Sequence[Comparison]) -> list[Notice]:
     fitted = [each for each in comparisons if each.target.role == "fitted"]
     misfit = list(_fits_nowhere(fitted))
-    return [
-        *misfit,
-        *_worse_than_start(fitted),
-        *_undefined(comparisons),
-        *_mispredicted(problem, fitted),
-        *_unsettled(problem, found),
-        *_noisy(fitted),
-        *_too_few_values(problem),
-        *_about_estimates(problem, found, fits=not misfit),
-        *_trade_offs(problem, found),
-    ]
+    by_kind = {
+        "fits nowhere": misfit,
+        "worse than start": _worse_than_start(fitted),
+        "undefined": _undefined(comparisons),
+        "not settled": [
+            *_mispredicted(problem, fitted),
+            *_unsettled(problem, found),
+            *_noisy(fitted),
+        ],
+        "too few values": _too_few_values(problem),
+        "weak estimate": _about_estimates(problem, found, fits=not misfit),
+        "trade-off": _trade_offs(problem, found),
+    }
+    return [Notice(kind, text) for kind, texts in by_kind.items() for text in texts]
 
 
 def _listed(things: Sequence[object], most: int = 4) -> str:
@@ -98,8 +102,7 @@ def _undefined(comparisons: Sequence[Comparison]) -> Iterator[str]:
     if counts:
         yield (
             "At the estimates, some participants diverge or never respond, and so have no value of "
-            f"{_listed(list(counts))}. The means are those of the others. The search avoided "
-            "values at which this is true of most."
+            f"{_listed(list(counts))}. The means are those of the others."
         )
 
 

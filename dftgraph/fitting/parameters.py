@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dftgraph.errors import Location
-from dftgraph.fitting.file import Free
+from dftgraph.fitting.sections import Free
 from dftgraph.fitting.targets import Condition
 from dftgraph.nodes import Array
 

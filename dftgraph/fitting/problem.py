@@ -6,19 +6,19 @@ from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
-from dftgraph.documents import Block, locate, validate
-from dftgraph.errors import DftError, InputError, Location, unknown
-from dftgraph.fitting.file import FitFile
+from dftgraph.errors import DftError, InputError, Location, Notice, unknown
+from dftgraph.files.tables import spelling
+from dftgraph.files.yaml import Block, locate, validate
 from dftgraph.fitting.parameters import Parameter, Space
+from dftgraph.fitting.sections import FitFile
 from dftgraph.fitting.targets import Condition, Target, held_out, targets_of
-from dftgraph.model import editing
 from dftgraph.model.changes import Change, as_block, changes_in
+from dftgraph.results.folder import GIVEN_MODEL
 from dftgraph.study import Study, load_study
-from dftgraph.study.design.file import Fit
-from dftgraph.study.design.human import read_human, with_human
-from dftgraph.study.design.study import GIVEN_MODEL
 from dftgraph.study.running.checks import rehearse
-from dftgraph.tables import spelling
+from dftgraph.study.running.notices import EQUAL_CONDITIONS, SHORTENED_TRIALS
+from dftgraph.study.setup.human import read_human, with_human
+from dftgraph.study.setup.sections import Fit
 
 MAX_ESTIMATES = 60
 FEWEST_IN_FRESH_RUN = 10
@@ -31,8 +31,8 @@ class Problem:
     searched: Mapping[str, Study]  # the same on the grid of the search
     targets: Sequence[Target]
     space: Space
-    participants: Mapping[str, int]  # per condition, in the fresh run of each study
-    notices: Sequence[str]  # of what will happen otherwise than the user may expect
+    participants: Mapping[str, Sequence[int]]  # in each condition of the fresh run of each study
+    notices: Sequence[Notice]  # of what will happen otherwise than the user may expect
 
     @property
     def fitted(self) -> list[Target]:
@@ -68,18 +68,23 @@ def pose(data: Block, given: Sequence[Study] = ()) -> Problem:
     ]
     searched = _set_where_known(studies, grid)
     _require_distinct(space, studies)
-    notices: dict[str, None] = {}
+    notices: dict[Notice, None] = {}
     space = Space([_tried(each, searched, notices) for each in space.parameters])
     participants = _participants(file, data, studies)
     return Problem(file, studies, searched, targets, space, participants, list(notices))
 
 
-def _participants(file: FitFile, data: Block, studies: Mapping[str, Study]) -> dict[str, int]:
-    if isinstance(file.participants, int):
-        return dict.fromkeys(studies, file.participants)
-    for name in file.participants.keys() - studies.keys():
+def _participants(
+    file: FitFile, data: Block, studies: Mapping[str, Study]
+) -> dict[str, Sequence[int]]:
+    stated = file.participants
+    if isinstance(stated, list):
+        return dict.fromkeys(studies, sorted(set(stated)))
+    counts = stated if isinstance(stated, dict) else dict.fromkeys(studies, stated)
+    for name in counts.keys() - studies.keys():
         raise InputError(unknown("study", name, studies), locate(data, "participants", name))
-    return dict.fromkeys(studies, max(file.budget // 4, FEWEST_IN_FRESH_RUN)) | file.participants
+    usual = max(file.budget // 4, FEWEST_IN_FRESH_RUN)
+    return {name: range(1, counts.get(name, usual) + 1) for name in studies}
 
 
 def beside(name: str, at: Location | None) -> str:
@@ -89,7 +94,7 @@ def beside(name: str, at: Location | None) -> str:
 
 def _studies(file: FitFile, data: Block, given: Sequence[Study]) -> dict[str, Study]:
     loaded, studies = {study.source: study for study in given}, {}
-    if given and (file.model or any(study.lesions for study in given)):
+    if given and (file.model or any(study.given.lesions for study in given)):
         raise InputError("to fit another model or a lesioned one, give it to `load_study`")
     made = [study.base for study in given if study.model_source == GIVEN_MODEL]
     if any(model != made[0] for model in made):
@@ -108,24 +113,12 @@ def _studies(file: FitFile, data: Block, given: Sequence[Study]) -> dict[str, St
     return studies
 
 
-def _require_known(study: Study, change: Change) -> None:
-    """Refuse a change whose path leads to nothing in the study."""
-    own = [*study.file.options, *(study.learner.model_dump(by_alias=True) if study.learner else ())]
-    if change.path in own:
-        return
-    if study.learner or "." not in change.path:
-        known = [] if study.learner else [*study.base.parameters, *editing.SETTINGS]
-        if change.path not in known and change.path not in study.base.nodes:
-            raise InputError(unknown("parameter or option", change.path, known + own), change.at)
-    editing.assign(study.base.document(), *change)
-
-
 def _having(studies: Mapping[str, Study], change: Change) -> list[str]:
     """The studies that know the path of a change. At least one must."""
     having, refusals = [], []
     for name, study in studies.items():
         try:
-            _require_known(study, change)
+            study.require_path(change)
             having.append(name)
         except DftError as refusal:
             refusals.append(refusal)
@@ -164,7 +157,7 @@ def _with_table(studies: Mapping[str, Study], path: str) -> dict[str, Study]:
 def _targets(file: FitFile, data: Block, studies: Mapping[str, Study]) -> list[Target]:
     targets: list[Target] = []
     for name, study in studies.items():
-        if not (own := list(targets_of(study, rehearse(study).splits))):
+        if not (own := list(targets_of(study, rehearse(study)))):
             raise InputError(
                 f"the study {name!r} has no human values to fit. Give them under `human` in its "
                 "file, or as a table with --human.",
@@ -239,23 +232,23 @@ def _require_distinct(space: Space, studies: Mapping[str, Study]) -> None:
     """Refuse a free path that undoes a set one, or that shares a value with another free one."""
     for name, study in studies.items():
         acting = [p for p in space.parameters if any(each.study == name for each in p.places)]
-        for free, path in product(acting, study.changes):
-            if all(study.overwrites(free.path, path)):
+        for free, path in product(acting, study.given.values):
+            if all(study.base.overwrites(free.path, path)):
                 through = "" if path == free.path else f", as part of {free.path!r}"
                 raise InputError(f"{path!r} is both set and free{through}. Keep one.", free.at)
         for first, second in combinations(acting, 2):
-            if study.overlap(first.path, second.path):
+            if study.base.overlap(first.path, second.path):
                 problem = f"{first.path!r} and {second.path!r} free the same value. Keep one."
                 raise InputError(problem, second.at)
 
 
 def _tried(
-    parameter: Parameter, studies: Mapping[str, Study], notices: dict[str, None]
+    parameter: Parameter, studies: Mapping[str, Study], notices: dict[Notice, None]
 ) -> Parameter:
     """Refuse a bound that a study does not take, and find out whether it takes fractions."""
     own = [studies[name] for name in dict.fromkeys(each.study for each in parameter.places)]
     # Each bound is tried in all conditions at once, although the fit may keep them apart.
-    untrue = ["shortened", *["now have the same"] * (len(parameter.labels) > 1)]
+    untrue = {SHORTENED_TRIALS, EQUAL_CONDITIONS} if parameter.labels[1:] else {SHORTENED_TRIALS}
 
     def attempt(value: float) -> None:
         stated = int(value) if value.is_integer() else value
@@ -264,7 +257,7 @@ def _tried(
             rehearsal = rehearse(changed, conditions=study.conditions)
             for condition in study.conditions:
                 changed.setup(condition, 1)  # which draws the individual differences
-            notices.update({n: None for n in rehearsal.notices if not any(w in n for w in untrue)})
+            notices.update({n: None for n in rehearsal.notices if n.kind not in untrue})
 
     low, high = parameter.free.range
     attempt(low)

@@ -11,8 +11,8 @@ from dftgraph.fitting.problem import Problem
 from dftgraph.fitting.search import search, stream
 from dftgraph.fitting.simulator import Request, Simulator
 from dftgraph.fitting.targets import Condition, Target
+from dftgraph.measures import statistics
 from dftgraph.nodes import Array
-from dftgraph.study.design import statistics
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.storing.identity import digest
 

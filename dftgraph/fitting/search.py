@@ -12,13 +12,13 @@ import numpy as np
 from scipy.stats import qmc
 
 from dftgraph.errors import InputError, Location
+from dftgraph.files.disk import write_durably
 from dftgraph.fitting import posterior
 from dftgraph.fitting.likelihood import Likelihood, Simulated, never_defined
 from dftgraph.fitting.posterior import Posterior
 from dftgraph.fitting.problem import Problem, conditions_of
 from dftgraph.fitting.simulator import Request, Simulator
 from dftgraph.plan.schedule import stream_key
-from dftgraph.study.storing.folder import save
 
 FORMAT = 1
 FIRST_SHARE, LATER_ROUNDS = 0.3, 4  # how the budget is spent
@@ -56,7 +56,7 @@ def search(problem: Problem, simulator: Simulator, seed: int, file: Path | None 
     while new := _next_round(problem, runs, stream(seed, "round", len(rounds))):
         rounds.append(new)
         if file:
-            save(file, json.dumps({"format": FORMAT, "rounds": rounds}).encode())
+            write_durably(file, json.dumps({"format": FORMAT, "rounds": rounds}).encode())
         runs += _simulated(problem, simulator, seed, new, runs)
     if silent := never_defined(problem.fitted, runs):
         because = f"the study refused values: {simulator.refusals[0]}" if simulator.refusals else ""

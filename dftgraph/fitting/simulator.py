@@ -10,14 +10,14 @@ from dftgraph.study import Study, Version
 from dftgraph.study.running.cells import Cell, Running
 from dftgraph.study.running.checks import rehearse
 from dftgraph.study.running.scoring import Sample
-from dftgraph.study.running.simulating import Store, Workers
+from dftgraph.study.running.workers import Store, Workers
 
 
 class Request(NamedTuple):
     study: Study
     condition: str
     values: Mapping[str, float]
-    participants: range
+    participants: Sequence[int]
 
 
 class Simulator:
@@ -44,13 +44,15 @@ class Simulator:
 
     def finish(self) -> None:
         """Complete the count, since a budget may not divide evenly among the points."""
-        self.settings.progress(self.done, self.done)
+        self.expected = self.done
+        self._tell(0)
 
     def close(self) -> None:
         self.workers.close()
 
     def _tell(self, more: int) -> None:
-        self.settings.progress(self.done + more, max(self.expected, self.done + more))
+        if self.settings.progress:
+            self.settings.progress(self.done + more, max(self.expected, self.done + more))
 
     def _sample(
         self, request: Request, settings: Running, studies: dict[str, Study]

@@ -9,11 +9,10 @@ import numpy as np
 from dftgraph.fitting.problem import Problem
 from dftgraph.fitting.search import Found
 from dftgraph.fitting.targets import Condition, Pool, Role, Target
+from dftgraph.measures import statistics
+from dftgraph.measures.statistics import Estimate
 from dftgraph.nodes import Array
-from dftgraph.study.design import statistics
-from dftgraph.study.design.file import Fit
 from dftgraph.study.design.paradigm import Row
-from dftgraph.study.design.statistics import Estimate
 from dftgraph.study.running.scoring import Sample
 
 RESPONSE_POINTS = 41
@@ -28,30 +27,40 @@ class Comparison(NamedTuple):
     start: Estimate  # before the fit
     predicted: Estimate  # by the emulator, if the value was fitted
     model: Estimate  # in a fresh run at the estimates
-    participants: int  # in that run, with those who have no value
-    left_out: Row  # of its trials
+    fresh: Row  # all that a study's summary says of that mean
+    start_responded: float
+
+    @property
+    def participants(self) -> int:
+        """In the fresh run, with those who have no value."""
+        return int(self.fresh["n"] + self.fresh["undefined"] + self.fresh["failed"])
 
     def error(self, estimate: Estimate) -> float:
         return statistics.difference(estimate.mean, self.target.human.value, self.target.ring)
 
 
 def compare(problem: Problem, found: Found, start: Samples, fresh: Samples) -> list[Comparison]:
+    def summary(sample: Sample | None, target: Target) -> Row:
+        if sample:
+            return sample.summary(target.human.measure)
+        nobody = {
+            "n": 0,
+            "undefined": len(problem.participants[target.condition.study]),
+            "failed": 0,
+        }
+        return dict.fromkeys(["model", "se", "undefined_trials", "responded"], math.nan) | nobody
+
     comparisons = []
     for target in problem.targets:
-        measure, samples = target.human.measure, (start[target.condition], fresh[target.condition])
-        before, after = (statistics.estimate(s[measure] if s else (), target.ring) for s in samples)
-        left_out: Row = {"undefined_trials": None, "responded": math.nan}
-        if samples[1]:
-            left_out = samples[1].left_out(measure)
-        left_out["start_responded"] = (
-            samples[0].left_out(measure)["responded"] if samples[0] else math.nan
-        )
+        rows = [summary(run[target.condition], target) for run in (start, fresh)]
+        before, after = (Estimate(row["model"], row["se"], row["n"]) for row in rows)
         predicted = Estimate(math.nan, math.nan, 0)
         if target.role == "fitted":
             mean, se = found.likelihood.predict(target, found.posterior.best[None])
             predicted = Estimate(float(mean[0]), float(se[0]), found.spent)
-        participants = problem.participants[target.condition.study]
-        comparisons.append(Comparison(target, before, predicted, after, participants, left_out))
+        comparisons.append(
+            Comparison(target, before, predicted, after, rows[1], rows[0]["responded"])
+        )
     return comparisons
 
 
@@ -73,41 +82,31 @@ def values(comparisons: Sequence[Comparison]) -> list[Row]:
         _named(target)
         | {"paper": target.human.paper, "role": target.role}
         | {"rule": target.pool and target.pool.rule}
-        | {"human": target.human.value, "human_se": target.human.se}
-        | {"start": start.mean, "start_se": start.se}
+        | {"human": target.human.value, "human_se": np.float64(target.human.se)}
+        | {"start": start.mean, "start_se": start.se, "start_responded": start_responded}
         | {"predicted": predicted.mean, "predicted_se": predicted.se}
-        | {"model": model.mean, "se": model.se, "n": model.n, "undefined": participants - model.n}
-        | left_out
-        for target, start, predicted, model, participants, left_out in comparisons
+        | fresh
+        for target, start, predicted, _, fresh, start_responded in comparisons
     ]
 
 
-def scores(comparisons: Sequence[Comparison]) -> list[Row]:
+def scores(comparisons: Sequence[Comparison]) -> Iterator[Row]:
     """One figure for each study's fitted values, and another for those that were held out."""
     pools: dict[tuple[Role, Pool], list[Comparison]] = {}
     for each in sorted(comparisons, key=lambda each: each.target.role):
         if each.target.pool:
             pools.setdefault((each.target.role, each.target.pool), []).append(each)
-    return [
-        {"study": pool.study, "role": role, "rule": pool.rule, "measure": pool.measure}
-        | {"values": len(own)}
-        | {run: _score(pool, own, run) for run in ("start", "predicted", "model")}
-        for (role, pool), own in pools.items()
-    ]
-
-
-def _score(pool: Pool, comparisons: Sequence[Comparison], run: str) -> float:
-    """By the study's rule, or else the root mean square of the errors in standard errors."""
-    human = [each.target.human for each in comparisons]
-    if pool.rule == "se":
-        errors = np.array([each.error(getattr(each, run)) for each in comparisons])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return float(np.sqrt(np.mean((errors / np.array([v.se for v in human])) ** 2)))
-    keys = [(value.condition, value.measure) for value in human]
-    means = {key: getattr(each, run).mean for key, each in zip(keys, comparisons, strict=True)}
-    rings = {key: each.target.ring for key, each in zip(keys, comparisons, strict=True)}
-    rule = Fit(rule=pool.rule, measures=tuple(value.measure for value in human))
-    return statistics.fit(rule, human, means, rings)
+    for (role, pool), own in pools.items():
+        row: Row = {"study": pool.study, "role": role, "rule": pool.rule, "measure": pool.measure}
+        row["values"], human = len(own), [each.target.human for each in own]
+        for run in ("start", "predicted", "model"):
+            errors = [each.error(getattr(each, run)) for each in own]
+            row[run] = statistics.distance(pool.rule, human, errors)
+        means = {each.target.series: each for each in own}.values()
+        row["undefined"] = sum(each.participants - each.model.n for each in means)
+        yield row | {
+            "undefined_trials": np.nansum([each.fresh["undefined_trials"] for each in means])
+        }
 
 
 def draws(problem: Problem, found: Found) -> list[Row]:

@@ -1,14 +1,15 @@
 """The human values of a fit: which are fitted, and in what units their errors count."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dftgraph.errors import InputError, Location, unknown
-from dftgraph.fitting.file import HeldOut
-from dftgraph.study import Ring, Split, Study
-from dftgraph.study.design.file import Value
-from dftgraph.tables import spelling
+from dftgraph.files.tables import spelling
+from dftgraph.fitting.sections import HeldOut
+from dftgraph.measures.quantities import Value
+from dftgraph.study import Quantity, Ring, Study
+from dftgraph.study.running.checks import Rehearsal
 
 Role = Literal["fitted", "held out", "not fitted"]
 Rule = Literal["se", "rmse", "mean_error"]
@@ -38,6 +39,8 @@ class Target(NamedTuple):
     role: Role
     pool: Pool | None  # None if it has no `se`, and the study's rule leaves it out
     ring: Ring | None
+    whole: str  # the measure without its levels
+    quantity: Quantity
 
     @property
     def series(self) -> tuple[Condition, str]:
@@ -48,9 +51,9 @@ class Target(NamedTuple):
         return f"{self.human.measure} in {self.condition}"
 
 
-def targets_of(study: Study, splits: Mapping[str, Split]) -> Iterator[Target]:
+def targets_of(study: Study, rehearsal: Rehearsal) -> Iterator[Target]:
     """The values of groups are left out, since their people are counted already."""
-    rule = study.file.fit
+    rule, splits = study.file.fit, rehearsal.splits
     for value in (each for each in study.file.human if each.condition in study.cells):
         whole = splits[value.measure].measure if value.measure in splits else value.measure
         pool = None
@@ -62,7 +65,10 @@ def targets_of(study: Study, splits: Mapping[str, Split]) -> Iterator[Target]:
             pool = Pool(study.name, rule.rule)
         ring = study.setup(value.condition).paradigm.rings.get(whole)
         role: Role = "fitted" if pool else "not fitted"
-        yield Target(Condition(study.name, value.condition), value, role, pool, ring)
+        quantity = rehearsal.quantities.get((value.condition, value.measure), Quantity())
+        yield Target(
+            Condition(study.name, value.condition), value, role, pool, ring, whole, quantity
+        )
 
 
 def held_out(targets: Sequence[Target], wanted: str | HeldOut, at: Location | None) -> list[Target]:

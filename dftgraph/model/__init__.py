@@ -1,9 +1,11 @@
 """Models: describing, loading, editing and saving them. Nothing here runs one."""
 
 from dftgraph.model.checks import check
-from dftgraph.model.events import Event, read_events
+from dftgraph.model.event_tables import read_events
+from dftgraph.model.events import Event
 from dftgraph.model.loading import load, loads
 from dftgraph.model.model import Model
 from dftgraph.model.placeholder import Placeholder
+from dftgraph.model.variant import Variant
 
-__all__ = ["Event", "Model", "Placeholder", "check", "load", "loads", "read_events"]
+__all__ = ["Event", "Model", "Placeholder", "Variant", "check", "load", "loads", "read_events"]

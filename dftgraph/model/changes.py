@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from dftgraph.documents import Block, locate
 from dftgraph.errors import DftError, Location, ModelError
+from dftgraph.files.yaml import Block, locate
 from dftgraph.model.specs import plain
 
 T = TypeVar("T")

@@ -4,36 +4,27 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from dftgraph.errors import ModelError
+from dftgraph.errors import ModelError, Notice
 from dftgraph.model.model import Model
 from dftgraph.model.parameters import references
 from dftgraph.model.placeholder import still_missing
 from dftgraph.nodes import Field, Nonlinearity, Stage
 
 
-def check(model: Model) -> list[str]:
-    """Look for things that are allowed in a model but are rarely meant.
-
-    Args:
-        model: The model to examine. It is not run.
-
-    Returns:
-        A sentence for each warning, such as one about a field that no stimulus reaches. The list is
-        empty if there is nothing to warn of.
-
-    Raises:
-        ModelError: If the model cannot run, because `dt` is twice a time constant or more, or
-            because a placeholder from an import is left.
-    """
+def check(model: Model) -> list[Notice]:
+    """Refuse a model that cannot run, and return warnings about one that can."""
     if problem := still_missing(model.nodes):
         raise ModelError(problem)
     require_stable(model)
-    warnings = [
-        f"{at}: node {name!r}: {text}" if (at := model.where(name)) else f"node {name!r}: {text}"
-        for name, text in [*_undriven(model), *_coarse(model), *_idle_beta(model)]
-    ]
-    unused = model.parameters.keys() - references(model.document())
-    return warnings + [f"nothing uses the parameter {name!r}" for name in sorted(unused)]
+    notices = []
+    for kind, find in (("unused", _undriven), ("long step", _coarse), ("unused", _idle_beta)):
+        for name, text in find(model):
+            at = model.where(name)
+            notices.append(
+                Notice(kind, f"{at}: node {name!r}: {text}" if at else f"node {name!r}: {text}")
+            )
+    unused = sorted(model.parameters.keys() - references(model.document()))
+    return notices + [Notice("unused", f"nothing uses the parameter {name!r}") for name in unused]
 
 
 def require_stable(model: Model) -> None:

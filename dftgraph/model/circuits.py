@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import ModelError, unknown
+from dftgraph.files.yaml import Block, locate, validate
 from dftgraph.model.parameters import Tally, references, substitute
 from dftgraph.model.specs import MAX_NODES, connection_nodes, insert, node_type
 from dftgraph.nodes import Names

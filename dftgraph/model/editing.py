@@ -1,20 +1,17 @@
 """What `set` and `remove` do to a model's document."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 
-from dftgraph.documents import Block
 from dftgraph.errors import Location, ModelError, unknown
+from dftgraph.files.yaml import Block
 from dftgraph.model.changes import Change
 from dftgraph.model.specs import matching, node_type
 from dftgraph.model.wiring import port_graph
 from dftgraph.nodes import Stimulus
 from dftgraph.nodes.dimensions import Axis, names_of
-
-if TYPE_CHECKING:
-    from dftgraph.model.model import Model
 
 SETTINGS = ("dt", "ms_per_unit")
 
@@ -135,21 +132,20 @@ def dependants(graph: nx.MultiDiGraph, named: Collection[str]) -> list[str]:
     return [name for name in graph if name in gone]
 
 
-def timing_pins(intact: "Model", lesioned: "Model") -> dict[str, list[str]]:
+def timing_pins(intact: nx.MultiDiGraph, lesioned: nx.MultiDiGraph) -> dict[str, list[str]]:
     """A sum that loses its last field would pass stimuli on a step sooner. These keep it late."""
     pins: dict[str, list[str]] = {}
-    for source, name, port, same_step in lesioned.graph.edges(keys=True, data="same_step"):
-        if same_step and not intact.wiring.edges[source, name, port]["same_step"]:
-            stated = lesioned.nodes[name].previous_step
+    for source, name, port, same_step in lesioned.edges(keys=True, data="same_step"):
+        if same_step and not intact.edges[source, name, port]["same_step"]:
+            stated = lesioned.nodes[name]["node"].previous_step
             pins.setdefault(f"{name}.previous_step", [*stated]).append(source)
     return pins
 
 
-def without(model: "Model", gone: Collection[str]) -> Block:
-    document = model.document()
-    document["removed_nodes"] = sorted({*model.removed_nodes, *gone})
-    for name, node in model.nodes.items():
-        spec, dims = document["nodes"][name], model.dims(name)
+def remove(document: Block, graph: nx.MultiDiGraph, gone: Collection[str]) -> None:
+    """Take these nodes out of the document, and out of what the others say."""
+    for name, node in graph.nodes(data="node"):
+        spec, dims = document["nodes"][name], graph.nodes[name]["dims"]
         if name in gone:
             del document["nodes"][name]
             if isinstance(node, Stimulus) and node.event:
@@ -162,4 +158,3 @@ def without(model: "Model", gone: Collection[str]) -> Block:
                 spec[key] = [other for other in getattr(node, key) if other not in gone]
                 if key == "to" and getattr(node, "over", ()) is None:
                     spec["over"] = list(names_of(dims))  # it took them from a target
-    return document

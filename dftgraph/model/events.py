@@ -1,25 +1,19 @@
 """Events: when and where stimuli appear."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from os import PathLike, fspath
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from pydantic import ConfigDict
 
-from dftgraph.documents import locate, validate
 from dftgraph.errors import InputError, Location, unknown
-from dftgraph.files import read_text
-from dftgraph.nodes import Invalid, NonNegative, Number, Positive, Stimulus
+from dftgraph.files.tables import spelling
+from dftgraph.files.yaml import locate, validate
+from dftgraph.nodes import Dimension, Invalid, Node, NonNegative, Number, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
-from dftgraph.nodes.dimensions import names_of, per_dimension
+from dftgraph.nodes.dimensions import Dims, names_of, per_dimension
 from dftgraph.nodes.frozen import FrozenDict
 from dftgraph.nodes.values import Spec
-from dftgraph.tables import read_table, spelling
-
-if TYPE_CHECKING:
-    from dftgraph.model.model import Model
 
 COLUMNS = ("stimulus", "onset_ms", "duration_ms")
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
@@ -107,63 +101,23 @@ class Event:
         return whole_steps(self.onset_ms, ms_per_step), whole_steps(end, ms_per_step)
 
 
-def read_events(path: str | Path, model: "Model") -> list[Event]:
-    """Read a table of events, and check each against a model.
+class ModelParts(Protocol):
+    """The parts of a model that decide which events it can show."""
 
-    Args:
-        path: A text table such as CSV, or an `.xlsx` workbook. Its columns are `stimulus`,
-            `onset_ms`, `duration_ms`, optionally `amplitude`, and one for each dimension that
-            places a stimulus.
-        model: The model whose stimuli and dimensions the table names.
-
-    Returns:
-        The events, in the order of their rows.
-
-    Raises:
-        InputError: If the table cannot be read or an event does not suit the model. The message
-            names the line.
-    """
-    _refuse_bids(Path(path))
-    events = []
-    notes = [column for column in NOTES if column not in model.dimensions]
-    stimuli = {*model.listeners, *model.removed_stimuli}
-    for row in read_table(path, COLUMNS, ["amplitude", *model.dimensions, *notes]):
-        numbers = [column for column in row.cells if column not in ("stimulus", *notes)]
-        cells: dict[str, Any] = {"stimulus": row.name("stimulus", stimuli) or None}
-        cells |= {column: row.number(column) for column in numbers}
-        filled = {column: value for column, value in cells.items() if value is not None}
-        events.append(checked(Event.from_row(filled, row.at), model))
-    return events
+    @property
+    def nodes(self) -> Mapping[str, Node]: ...
+    @property
+    def dimensions(self) -> Mapping[str, Dimension]: ...
+    @property
+    def listeners(self) -> Mapping[str, list[str]]: ...
+    @property
+    def removed_stimuli(self) -> Mapping[str, tuple[str, ...]]: ...
+    @property
+    def ms_per_step(self) -> float: ...
+    def dims(self, name: str) -> Dims: ...
 
 
-def _refuse_bids(path: Path) -> None:
-    if path.suffix.lower() != ".tsv":
-        return
-    header = set(read_text(path).partition("\n")[0].strip().split("\t"))
-    if {"onset", "duration"} <= header and "onset_ms" not in header:
-        raise InputError(
-            "this is a BIDS events file, whose times are in seconds. Make a table with the columns "
-            "stimulus (from trial_type), onset_ms and duration_ms (onset and duration times 1000), "
-            "and one for each dimension that places a stimulus.",
-            Location(str(path), 1),
-        )
-
-
-def events_from(given: Any, model: "Model") -> list[Event]:
-    """Checked events from a table's path, a pandas DataFrame, or one or more events or rows."""
-    if isinstance(given, str | PathLike):
-        return read_events(fspath(given), model)
-    if hasattr(given, "iterrows"):  # pandas, which is too slow to import only to ask
-        table = given.drop(columns=[c for c in NOTES if c in given and c not in model.dimensions])
-        given = [row.dropna().to_dict() for _, row in table.astype(object).iterrows()]
-    several = isinstance(given, Iterable) and not isinstance(given, Mapping)
-    return [
-        checked(each if isinstance(each, Event) else Event.from_row(each), model)
-        for each in (given if several else [given])
-    ]
-
-
-def checked(event: Event, model: "Model") -> Event:
+def checked(event: Event, model: ModelParts) -> Event:
     """The event with its stimulus spelt as the model does. Refuses one that would not be felt."""
     event = Event.from_row(event.to_row(), event.at)
     known = {*model.listeners, *model.removed_stimuli}
@@ -196,7 +150,7 @@ def checked(event: Event, model: "Model") -> Event:
     return replace(event, stimulus=name)
 
 
-def _check_position(event: Event, listener: str, model: "Model") -> set[str]:
+def _check_position(event: Event, listener: str, model: ModelParts) -> set[str]:
     node, dims = model.nodes[listener], tuple(dim.stated for dim in model.dims(listener))
     assert isinstance(node, Stimulus)
     position = node.own_position(dims) | dict(event.position)

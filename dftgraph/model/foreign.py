@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from dftgraph.errors import InputError, Location
-from dftgraph.files import read_text
+from dftgraph.files.disk import read_text
 
 KEYS = {"cedar": r'"cedar\.\w+\.[\w.]+"\s*:', "dnf-composer": r'"uniqueName"\s*:'}
 

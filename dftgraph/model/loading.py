@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from dftgraph.documents import Block, locate, parse_yaml, read_yaml, validate
 from dftgraph.errors import InputError, Location, ModelError, unknown
+from dftgraph.files.yaml import Block, locate, parse_yaml, read_yaml, validate
 from dftgraph.model import catalog
 from dftgraph.model.changes import Change, blaming, changes_in
 from dftgraph.model.circuits import Body, Circuit, Expansion
 from dftgraph.model.editing import SETTINGS, apply, drop_from_studies
-from dftgraph.model.events import read_events
+from dftgraph.model.event_tables import read_events
 from dftgraph.model.foreign import refuse_foreign
 from dftgraph.model.model import FORMAT, Header, Model
 from dftgraph.model.parameters import Tally, references, resolve_parameters, substitute
@@ -144,7 +144,7 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
         return Model.from_document(changed, [*base.changes, *made] if file.base else ())
 
     Tally().add(document, data.at)
-    return blaming(changes, build)
+    return blaming(changes, build).with_notices(base.notices)
 
 
 def _take_restated(data: Block, base: Model) -> list[Change]:

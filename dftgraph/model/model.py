@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -10,14 +11,15 @@ from typing import Any
 
 import networkx as nx
 
-from dftgraph.documents import Block, dump_yaml, locate, validate
-from dftgraph.errors import Location, ModelError, unknown
-from dftgraph.files import MAX_FILE_BYTES, replacing
+from dftgraph.errors import DftError, Location, ModelError, Notice, unknown
+from dftgraph.files.disk import MAX_FILE_BYTES, replacing
+from dftgraph.files.yaml import Block, dump_yaml, locate, validate
 from dftgraph.model import editing
-from dftgraph.model.changes import Change, blaming, changes_in
+from dftgraph.model.changes import Change, as_block, blaming, changes_in
 from dftgraph.model.events import Event, checked
 from dftgraph.model.parameters import Tally, references, resolve_parameters, substitute
 from dftgraph.model.specs import MAX_NODES, build_node, connection_nodes, insert, matching, plain
+from dftgraph.model.values import Difference, flattened, shared_paths
 from dftgraph.model.wiring import Miswired, wire
 from dftgraph.nodes import Context, Dimension, Invalid, Names, Node, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
@@ -75,9 +77,11 @@ class Model:
         dt: The length of a step, in model time.
         ms_per_unit: The milliseconds that one unit of model time stands for.
         changes: The values that variant files and `set` have changed, oldest first.
+        notices: What was noticed as its file was imported, such as an element that was left out.
     """
 
     changes: tuple[Change, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     def __init__(
         self,
@@ -265,6 +269,124 @@ class Model:
             selected += names
         return list(dict.fromkeys(selected))
 
+    def values(self, resolved: bool = True) -> dict[str, Any]:
+        """List the model's values by the paths that `set` takes.
+
+        Args:
+            resolved: Whether to fill in parameters and spell out shorthand. Otherwise a value is
+                as it was written, such as `"2 * $gain"`.
+
+        Returns:
+            The values, with the nodes' defaults. A list or a mapping has a path as a whole, such
+            as `"u.lateral"`, and so has each of its parts, such as `"u.lateral.0.gain"`.
+        """
+        nodes = {
+            name: plain(node.model_dump(by_alias=True)) | {"type": node.type_name}
+            for name, node in self.nodes.items()
+        }
+        values = {"dt": self.dt, "ms_per_unit": self.ms_per_unit} | flattened(nodes)
+        values |= flattened(plain(self._document.get("dimensions", {})))
+        if not resolved:
+            values |= flattened(plain(self._document.get("nodes", {})))
+        parameters: dict[str, Any] = plain(dict(self.parameters))
+        return values | parameters
+
+    def reached(self, path: str) -> list[str]:
+        """Spell out a path that may have a glob in it.
+
+        Args:
+            path: A path as `set` takes it, such as `"*.tau"`.
+
+        Returns:
+            The path of each value that it would change. One that leads nowhere in the model, such
+            as an option of a study, stands for itself.
+        """
+        if any(mark in path for mark in "*?["):
+            with suppress(DftError):
+                return editing.assign(self.document(), path, None, None)
+        return [path]
+
+    def overwrites(self, later: str, earlier: str) -> list[bool]:
+        """Find which of one change's values a later change would replace.
+
+        Args:
+            later: The path of the later change.
+            earlier: The path of the earlier change.
+
+        Returns:
+            For each path that `earlier` has `reached`, whether `later` sets that value, or a list
+            or mapping that holds it.
+        """
+        wholes = self.reached(later)
+        parts = tuple(f"{whole}." for whole in wholes if "." in whole)
+        return [path in wholes or path.startswith(parts) for path in self.reached(earlier)]
+
+    def overlap(self, path: str, other: str) -> bool:
+        """Test whether two paths change the same value, so that their order matters.
+
+        Args:
+            path: One path, which may have a glob in it.
+            other: The other path.
+
+        Returns:
+            True if either would replace a value that the other has set.
+        """
+        return any(self.overwrites(path, other) + self.overwrites(other, path))
+
+    def applicable(self, changes: Mapping[str, Any]) -> Block:
+        """Leave out the changes that lead nowhere in this model, such as those of removed nodes.
+
+        Args:
+            changes: Values by path, as for `set`.
+
+        Returns:
+            The others, in their order.
+        """
+        if not changes:
+            return Block()
+        document, kept = self.document(), []
+        for change in changes_in(changes):
+            with suppress(DftError):
+                editing.assign(document, *change)
+                kept.append(change)
+        return as_block(kept)
+
+    def differences(self, other: "Model") -> list[Difference]:
+        """Find the values that another model has otherwise, among the parts that both have.
+
+        Args:
+            other: The model to compare this one with.
+
+        Returns:
+            Each `path`, with its value `before` in this model and `after` in the other, as they
+            are written. A value that only follows a changed parameter is not listed.
+        """
+        own = self
+        with suppress(DftError):  # A removal also edits the nodes that stay, which is no news.
+            lesioned = self.without(*self.nodes.keys() - other.nodes.keys())
+            if lesioned.nodes.keys() >= self.nodes.keys() & other.nodes.keys():
+                own = lesioned
+        before, after = own.values(resolved=False), other.values(resolved=False)
+        meant, means = own.values(), other.values()
+        return [
+            Difference(path, before.get(path), after.get(path))
+            for path in shared_paths(own._document, other._document)
+            if before.get(path) != after.get(path) and meant.get(path) != means.get(path)
+        ]
+
+    def with_notices(self, notices: Iterable[Notice]) -> "Model":
+        """Attach what an importer has noticed, so that a report can repeat it.
+
+        Args:
+            notices: The sentences to add.
+
+        Returns:
+            An equal model with these `notices` as well.
+        """
+        noted = self.__new__(type(self))
+        vars(noted).update(vars(self), notices=(*self.notices, *notices))
+        return noted
+
     def add(self, name: str, node: Node | Mapping[str, Any]) -> "Model":
         """Add a node.
 
@@ -349,8 +471,11 @@ class Model:
         if not patterns:
             return self
         gone = {*self.select(*patterns), *self.dependants(*patterns)}
-        lesioned = Model.from_document(editing.without(self, gone), self.changes)
-        pins = editing.timing_pins(self, lesioned)
+        document = self.document()
+        editing.remove(document, self.graph, gone)
+        document["removed_nodes"] = sorted({*self.removed_nodes, *gone})
+        lesioned = Model.from_document(document, self.changes)
+        pins = editing.timing_pins(self.graph, lesioned.graph)
         if not pins:
             return lesioned
         return Model.from_document(lesioned.set(pins).document(), self.changes)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from dftgraph.documents import Block, locate, require_small
 from dftgraph.errors import Location, ModelError, unknown
+from dftgraph.files.yaml import Block, locate, require_small
 from dftgraph.model.arithmetic import NAME, is_formula, work_out
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import Location, ModelError, unknown
-from dftgraph.mistakes import holds
+from dftgraph.files.validation import holds
+from dftgraph.files.yaml import Block, locate, validate
 from dftgraph.model.arithmetic import is_formula
 from dftgraph.model.events import Event
 from dftgraph.model.parameters import substitute

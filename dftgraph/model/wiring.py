@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import networkx as nx
 
-from dftgraph.documents import Spellings
 from dftgraph.errors import ModelError, unknown
+from dftgraph.files.yaml import Spellings
 from dftgraph.nodes import Context, Dimension, Invalid, Node, Stage, Stimulus
 from dftgraph.nodes.dimensions import describe
 

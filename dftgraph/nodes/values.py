@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from dftgraph.errors import ModelError
-from dftgraph.mistakes import explain
+from dftgraph.files.validation import explain
 from dftgraph.nodes.frozen import freeze
 
 Array = NDArray[Any]

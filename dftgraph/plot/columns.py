@@ -8,12 +8,12 @@ from typing import NamedTuple
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 
-from dftgraph.lettering import width_of, wrapped
+from dftgraph.figures.figure_size import SMALLEST_TEXT
+from dftgraph.figures.fonts import width_of, wrapped
 from dftgraph.plot import panels
 from dftgraph.plot.reading import Track
 from dftgraph.plot.snapshots import CURVES, Snapshots
 from dftgraph.plot.style import STYLE
-from dftgraph.printing import SMALLEST_TEXT
 
 HEIGHT = 22  # of a plot without its labels
 LABELS = 13  # above and below a plot

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from dftgraph.errors import DftError
-from dftgraph.files import remove_drafts, replacing
+from dftgraph.files.disk import remove_drafts, replacing
 from dftgraph.nodes import Array
 
 FORMATS = ("gif", "mp4")

@@ -13,13 +13,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from dftgraph.errors import InputError
-from dftgraph.lettering import letter
+from dftgraph.figures.figure_size import file_format
+from dftgraph.figures.fonts import letter
 from dftgraph.nodes import Array
 from dftgraph.plot import panels
 from dftgraph.plot.encoding import FORMATS, encode
 from dftgraph.plot.reading import Recording, Source, Track, opened
 from dftgraph.plot.style import styled
-from dftgraph.printing import file_format
 
 FRAMES_PER_SECOND = 12.5  # a GIF times its frames in whole hundredths of a second
 SECONDS, MAX_SECONDS = 12, 600

@@ -14,12 +14,12 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from dftgraph.errors import InputError
-from dftgraph.lettering import wrapped
+from dftgraph.figures.figure_size import SMALLEST_TEXT
+from dftgraph.figures.fonts import wrapped
 from dftgraph.nodes import Array
 from dftgraph.plot.reading import Recording, Track
 from dftgraph.plot.sheet import note
 from dftgraph.plot.style import INK, line, points
-from dftgraph.printing import SMALLEST_TEXT
 
 MAX_PANELS = 48
 MAX_CURVES = 8  # in one panel

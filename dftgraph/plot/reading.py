@@ -13,8 +13,8 @@ import numpy as np
 import xarray as xr
 from xarray.backends import NetCDF4DataStore
 
-from dftgraph.documents import parse_yaml
 from dftgraph.errors import DftError, InputError, Location, unknown
+from dftgraph.files.yaml import parse_yaml
 from dftgraph.model import Event, loads
 from dftgraph.model.specs import matching
 from dftgraph.nodes import Array, Dimension, Peak

@@ -19,13 +19,15 @@ from typing import Any, TextIO
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
-from dftgraph.files import replacing
-from dftgraph.lettering import letter
+from dftgraph.errors import Notice
+from dftgraph.figures.figure_size import DPI, MM_PER_INCH, WIDTH_MM, check_width, file_format
+from dftgraph.figures.fonts import letter, notices_for
+from dftgraph.files.disk import replacing
+from dftgraph.files.tables import cell
 from dftgraph.plot.style import styled
-from dftgraph.printing import DPI, MM_PER_INCH, WIDTH_MM, check_width, file_format
-from dftgraph.tables import cell
 
 NUMBERS = ".numbers.csv"  # not just .csv, which may well be the name of the user's events
 SCREEN_DPI = 150
@@ -44,6 +46,11 @@ class Sheet(Figure):
         inches = width_mm / MM_PER_INCH, height_mm / MM_PER_INCH
         super().__init__(inches, SCREEN_DPI, layout="constrained")
         self.numbers: list[dict[str, Any]] = []  # the columns of each call of `note`
+
+    @property
+    def notices(self) -> list[Notice]:
+        """Warnings about the figure as it was last drawn, such as of a missing font."""
+        return notices_for(" ".join(text.get_text() for text in self.findobj(Text)))
 
     def content(self, format: str, dpi: float = DPI) -> bytes:
         """The figure as the content of a `png`, `svg` or `pdf` file."""

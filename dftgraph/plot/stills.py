@@ -9,14 +9,14 @@ import matplotlib
 from matplotlib.axes import Axes
 
 from dftgraph.errors import InputError
-from dftgraph.lettering import letter, wrapped
+from dftgraph.figures.figure_size import WIDTH_MM, check_width
+from dftgraph.figures.fonts import letter, wrapped
 from dftgraph.plot import panels
 from dftgraph.plot.columns import LINE, Column
 from dftgraph.plot.reading import Source, Track, opened
 from dftgraph.plot.sheet import Sheet
 from dftgraph.plot.snapshots import Snapshots
 from dftgraph.plot.style import STYLE, styled
-from dftgraph.printing import WIDTH_MM, check_width
 
 PANELS_PER_COLUMN, MAX_COLUMNS = 7, 3
 

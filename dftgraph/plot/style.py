@@ -6,8 +6,8 @@ from typing import Any
 import matplotlib.style
 from matplotlib.rcsetup import cycler
 
-from dftgraph.lettering import USUAL
-from dftgraph.printing import SMALLEST_TEXT
+from dftgraph.figures.figure_size import SMALLEST_TEXT
+from dftgraph.figures.fonts import USUAL
 
 INK = "#444b54"  # of axes, and of reference lines such as a threshold or chance
 # Dark and light colours take turns, and no two neighbours differ only as red and green do.

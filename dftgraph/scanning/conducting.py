@@ -4,12 +4,14 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from dftgraph.figures.figure_size import WIDTH_MM, Printing
 from dftgraph.model import Model, load
-from dftgraph.printing import WIDTH_MM, Printing
+from dftgraph.results.folder import FIGURES, Folder, open_folder
+from dftgraph.results.manifest import Manifest
+from dftgraph.results.tables import write_csv
 from dftgraph.scanning.grid import Stretch, probe_range, regime_map, stretches, values_to_visit
 from dftgraph.scanning.holding import Hold, as_given
 from dftgraph.scanning.phase import phase_of
@@ -19,13 +21,6 @@ from dftgraph.scanning.results import COLUMNS, FROM_REST, Scan
 from dftgraph.scanning.settling import SETTLED
 from dftgraph.scanning.sweeping import MEMORY, Instability, Stop, Sweep
 from dftgraph.simulation import arguments
-from dftgraph.study.storing.csvs import CsvTables
-from dftgraph.study.storing.folder import RAW, claim
-from dftgraph.study.storing.outputs import FIGURES, Outputs
-from dftgraph.version import VERSION
-
-# With an empty identity any scan may replace another in a folder, from which it keeps nothing.
-MANIFEST = {"kind": "scan", "format": 1, "version": VERSION, "identity": {}, "varied": []}
 
 Rows = list[tuple[Any, ...]]
 
@@ -71,9 +66,7 @@ def scan(
     problem = Problem(loaded, vary, holds, arguments.names("nodes", nodes), points, engine)
     if output is None:
         return _work(problem, progress)
-    with claim(Path(output), MANIFEST) as outputs:
-        with suppress(OSError):
-            (outputs.folder / RAW).rmdir()  # a scan has no participants to keep
+    with open_folder(Path(output), Manifest("scan")) as outputs:
         found = _work(problem, progress)
         _write(found, outputs, printing)
     return found
@@ -150,18 +143,16 @@ def _settings(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _write(found: Scan, outputs: Outputs, printing: Printing) -> None:
+def _write(found: Scan, outputs: Folder, printing: Printing) -> None:
     from dftgraph.plot.sheet import NUMBERS  # matplotlib is slow to import
     from dftgraph.scanning.figures import sheets
 
     outputs.write("model.yaml", found.problem.model.to_yaml().encode())
     outputs.write("settings.json", json.dumps(_settings(found.problem), indent=1).encode())
-    with closing(CsvTables(outputs)) as tables:
-        for name, rows in found.rows.items():
-            if rows or name == "instabilities":
-                records = (dict(zip(COLUMNS[name], row, strict=True)) for row in rows)
-                tables.add(name, records, COLUMNS[name])
-        tables.write(tables.columns)
+    for name, rows in found.rows.items():
+        if rows or name == "instabilities":
+            with outputs.writing(f"{name}.csv") as draft:
+                write_csv(found[name], draft)
     for name, sheet in sheets(found, printing.width_mm):
         outputs.write(f"{FIGURES}/{name}.{printing.format}", sheet.content(printing.format))
         outputs.write(f"{FIGURES}/{name}{NUMBERS}", sheet.csv())

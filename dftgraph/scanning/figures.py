@@ -13,9 +13,9 @@ from matplotlib.path import Path
 from matplotlib.transforms import ScaledTranslation
 from scipy import ndimage
 
+from dftgraph.figures.figure_size import MM_PER_INCH
 from dftgraph.plot.sheet import Sheet, note
 from dftgraph.plot.style import INK, area, line, styled
-from dftgraph.printing import MM_PER_INCH
 from dftgraph.scanning.regimes import NO_PEAK, REGIMES
 from dftgraph.scanning.settling import SETTLED
 from dftgraph.scanning.sweeping import CROSSING

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from dftgraph.errors import InputError, unknown
-from dftgraph.printing import WIDTH_MM
+from dftgraph.figures.figure_size import WIDTH_MM
 from dftgraph.scanning.problem import Problem
 from dftgraph.scanning.settling import CHANGING, SETTLED
 from dftgraph.scanning.sweeping import Instability

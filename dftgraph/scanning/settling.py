@@ -11,11 +11,11 @@ from scipy import ndimage
 
 from dftgraph.engines.base import ran_away
 from dftgraph.errors import DivergenceError
+from dftgraph.measures.peaks import find_peaks
 from dftgraph.model import Model
 from dftgraph.nodes import Array, Delay, Field, Stage
 from dftgraph.nodes.dimensions import Dims
 from dftgraph.simulation import Simulation
-from dftgraph.study.design.events.peaks import find_peaks
 
 SETTLED, CHANGING = "settled", "still changing"
 OSCILLATING, DRIFTING, DIVERGING = "oscillating", "drifting", "diverging"

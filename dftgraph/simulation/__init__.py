@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from dftgraph.model import Model
-from dftgraph.simulation.simulation import Events, Simulation
+from dftgraph.simulation.simulation import Events, Observer, Simulation
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -41,4 +41,4 @@ def run(
     return simulation.run(steps, record, every)
 
 
-__all__ = ["Simulation", "run"]
+__all__ = ["Observer", "Simulation", "run"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from dftgraph.engines import Moment
 from dftgraph.errors import DftError, InputError, Location
-from dftgraph.files import replacing
+from dftgraph.files.disk import replacing
 from dftgraph.model import Event, Model, loads
 from dftgraph.nodes import Array, State
 from dftgraph.simulation.presenter import Cue

@@ -12,8 +12,9 @@ from typing import Any
 import netCDF4
 import xarray as xr
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError, Location
-from dftgraph.files import remove_drafts, replacing
+from dftgraph.files.disk import remove_drafts, replacing
 from dftgraph.nodes.dimensions import shape_of
 from dftgraph.simulation.dataset import recordable
 from dftgraph.simulation.simulation import Simulation
@@ -23,13 +24,14 @@ VALUES_PER_WRITE = 4_000_000
 log = logging.getLogger("dftgraph")
 
 
+@takes_numpy
 def run_to_file(
     simulation: Simulation,
     path: str | Path,
     steps: int,
     record: str | Sequence[str] | None = None,
     every: int = 1,
-    progress: Callable[[int], None] = lambda steps: None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """Run a simulation on, and write the recording to a netCDF file piece by piece.
 
@@ -41,7 +43,7 @@ def run_to_file(
         steps: The number of updates.
         record: Names or globs of the nodes to record. By default, all fields, traces and read-outs.
         every: Keep a sample after every so many updates.
-        progress: A function to call after each piece, with the number of steps in that piece.
+        progress: A function to call with the number of steps done, and the number in all.
     """
     model = simulation.model
     names, count = recordable(model, record), int(steps // max(every, 1))
@@ -61,7 +63,8 @@ def run_to_file(
                 samples["time"] = simulation.sample_times(first, every)
                 for name, values in samples.items():
                     variables[name][done : done + size] = values
-                progress(size * every)
+                if progress:
+                    progress((done + size) * every, count * every)
         simulation.advance(steps % every)
 
 

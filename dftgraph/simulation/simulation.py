@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from dftgraph.engines import Engine, Moment, make_engine
 from dftgraph.errors import DivergenceError, InputError, Location, ModelError, unknown
 from dftgraph.model import Event, Model
 from dftgraph.model.checks import require_stable
-from dftgraph.model.events import events_from
+from dftgraph.model.event_tables import events_from
 from dftgraph.model.placeholder import still_missing
 from dftgraph.nodes import Array, Stage, State
 from dftgraph.plan import Plan, schedule
@@ -28,9 +28,29 @@ if TYPE_CHECKING:
 
 MAX_RECORDING_BYTES = 2_000_000_000
 SITE_UPDATES_PER_CALL = 200_000_000  # an engine returns this often, so that Ctrl-C is heard
+OBSERVED_AT_ONCE = 200  # steps, each of which is held in memory until the observers have seen it
 
 Events: TypeAlias = "str | Path | pd.DataFrame | Event | Iterable[Event | Mapping[str, Any]]"
 Feed = Array | Callable[["Simulation"], Any]  # a pattern for each step, or a function giving one
+
+
+class Observer(Protocol):
+    """Something that sees every step of a run, whatever else is being recorded.
+
+    Attributes:
+        nodes: The exact names of the nodes to see. One that the model lacks for now is left out.
+    """
+
+    @property
+    def nodes(self) -> Collection[str]: ...
+
+    def see(self, samples: Mapping[str, Array], steps: int) -> None:
+        """Take the latest steps.
+
+        Args:
+            samples: An array for each of its nodes, whose first axis is the step.
+            steps: How many steps those are.
+        """
 
 
 class Simulation:
@@ -54,6 +74,7 @@ class Simulation:
     Attributes:
         model: The model that is running. Use `edit` to change it.
         plan: The order of updates and the array operations that the engine carries out.
+        observers: Add an `Observer` to this list to see every step. A copy of the run has none.
     """
 
     model: Model
@@ -75,6 +96,7 @@ class Simulation:
         self.engine_name, self.noise = engine, arguments.flag("noise", noise)
         self.without = tuple(arguments.names("without", without))
         self._now, self._timeline = Moment(0, 0), Timeline()
+        self.observers: list[Observer] = []
         self._cues: list[Cue] = []
         self._fed: dict[str, Array] = {}
         self._call_began = 0  # events since then belong to the recording that is being made
@@ -101,7 +123,7 @@ class Simulation:
         """What `copy` and `pickle` take. The copy builds an engine of its own."""
         built = ("plan", "_engine", "_presenter")
         own = {name: value for name, value in vars(self).items() if name not in built}
-        return own | {"_fed": dict(self._fed)}, self.plan.watched, self._states()
+        return own | {"_fed": dict(self._fed), "observers": []}, self.plan.watched, self._states()
 
     def __setstate__(self, taken: tuple[dict[str, Any], frozenset[str], dict[str, State]]) -> None:
         own, watched, states = taken
@@ -348,16 +370,27 @@ class Simulation:
     def _stretch(self, most: int, samples: dict[str, Array], every: int, done: int) -> int:
         """Run for as long as no stimulus changes, and say how many steps that was."""
         self._require_whole_step()
+        observed = [name for each in self.observers for name in each.nodes if name in self]
+        self.watch(*observed)
         self._in_update = True
         patterns, steady = self._presenter.changes(self.step, self._fed)
         for name, pattern in patterns.items():
             self._engine.show(name, pattern)
         count = int(min(most, steady, self._steps_per_call))
+        if self.observers:
+            count = min(count, OBSERVED_AT_ONCE)
         due = range(every - done % every, count + 1, every)
-        for name, values in self._engine.advance(self._now, count, list(samples), due).items():
-            samples[name][done // every :][: len(due)] = values
+        taken = range(1, count + 1) if self.observers else due
+        courses = self._engine.advance(
+            self._now, count, list(dict.fromkeys([*samples, *observed])), taken
+        )
+        for name, kept in samples.items():
+            values = courses[name][due.start - 1 :: every] if self.observers else courses[name]
+            kept[done // every :][: len(due)] = values
         self._now, self._in_update = self._now.after(count), False
         self._require_finite()
+        for observer in self.observers:
+            observer.see({name: courses[name] for name in observer.nodes if name in self}, count)
         return count
 
     def watch(self, *names: str) -> None:

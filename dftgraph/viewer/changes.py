@@ -7,14 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from dftgraph.documents import Block, dump_yaml
 from dftgraph.errors import DftError, InputError, Location
+from dftgraph.files.yaml import Block, dump_yaml
 from dftgraph.model import Event, Model, editing, loads
 from dftgraph.model.changes import Change, as_block, changes_in
 from dftgraph.model.model import FORMAT
 from dftgraph.model.specs import plain
 from dftgraph.study import Study
-from dftgraph.study.design.overrides import applicable
 from dftgraph.viewer.tweaks import Tweak, stated
 
 
@@ -91,7 +90,7 @@ class Changes:
     def carried(self, old: Model, new: Model) -> "Changes":
         """Those that still apply once a file is edited. A value edited in the file wins."""
         before, after = old.document(), new.document()
-        possible = applicable(as_block(self.given), new)
+        possible = new.applicable(as_block(self.given))
         kept = Changes(
             tuple(
                 change
@@ -134,7 +133,7 @@ def variant_text(
         "format": FORMAT,
         "base": source,
         "remove": removed,
-        "set": applicable(changes.settings(base), left),
+        "set": left.applicable(changes.settings(base)),
         "nodes": {n: spec for n, spec in changes.folded(base).added.items() if n in shown.nodes},
     }
     variant = {key: section for key, section in sections.items() if section}
@@ -143,8 +142,8 @@ def variant_text(
         if source and loads(text, str(path)) == wanted:
             return text
     if study:  # a whole model's own values would lose to the study's
-        stated = [*changes_in(study.variant), *changes_in(changes.settings(base))]
-        values = applicable(as_block(stated), wanted) | wanted.studies.get(study.name, {})
+        stated = [*changes_in(study.variant.values), *changes_in(changes.settings(base))]
+        values = wanted.applicable(as_block(stated)) | wanted.studies.get(study.name, {})
         studies = {**wanted.studies, study.name: values}
         wanted = Model.from_document(wanted.document() | {"studies": studies})
     return wanted.to_yaml()

@@ -10,7 +10,6 @@ from dftgraph.model import Model
 from dftgraph.nodes import Field, Node, Peak
 from dftgraph.nodes.dimensions import names_of
 from dftgraph.study import Matrix, name_of
-from dftgraph.study.design.overrides import applicable
 from dftgraph.viewer import placing
 from dftgraph.viewer.knobs import Knob, as_text, model_knobs, node_knobs
 from dftgraph.viewer.live import HISTORY, LiveSimulation
@@ -121,7 +120,7 @@ def running_knobs(session: Session, name: str | None) -> list[Knob]:
         return model_knobs(model) if name is None else node_knobs(model, name)
 
     usual = knobs_of(session.whole)
-    if not (values := applicable(session.player.changes, session.whole)):
+    if not (values := session.whole.applicable(session.player.changes)):
         return usual
     running = knobs_of(session.whole.set(values))
     texts = [(knob["keys"], knob["text"]) for knob in usual]

@@ -9,9 +9,9 @@ from dftgraph.errors import Location
 from dftgraph.model import Event
 from dftgraph.study.design.narrator import Narrator
 from dftgraph.study.design.paradigm import Following
-from dftgraph.study.design.trials import Trial, Trials, is_contingent, retell
-from dftgraph.study.running.participant import Happened
-from dftgraph.study.running.player import NO_TRIAL, Player
+from dftgraph.study.design.trials import Trial, Trials, is_contingent, rebuild_trials
+from dftgraph.study.learners.player import NO_TRIAL, Player
+from dftgraph.study.running.jobs import TrialRecord
 from dftgraph.viewer.live import LiveSimulation
 
 BY_HAND = Location("placed by hand")
@@ -39,7 +39,7 @@ class SteeredPlayer(Player):
 
     def __init__(self, simulation: LiveSimulation, script: Script) -> None:
         super().__init__(simulation, {})
-        self.past: list[Happened] = []  # in each trial before the present one
+        self.past: list[TrialRecord] = []  # in each trial before the present one
         self.trials: list[Trial] = []  # those that were played, and those that may yet come
         self.index: int | None = None
         self.repeat = False
@@ -84,7 +84,7 @@ class SteeredPlayer(Player):
 
     def foresee(self, script: Script) -> list[Trial]:
         """The trials of a script after what has happened, if nothing more were to happen."""
-        return [each.trial for each in retell(script.trials(), self.past)]
+        return [each.trial for each in rebuild_trials(script.trials(), self.past)]
 
     def follow_script(self, script: Script, anew: bool) -> None:
         """If `anew`, start its trial of the same number, and keep a goal that it still has."""
@@ -146,7 +146,7 @@ class SteeredPlayer(Player):
 
     def _go_on(self, index: int) -> None:
         if len(self.past) == index:
-            self.past.append(Happened(*self.end()[1:]))
+            self.past.append(TrialRecord(*self.end()[1:]))
             self.trials = self.foresee(self.script) if self.contingent else self.trials
         if index + 1 < len(self.trials):
             self._enter(index + 1)

@@ -11,8 +11,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, validate_call
 
-from dftgraph.documents import parse_yaml
 from dftgraph.errors import DftError, InputError, unknown
+from dftgraph.files.yaml import parse_yaml
 from dftgraph.model import Event, Model
 from dftgraph.model.changes import as_block
 from dftgraph.model.checks import require_stable

@@ -11,7 +11,7 @@ from dftgraph.model import Model, load, read_events
 from dftgraph.model.changes import Change, as_block, changes_in
 from dftgraph.model.loading import source_files
 from dftgraph.study import Study, load_study
-from dftgraph.study.design.study import noise_seed
+from dftgraph.study.setup.study import noise_seed
 from dftgraph.viewer.script import Script, single_trial
 
 Stamps = dict[Path, tuple[int, int] | None]

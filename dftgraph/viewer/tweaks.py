@@ -6,8 +6,8 @@ It is kept apart from the numbers around it, so that those still follow the mode
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dftgraph.documents import Block
 from dftgraph.errors import InputError, Location, unknown
+from dftgraph.files.yaml import Block
 from dftgraph.model import editing
 from dftgraph.model.arithmetic import is_formula
 from dftgraph.model.changes import Change

@@ -1,8 +1,11 @@
 """Where a design's trials come from: a table, or a registered function with its arguments."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +17,7 @@ from dftgraph_wolves.table import conditions_in, read_trials
 from pydantic import create_model
 
 from dftgraph import InputError
-from dftgraph.extending import Location, Spec, locate, names_of, validate
+from dftgraph.extending import Location, Notice, Spec, locate, names_of, validate
 from dftgraph.study import Context
 
 Lister = Callable[[np.random.Generator], list[Listed]]
@@ -94,3 +97,19 @@ def _with_each_word(listed: list[Listed], design: Design, at: Location | None) -
         for word in in_natural_order(meanings):
             added.append(Listed(name, meanings[word], [word], meanings[word], at=at))
     return listed + added
+
+
+def misspelt_names(design: Design, context: Context) -> list[Notice]:
+    """A name that stands in one row of the table only, and is much like one that recurs."""
+    if not Path(design.trials).suffix:
+        return []
+    listed, notices = _rows(design, context), []
+    for kind, names in (("object", attrgetter("objects")), ("word", attrgetter("words"))):
+        rows = Counter(name for trial in listed for name in set(names(trial)) if name)
+        recurring = [name for name, count in rows.items() if count > 1]
+        for trial in listed:
+            for name in filter(lambda name: rows[name] == 1, names(trial)):
+                for usual in get_close_matches(name, recurring, n=1, cutoff=0.75):
+                    text = f"{trial.at}: the {kind} {name!r} is in no other row. Is it {usual!r}?"
+                    notices.append(Notice("misspelt name", text))
+    return notices

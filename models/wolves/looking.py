@@ -16,7 +16,7 @@ from dftgraph_wolves.items import (
     draw_items,
     starting_traces,
 )
-from dftgraph_wolves.listing import conditions_of, lister
+from dftgraph_wolves.listing import conditions_of, lister, misspelt_names
 from dftgraph_wolves.looks import (
     MEASURES,
     Chosen,
@@ -45,8 +45,8 @@ from dftgraph.extending import (
 from dftgraph.nodes import Array
 from dftgraph.study import (
     PARADIGMS,
+    Blocks,
     Context,
-    Criterion,
     Curves,
     Paradigm,
     Quantity,
@@ -105,6 +105,7 @@ class Looking(Paradigm):
         self.design = validate(Design, design, "design", context.at)
         self.model, self.phases = context.model, self.design.phases
         self.at = locate(design, "trials")
+        self.notices = misspelt_names(self.design, context)
         # As written, so that a bad value is reported at its line.
         self.changes = {name: design["phases"][name].get("set", {}) for name in self.phases}
         for name in ("space", "word"):
@@ -117,7 +118,7 @@ class Looking(Paradigm):
             if phase.restore and phase.restore not in (earlier := list(self.phases)[:index]):
                 problem = unknown("earlier phase", phase.restore, earlier)
                 raise InputError(problem, locate(design, "phases", name, "restore"))
-            if phase.until and _limits(phase.until):
+            if phase.until and _blocks(phase).limits:
                 phase.until.require_shares(locate(design, "phases", name, "until"))
             at = locate(design, "phases", name, "positions")
             for positions in (layout.positions for layout in phase.layouts):
@@ -169,8 +170,8 @@ class Looking(Paradigm):
         taught = [name for name in items.objects if name in met]
         order = Order(listed, self.phases)
         for (name, phase), stream in zip(self.phases.items(), streams, strict=True):
-            values = []
-            for repeat in range(1, phase.repeat + 1):
+            blocks = _blocks(phase)
+            for repeat in blocks:
                 ordered = order.draw(name, repeat, stream.spawn(1)[0])
                 arranged = arrange(ordered, listed, phase, stream)
                 for number, each in enumerate(arranged, 1):
@@ -183,9 +184,7 @@ class Looking(Paradigm):
                         trial = replace(trial, snapshots=snapshots, remember=kept)
                     recorded, states = (yield trial), {}
                     if phase.until:
-                        values.append(self._criterion_value(self._looked(recorded)))
-                if phase.until and phase.until.met(values, limits=_limits(phase.until)):
-                    break
+                        blocks.values.append(self._criterion_value(self._looked(recorded)))
 
     def _known(self, items: Items) -> dict[str, float]:
         known = {}
@@ -285,9 +284,7 @@ class Looking(Paradigm):
                 self._measure(name, part, {"window": label}, scores)
             if phase.until:
                 values = list(map(self._criterion_value, own))
-                phase.until.score(
-                    scores, name, [(shown[-1].repeat, values)], limits=_limits(phase.until)
-                )
+                _blocks(phase).score(scores, name, [(shown[-1].repeat, values)])
             if phase.each_word and (untested := _words_without_referent(shown[0].items)):
                 lacking = "words without a test row or an object of their own name"
                 scores.notes.append(f"{lacking} are not tested: {untested}")
@@ -425,8 +422,9 @@ def _with_word(word: str, trials: list[Looked]) -> list[Looked]:
     ]
 
 
-def _limits(criterion: Criterion) -> tuple[float, float] | None:
-    return SHARE if criterion.measure in ("correct", "correct_argmax") else None
+def _blocks(phase: Phase) -> Blocks:
+    is_share = phase.until and phase.until.measure in ("correct", "correct_argmax")
+    return Blocks(phase.repeat, phase.until, limits=SHARE if is_share else None)
 
 
 def _results(looked: Looked) -> dict[str, Any]:

@@ -1,13 +1,9 @@
 """The table of a looking study's trials, as a spreadsheet saves it."""
 
-import logging
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
-from operator import attrgetter
 from pathlib import Path
 
 from dftgraph_wolves.design import Listed
@@ -66,13 +62,6 @@ def read_trials(
         listed.append(Listed(phase, objects, words, targets, *about))
     if unused:
         raise InputError(f"no row has the phase {next(iter(unused))!r}", Location(str(path)))
-    for kind, names in (("object", attrgetter("objects")), ("word", attrgetter("words"))):
-        rows = Counter(name for trial in listed for name in set(names(trial)) if name)
-        recurring = [name for name, count in rows.items() if count > 1]
-        for trial in listed:
-            for name in filter(lambda name: rows[name] == 1, names(trial)):
-                for usual in get_close_matches(name, recurring, n=1, cutoff=0.75):
-                    _warn(f"{trial.at}: the {kind} {name!r} is in no other row. Is it {usual!r}?")
     return listed
 
 
@@ -135,12 +124,6 @@ def _features(
                     raise InputError(f"object_{number} has a {feature}, but no name", row.at)
                 given.setdefault(name, {})[feature] = value
     return given
-
-
-@cache
-def _warn(message: str) -> None:
-    """Once, though the table is read again for each condition and lesion."""
-    logging.getLogger("dftgraph").warning(message)
 
 
 def _name(row: TableRow, column: str) -> str:

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 from numpy.testing import assert_allclose
 
 import dftgraph
-from dftgraph.documents import parse_yaml, read_yaml
+from dftgraph.files.yaml import parse_yaml, read_yaml
 from dftgraph.model import catalog
 from dftgraph.model.schema import json_schema
 from dftgraph.nodes import NODE_TYPES

@@ -19,8 +19,8 @@ import xarray as xr
 from dftgraph.cli import main
 from dftgraph.cli.common import parse_settings
 from dftgraph.plot import reading
+from dftgraph.results.commands import as_typed, command_line
 from dftgraph.simulation import recording
-from dftgraph.study.reporting.commands import as_typed, command_line
 
 COMMAND = [sys.executable, "-m", "dftgraph"]
 RUN = ["run", "selection", "--engine", "numpy", "-o", "run.nc", "--steps"]

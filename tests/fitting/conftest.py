@@ -33,8 +33,8 @@ class Line(Learner):
     silent_above: float = 1e9  # of a
     tries: int = 1
 
-    def begin(self, seat):
-        random = seat.random()
+    def begin(self, context):
+        random = context.random()
         with Path("simulated").open("a") as tally:
             tally.write(".")
 
@@ -42,7 +42,7 @@ class Line(Learner):
             y = self.a + self.c + self.b * trial.labels["x"] + random.normal(0, self.noise)
             y = np.nan if self.a > self.silent_above else y * self.tries
             return Recorded(
-                trial, {n: np.full(trial.steps(seat.model), y) for n in seat.follow}, {}
+                trial, {n: np.full(trial.steps(context.model), y) for n in context.follow}, {}
             )
 
         return respond

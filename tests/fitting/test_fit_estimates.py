@@ -11,9 +11,9 @@ from pytest import approx
 
 from dftgraph import DftError
 from dftgraph.errors import Location
-from dftgraph.fitting.file import Free
 from dftgraph.fitting.parameters import Parameter, Space
 from dftgraph.fitting.posterior import sample
+from dftgraph.fitting.sections import Free
 
 
 def estimates(fitted):

@@ -7,7 +7,7 @@ import xarray as xr
 
 import dftgraph
 from dftgraph import DftError, Model, Simulation, loads
-from dftgraph.files import MAX_FILE_BYTES
+from dftgraph.files.disk import MAX_FILE_BYTES
 
 
 def tenfold(mark, anchored):

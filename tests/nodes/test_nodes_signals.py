@@ -9,7 +9,7 @@ from scipy.special import expit
 from scipy.stats import gamma
 
 from dftgraph import Model, ModelError, Simulation, load, loads, run
-from dftgraph.study.design.lesions import Lesion, lesioned
+from dftgraph.model.lesions import Lesion, lesioned
 
 RING = {"space": {"sites": 40, "ring": True}, "color": {"sites": 24, "ring": True}}
 SIGNALS = {"lfp": {"type": "lfp", "from": "u"}, "bold": {"type": "bold", "from": "u"}}

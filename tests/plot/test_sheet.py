@@ -10,11 +10,11 @@ import pytest
 from matplotlib.text import Text
 from PIL import Image
 
-from dftgraph import lettering
 from dftgraph.errors import InputError
+from dftgraph.figures import fonts
+from dftgraph.figures.figure_size import Printing
 from dftgraph.plot.sheet import Sheet, note
 from dftgraph.plot.style import area, line, points, styled
-from dftgraph.printing import Printing
 
 
 @styled()
@@ -51,7 +51,7 @@ def test_a_name_is_never_read_as_mathematics():
 
 
 def test_other_scripts_get_a_font_or_their_numbers_and_one_warning(caplog):
-    lettering._warn_once.cache_clear()
+    fonts._warn_once.cache_clear()
     # Of matplotlib's own fonts only STIX has the first character, and none has the second.
     sheet = sheet_named("\u210a\U0010fffd")
     with warnings.catch_warnings(action="error"):

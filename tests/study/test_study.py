@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from dftgraph import DftError, Simulation
+from dftgraph.measures import statistics
 from dftgraph.study import ablate, load_study, run_study, sweep
-from dftgraph.study.design import statistics
-from dftgraph.study.design.study import noise_seed
-from dftgraph.study.running.participant import Job, Parcel
-from dftgraph.study.running.pools import attempt
+from dftgraph.study.running.jobs import Job, PackedJob
+from dftgraph.study.running.processes import attempt
+from dftgraph.study.setup.study import noise_seed
 
 MODEL = """\
 parameters: {rest: -5, jitter: 1}
@@ -208,7 +208,7 @@ def test_the_habit_causes_the_a_not_b_error():
 
 
 def test_a_worker_of_another_version_refuses_the_job():
-    job = Parcel.of(Job(load_study("push.yaml").setup("soft"), 1, 0, "numpy"))
+    job = PackedJob.of(Job(load_study("push.yaml").setup("soft"), 1, 0, "numpy"))
     assert attempt(job).trials
     assert "and the study 0.0" in attempt(replace(job, version="0.0")).reason
 

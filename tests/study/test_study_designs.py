@@ -26,11 +26,11 @@ from dftgraph import (
     replay,
     run_study,
 )
+from dftgraph.measures.peaks import centre_of_mass, find_peaks
+from dftgraph.model.lesions import Lesion, lesioned
 from dftgraph.nodes import Dimension
 from dftgraph.study import LEARNERS, Learner, Recorded, Trial, Trigger, Version
-from dftgraph.study.design.events.peaks import centre_of_mass, find_peaks
-from dftgraph.study.design.lesions import Lesion, lesioned
-from dftgraph.study.running.player import Player
+from dftgraph.study.learners.player import Player
 from dftgraph.viewer.session import Session
 from dftgraph.viewer.source import Source
 
@@ -460,7 +460,7 @@ class Counting(Learner):
 
     step: float = 1
 
-    def begin(self, seat):
+    def begin(self, context):
         seen = Counter()
 
         def respond(trial):

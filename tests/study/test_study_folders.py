@@ -12,7 +12,7 @@ import pytest
 
 from dftgraph import load_study, run_study
 from dftgraph.nodes import NODE_TYPES
-from dftgraph.study.running.participant import Job
+from dftgraph.study.running.jobs import Job
 from dftgraph.study.storing.records import is_whole, pack, unpack
 
 STUDY = """\

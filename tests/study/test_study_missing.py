@@ -14,8 +14,8 @@ from pytest import approx
 from scipy import stats
 
 from dftgraph import DftError, ablate, evaluate, fit, run_study, sweep
+from dftgraph.measures import statistics
 from dftgraph.study import Criterion
-from dftgraph.study.design import statistics
 
 # `u` crosses 0 in the step after the cue comes on, if the cue is stronger than 5.
 MODEL = """\

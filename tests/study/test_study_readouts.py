@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from dftgraph import DftError, ablate, load_study, run_study, sweep
+from dftgraph.measures import statistics
 from dftgraph.study import Ring
-from dftgraph.study.design import statistics
 from dftgraph.study.storing import identity
 
 DEGREES = Ring(-0.5, 360)

@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from dftgraph.study.reporting.differences import differences, with_removed_nodes
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -20,12 +21,11 @@ from pypdf import PdfReader
 from pytest import approx
 
 from dftgraph import DftError, ablate, diagram, load, load_study, run_study, sweep
+from dftgraph.report.panels import heat_map
+from dftgraph.report.scales import scale_of
 from dftgraph.study import Curves, Matrix, Quantity
-from dftgraph.study.design.trials import retell
-from dftgraph.study.reporting.differences import differences, with_removed_nodes
-from dftgraph.study.reporting.figures import heat_map
-from dftgraph.study.reporting.scales import scale_of
-from dftgraph.study.running.scoring import Average
+from dftgraph.study.design.trials import rebuild_trials
+from dftgraph.study.running.averages import Average
 
 MODEL = """\
 parameters: {rest: -5, spare: 1}
@@ -210,7 +210,7 @@ def test_mean_figures_have_standard_errors_and_only_the_marks_that_all_share():
 )
 def test_a_looking_study_knows_its_chance_levels_and_its_right_pairs(study, chances):
     setup = load_study(study).setup()
-    recorded = retell(setup.script(1, 0))
+    recorded = rebuild_trials(setup.script(1, 0))
     items = recorded[0].trial.detail.items
     for each in recorded:
         for name in each.trial.snapshots:

@@ -91,7 +91,7 @@ def plans(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", VARIANTS)
 def test_participants_get_the_model_that_is_reported(plans, monkeypatch, kind):
     make, lacking, tau_decay = VARIANTS[kind]
-    monkeypatch.setattr("dftgraph.study.reporting.page.Album.plots", lambda *_: [])  # for speed
+    monkeypatch.setattr("dftgraph.report.page.Pictures.plots", lambda *_: [])  # for speed
     monkeypatch.setattr("dftgraph.study.reporting.report.MAX_DRAWN_NODES", 0)
     run_study(load_study("study.yaml", make()), n=1, jobs=1, engine="spy", output="out")
 

@@ -15,10 +15,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import dftgraph
 from dftgraph import Event, InputError, Simulation, load, loads
-from dftgraph.documents import read_yaml
+from dftgraph.files.yaml import read_yaml
 from dftgraph.nodes import NODE_TYPES, Node
 from dftgraph.study import PARADIGMS, Paradigm, Trial, load_study
-from dftgraph.study.design.study import noise_seed
+from dftgraph.study.setup.study import noise_seed
 from dftgraph.viewer import knobs, scene
 from dftgraph.viewer.frames import Audience, Framer, Projection, View, flattened
 from dftgraph.viewer.pacing import Pacer

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from dftgraph import load, load_study
-from dftgraph.fitting.file import read_fit_file
+from dftgraph.fitting.sections import read_fit_file
 
 ROOT = Path(__file__).parents[2]
 FITS = Path(dftgraph_wolves.__file__).parent / "fits"

@@ -89,7 +89,7 @@ def test_a_renamed_condition_keeps_its_trials_and_noise(tmp_path):
     before, now = load_study(tmp_path / "old.yaml"), study("yu-smith-2007")
     assert before.conditions == ("all",)
     assert [t.labels for t in before.trials()] == [t.labels for t in now.trials("2x2")]
-    assert len({s.setup().seat(1, 0, "numpy").seed for s in (before, now)}) == 1
+    assert len({s.setup().context(1, 0, "numpy").seed for s in (before, now)}) == 1
     (tmp_path / "old.yaml").write_text(text.replace("{2x2: all}", "{2x3: all}"))
     with pytest.raises(DftError, match="no condition named '2x3'"):
         load_study(tmp_path / "old.yaml")

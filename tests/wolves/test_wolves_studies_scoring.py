@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dftgraph import DftError
+from dftgraph.measures import statistics
 from dftgraph.study import Recorded, ablate, load_study, run_study
-from dftgraph.study.design import statistics
 
 STUDY = """\
 model: wolves

@@ -80,14 +80,14 @@ def test_known_words_start_bound_and_tests_begin_from_the_end_of_training():
 class Tiring(Learner):
     """It looks at the target, or else anywhere, for half as long on each trial."""
 
-    def begin(self, seat):
+    def begin(self, context):
         lengths = iter(128 // 2 ** np.arange(20))
 
         def respond(trial):
-            steps, shown = trial.steps(seat.model), trial.labels
+            steps, shown = trial.steps(context.model), trial.labels
             names = {name: key[7:] for key, name in shown.items() if key.startswith("object_")}
             chosen = names["dog" if shown["label"] != "old" else "ball"]
-            courses = {node: np.zeros(steps, bool) for node in seat.follow}
+            courses = {node: np.zeros(steps, bool) for node in context.follow}
             courses[f"look.{chosen}"][: max(next(lengths), 1)] = True
             return Recorded(trial, courses, {})
 

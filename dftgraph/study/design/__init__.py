@@ -1,1 +1,1 @@
-"""What an experiment is: its file, its trials and its measures. Nothing here runs a model."""
+"""What participants are shown, and how each of them is scored."""

@@ -1,17 +1,19 @@
 """When a phase that repeats has gone on for long enough."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
 from dftgraph.errors import InputError, Location
+from dftgraph.measures.quantities import Quantity, Split, not_a_share
+from dftgraph.measures.rings import Ring
+from dftgraph.measures.statistics import mean
 from dftgraph.nodes.values import Count
-from dftgraph.study.design.paradigm import Quantity, Scores, Split, not_a_share
-from dftgraph.study.design.rings import Ring
-from dftgraph.study.design.statistics import mean
+from dftgraph.study.design.paradigm import Scores
 from dftgraph.study.design.trials import Bounds
 
 
@@ -95,35 +97,6 @@ class Criterion(Bounds):
         baseline = mean(values[: self.of_first], ring)
         return baseline != 0 and all(self.hold(each / baseline) for each in means)
 
-    def score(
-        self,
-        scores: Scores,
-        phase: str,
-        runs: Sequence[tuple[int, list[float]]],
-        ring: Ring | None = None,
-        limits: tuple[float, float] | None = None,
-    ) -> None:
-        """Add the measures `PHASE_blocks` and `PHASE_reached_criterion` to a participant's scores.
-
-        Args:
-            scores: The scores, which are changed in place.
-            phase: The name of the phase.
-            runs: For each time that the phase ran, its number of blocks and the measure in each of
-                its trials. The new measures are means over these runs.
-            ring: The ring on which the values are positions, if they are.
-            limits: The lowest and the highest value that a trial can give, as for `met`.
-        """
-        reached = [self.met(values, ring, limits) for _, values in runs]
-        scores.add(Split(f"{phase}_blocks", {}), mean([blocks for blocks, _ in runs]))
-        scores.add(Split(f"{phase}_reached_criterion", {}), mean(reached))
-        scores.quantities[f"{phase}_blocks"] = Quantity("blocks")
-        scores.quantities[f"{phase}_reached_criterion"] = Quantity("share", (0, 1))
-        if not all(reached):
-            scores.notes.append(
-                f"some participants ended {phase} at its maximum, short of the criterion. "
-                f"They are in every mean, and {phase}_reached_criterion counts them as 0"
-            )
-
 
 class RingCriterion(Criterion):
     """A criterion whose measure may lie on a ring, where `above: 350, below: 10` is an arc.
@@ -136,3 +109,52 @@ class RingCriterion(Criterion):
         if not self.bounded:
             raise ValueError("needs `above` or `below`")
         return self
+
+
+@dataclass
+class Blocks:
+    """The blocks of a phase, which repeat until a criterion is met.
+
+    A loop over it gives the number of each block, from 1. Within the loop, add the measure of each
+    trial to `values`.
+
+    Attributes:
+        most: The largest number of blocks.
+        criterion: What ends the phase earlier, if anything does.
+        ring: The ring on which the values are positions, if they are.
+        limits: The lowest and the highest value that a trial can give, as for `Criterion.met`.
+        values: The measure in each trial so far.
+    """
+
+    most: int
+    criterion: Criterion | None = None
+    ring: Ring | None = None
+    limits: tuple[float, float] | None = None
+    values: list[float] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[int]:
+        for number in range(1, self.most + 1):
+            yield number
+            if self.criterion and self.criterion.met(self.values, self.ring, self.limits):
+                return
+
+    def score(self, scores: Scores, phase: str, runs: Sequence[tuple[int, list[float]]]) -> None:
+        """Add the measures `PHASE_blocks` and `PHASE_reached_criterion` to a participant's scores.
+
+        Args:
+            scores: The scores, which are changed in place.
+            phase: The name of the phase.
+            runs: For each time that the phase ran, its number of blocks and the measure in each of
+                its trials. The new measures are means over these runs.
+        """
+        assert self.criterion
+        reached = [self.criterion.met(values, self.ring, self.limits) for _, values in runs]
+        scores.add(Split(f"{phase}_blocks", {}), mean([blocks for blocks, _ in runs]))
+        scores.add(Split(f"{phase}_reached_criterion", {}), mean(reached))
+        scores.quantities[f"{phase}_blocks"] = Quantity("blocks")
+        scores.quantities[f"{phase}_reached_criterion"] = Quantity("share", (0, 1))
+        if not all(reached):
+            scores.notes.append(
+                f"some participants ended {phase} at its maximum, short of the criterion. "
+                f"They are in every mean, and {phase}_reached_criterion counts them as 0"
+            )

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from dftgraph.documents import Block, locate
 from dftgraph.errors import InputError, Location
+from dftgraph.files.yaml import Block, locate
 from dftgraph.model.changes import Change, as_block, changes_in
 
 MAX_COMBINATIONS = 10_000

@@ -1,14 +1,12 @@
 """How a paradigm tells the viewer what is going on, in the study's own names."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from dftgraph.measures.quantities import Matrix
 from dftgraph.model import Event, Model
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.trials import Trial
-
-if TYPE_CHECKING:
-    from dftgraph.study.design.paradigm import Matrix
 
 
 class Named(NamedTuple):
@@ -78,7 +76,7 @@ class Narrator:
         """
         return ()
 
-    def maps(self, trial: Trial, simulation: Simulation) -> Mapping[str, "Matrix"]:
+    def maps(self, trial: Trial, simulation: Simulation) -> Mapping[str, Matrix]:
         """Show the present state as labelled tables, such as what has been learned.
 
         Args:

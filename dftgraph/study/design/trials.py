@@ -1,4 +1,4 @@
-"""A participant is a conversation: a design gives a trial, hears how it went, and goes on."""
+"""Trials, and how they are run: a design gives one, is told what happened, and gives the next."""
 
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from dftgraph.errors import InputError
+from dftgraph.measures.rings import Ring
 from dftgraph.model import Event, Model
 from dftgraph.nodes import Array, Names, NonNegative, Number
 from dftgraph.nodes.values import Spec
-from dftgraph.study.design.rings import Ring
 
 MAX_TRIALS = 100_000
 
@@ -185,11 +185,11 @@ Respond = Callable[[Trial], Recorded]
 
 
 def is_contingent(trials: Trials) -> bool:
-    """Whether the design hears how each trial went, so that the next may depend on it."""
+    """Whether the design is told how each trial went, so that the next may depend on it."""
     return isinstance(trials, Generator)
 
 
-def converse(trials: Trials, respond: Respond) -> Iterator[Recorded]:
+def run_trials(trials: Trials, respond: Respond) -> Iterator[Recorded]:
     """Put each trial to a learner, and tell the design what came of it."""
     design = trials if isinstance(trials, Generator) else (trial for trial in trials)
     recorded: Any = None
@@ -202,10 +202,10 @@ def converse(trials: Trials, respond: Respond) -> Iterator[Recorded]:
     raise InputError(f"a participant would run past the limit of {MAX_TRIALS:,} trials")
 
 
-def retell(trials: Trials, past: Sequence[tuple[Any, ...]] = ()) -> list[Recorded]:
-    """Hold the conversation without a learner, from the courses, snapshots and end of each trial.
+def rebuild_trials(trials: Trials, past: Sequence[tuple[Any, ...]] = ()) -> list[Recorded]:
+    """The trials of a stored run, from the courses, the snapshots and the end of each.
 
     Beyond the `past`, nothing is recorded, so every trial and phase runs to its maximum.
     """
     outcomes = iter(past)
-    return list(converse(trials, lambda trial: Recorded(trial, *next(outcomes, ({}, {})))))
+    return list(run_trials(trials, lambda trial: Recorded(trial, *next(outcomes, ({}, {})))))

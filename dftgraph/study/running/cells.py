@@ -1,15 +1,16 @@
 """What is to be run: versions of a study, their conditions, and the settings of the run."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self
 
 from dftgraph.engines import ENGINES
-from dftgraph.errors import InputError
-from dftgraph.study.design.file import MAX_PARTICIPANTS
+from dftgraph.errors import InputError, unknown
+from dftgraph.simulation.arguments import names, whole
 from dftgraph.study.design.paradigm import Row
-from dftgraph.study.design.study import Setup, Study
-from dftgraph.study.running.participant import Job
+from dftgraph.study.running.jobs import Job
+from dftgraph.study.setup.sections import MAX_PARTICIPANTS
+from dftgraph.study.setup.study import Setup, Study
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,18 +18,19 @@ class Running:
     """Who takes part, and on which machines. Its subclass `Settings` describes the fields."""
 
     n: int | None = None
-    participants: Sequence[int] = ()
-    conditions: Sequence[str] = ()
+    participants: int | Sequence[int] = ()
+    conditions: str | Sequence[str] = ()
     seed: int = 0
     engine: str = "compiled"
     jobs: int | None = None
     scheduler: Any = None  # an address, or a Dask cluster
     wait: float | None = None
-    progress: Callable[[int, int], None] = lambda done, total: None
+    progress: Callable[[int, int], None] | None = None
 
     def __post_init__(self) -> None:
         ENGINES.find(self.engine)
-        if self.n is not None and self.participants:
+        whole("seed", self.seed)
+        if self.n is not None and self.participants != ():
             raise InputError("give either the number of participants or which ones, not both")
         if self.jobs is not None and self.scheduler:
             raise InputError("a cluster has its own workers: leave out --jobs")
@@ -36,8 +38,49 @@ class Running:
             raise InputError("--wait takes seconds, 0 or more, and goes with --scheduler")
         if self.jobs is not None and self.jobs < 1:
             raise InputError("jobs must be 1 or more")
-        if not all(n is None or 1 <= n <= MAX_PARTICIPANTS for n in (self.n, *self.participants)):
-            raise InputError(f"participants are counted from 1 to at most {MAX_PARTICIPANTS:,}")
+        self.numbers(1)
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        """Make the settings from a function's keywords, and refuse an unknown one by name.
+
+        Args:
+            keywords: The values by name. None stands for the default.
+
+        Returns:
+            The checked settings.
+        """
+        known = [each.name for each in fields(cls)]
+        for name in keywords.keys() - set(known):
+            raise InputError(unknown("keyword", name, known))
+        return cls(**{name: value for name, value in keywords.items() if value is not None})
+
+    def numbers(self, usual: int) -> Sequence[int]:
+        """List the participants of each condition.
+
+        Args:
+            usual: How many there are unless `n` or `participants` says.
+
+        Returns:
+            Their numbers, which count from 1.
+        """
+        given = self.participants if self.n is None else self.n
+        numbers: Sequence[int] = range(1, usual + 1)
+        if not isinstance(given, Iterable):
+            numbers = range(1, whole("the number of participants", given) + 1)
+        elif given != ():
+            numbers = sorted({whole("a participant", each) for each in given})
+        if not numbers or numbers[0] < 1 or numbers[-1] > MAX_PARTICIPANTS:
+            raise InputError(
+                f"give at least one participant. They are counted from 1 to at most "
+                f"{MAX_PARTICIPANTS:,}."
+            )
+        return numbers
+
+    @property
+    def chosen_conditions(self) -> list[str]:
+        """`conditions` as a list."""
+        return names("conditions", self.conditions)
 
 
 class Version(NamedTuple):
@@ -50,6 +93,11 @@ class Version(NamedTuple):
 
     labels: Row
     study: Study
+
+    @property
+    def title(self) -> str:
+        """Its labels in one line, which is empty if it has none."""
+        return ", ".join(f"{name} {value}" for name, value in self.labels.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +120,8 @@ class Cell:
     @property
     def title(self) -> str:
         """Which lesion, point and condition this is. Empty if there is only one."""
-        parts = [f"{name} {value}" for name, value in self.version.labels.items()]
-        return ", ".join(parts + ([] if self.condition == "all" else [self.condition]))
+        condition = "" if self.condition == "all" else self.condition
+        return ", ".join(filter(None, [self.version.title, condition]))
 
     def job(self, participant: int) -> Job:
         setup = self.version.study.setup(self.condition, participant, self.settings.seed)

@@ -1,36 +1,36 @@
 """Finding a study's mistakes before anything is simulated."""
 
-import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
-from itertools import product
 from typing import Any, NamedTuple
 
-from dftgraph.documents import locate
-from dftgraph.errors import InputError, unknown
-from dftgraph.model import catalog
+from dftgraph.errors import InputError, Notice, unknown
+from dftgraph.files.yaml import locate
+from dftgraph.measures.quantities import Quantity, Split, not_a_share
 from dftgraph.model.changes import Change, blaming
 from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
+from dftgraph.model.lesions import lesioned
 from dftgraph.simulation import Simulation
-from dftgraph.study.design.file import group_label
-from dftgraph.study.design.lesions import lesioned
-from dftgraph.study.design.paradigm import Split, not_a_share
-from dftgraph.study.design.study import Setup, Study
-from dftgraph.study.design.trials import Trial, retell
+from dftgraph.study.design.trials import Trial, rebuild_trials
+from dftgraph.study.running.notices import equal_conditions, notices_of
 from dftgraph.study.running.scoring import rows_of, who_is
 from dftgraph.study.running.summaries import conditions_at, fitted_values, measure_at
+from dftgraph.study.setup.sections import group_label
+from dftgraph.study.setup.study import Setup, Study
 
 MAX_STEPS = 20_000_000  # of one participant
 
 
 class Rehearsal(NamedTuple):
+    """What is known of a study from scoring a participant who never responds."""
+
     measures: list[str]
     columns: set[str]  # of the tables that have rows for each participant
-    notices: list[str]  # of what will happen otherwise than the user may expect
+    notices: list[Notice]  # of what will happen otherwise than the user may expect
     splits: dict[str, Split]
     phases: set[str]
-    shares: set[str]  # the measures that lie between 0 and 1
+    quantities: dict[tuple[str, str], Quantity]  # by condition and measure, with all its levels
 
 
 def rehearse(
@@ -51,10 +51,10 @@ def rehearse(
             for number in participants[: len(study.counterbalanced)]:
                 parts.append(_play_through(study, study.setup(condition, number), later))
     whole = combined(parts)
-    whole.notices.extend(_equal_conditions(study))
+    whole.notices.extend(equal_conditions(study))
     _check_references(study, whole)
     _check_rings(study)
-    _check_shares(study, whole.shares)
+    _check_shares(study, {name for (_, name), each in whole.quantities.items() if each.is_share})
     return whole
 
 
@@ -65,7 +65,7 @@ def combined(parts: Sequence[Rehearsal]) -> Rehearsal:
         list({notice: None for part in parts for notice in part.notices}),
         {name: split for part in parts for name, split in part.splits.items()},
         {phase for part in parts for phase in part.phases},
-        {name for part in parts for name in part.shares},
+        {key: quantity for part in parts for key, quantity in part.quantities.items()},
     )
 
 
@@ -78,7 +78,7 @@ def _rehearse(
 
 def _play_through(study: Study, setup: Setup, later: Sequence[Change]) -> Rehearsal:
     try:
-        recorded = retell(setup.script(1, 0))
+        recorded = rebuild_trials(setup.script(1, 0))
         trials = [each.trial for each in recorded]
         _check_trials(setup, trials)
         scores = setup.paradigm.score(recorded)
@@ -88,11 +88,14 @@ def _play_through(study: Study, setup: Setup, later: Sequence[Change]) -> Rehear
         error.at = error.at or locate(study.data, "design")
         raise
     columns = {column for rows in tables.values() for row in rows for column in row} - {"lesion"}
-    notices = list(_notices(study, setup, trials, {change.path for change in later}))
+    notices = list(notices_of(study, setup, trials, {change.path for change in later}))
     phases = {phase for trial in trials for phase in trial.phases}
-    shares = {name for name, quantity in scores.quantities.items() if quantity.is_share}
-    shares |= {name for name, split in scores.splits.items() if split.measure in shares}
-    return Rehearsal(list(scores.measures), columns, notices, scores.splits, phases, shares)
+    quantities = {
+        (setup.condition, name): scores.quantities.get(split.measure, Quantity())
+        for name in scores.measures
+        for split in [scores.splits.get(name, Split(name, {}))]
+    }
+    return Rehearsal(list(scores.measures), columns, notices, scores.splits, phases, quantities)
 
 
 def _check_trials(setup: Setup, trials: list[Trial]) -> None:
@@ -130,67 +133,6 @@ def _check_trials(setup: Setup, trials: list[Trial]) -> None:
             if checked(event, model).span(model.ms_per_step)[1] > trial.steps(model):
                 problem = f"this event ends after its trial of {trial.duration_ms:g} ms"
                 raise InputError(problem, event.at)
-
-
-def _notices(study: Study, setup: Setup, trials: list[Trial], later: set[str]) -> Iterator[str]:
-    """`later` are the paths that a variant or the command line changes."""
-    step = setup.model.ms_per_step
-    lengths = sorted({(trial.duration_ms, trial.steps(setup.model) * step) for trial in trials})
-    if cut := [
-        f"{ms:.10g} ms to {real:.10g}" for ms, real in lengths if not math.isclose(ms, real)
-    ]:
-        listed = ", ".join(cut[:5]) + (", and others" if cut[5:] else "")
-        yield f"A step is {step:g} ms, so trials are shortened to whole steps: {listed}."
-    differing = {
-        "condition": [*study.cells[setup.condition].values],
-        "participant": [*study.file.individuals, *study.counterbalanced[0].values],
-    }
-    for (who, own), path in product(differing.items(), sorted(later)):
-        if any(any(study.overwrites(path, each)) for each in own):
-            yield f"Your value of {path!r} takes the place of each {who}'s own."
-    named = dict.fromkeys(key.partition("/")[0] for key in study.by_study)
-    if named and study.name not in named:
-        paths = dict.fromkeys(path for values in study.by_study.values() for path in values)
-        yield (
-            f"{study.model_source or study.file.model} gives {study.name} no value of "
-            f"{' or '.join(paths)}, so only its shared values count here. It has such values only "
-            f"for {', '.join(named)}."
-        )
-    lacking = study.own.nodes.keys() - study.base.nodes.keys()
-    if added := sorted(lacking.intersection(setup.model.nodes)):
-        yield (
-            f"{study.model_source} lacks {', '.join(added)}, which the design needs and adds. To "
-            "run without them, use --remove."
-        )
-    is_bundled = study.model_source in catalog.models()
-    if study.base.events and study.base.events != study.own.events and not is_bundled:
-        yield f"The study shows its own trials, and not the `events` of {study.model_source}."
-    if setup.learner:
-        yield (
-            f"{study.model_source} answers the trials. The field model only lays them out, so "
-            "the values that the study gives to its nodes have no effect."
-        )
-    for by, (path, _, _) in study.overrides(setup.condition):
-        given = study.base.parameters.get(path)
-        if path not in later and given != study.own.parameters.get(path, given):
-            yield (
-                f"{study.model_source} has no `base`, so its {path} of {given} is a default, which "
-                f"the {by} overrides. To keep it, state it in a variant or with --set."
-            )
-    for path in sorted(later & {path for trial in trials for path in trial.changes}):
-        yield f"Some trials set {path!r} themselves, so your value holds only in the others."
-
-
-def _equal_conditions(study: Study) -> Iterator[str]:
-    """Conditions that the study file tells apart by values which were then all replaced."""
-    alike: dict[str, list[str]] = {}
-    for condition in study.conditions:
-        values = sorted((path, repr(value)) for _, (path, value, _) in study.overrides(condition))
-        alike.setdefault(repr(values), []).append(condition)
-    for first, *others in alike.values():
-        if any(study.cells[other].values != study.cells[first].values for other in others):
-            names = f"{', '.join([first, *others[:-1]])} and {others[-1]}"
-            yield f"The conditions {names} now have the same options and the same model."
 
 
 def _check_rings(study: Study) -> None:
@@ -242,7 +184,7 @@ def _check_references(study: Study, rehearsal: Rehearsal) -> None:
             require("condition", value.condition, labels, *path, index)
     for name, group in file.groups.items():
         require("measure", group.measure, measures, "groups", name)
-    for phase in (phase for lesion in study.lesions for phase in lesion.during):
+    for phase in (phase for lesion in study.given.lesions for phase in lesion.during):
         if phase not in rehearsal.phases:
             raise InputError(unknown("phase", phase, rehearsal.phases))
     if file.record:

@@ -12,8 +12,8 @@ from itertools import islice
 from typing import Any
 
 from dftgraph.errors import InputError
-from dftgraph.study.running.participant import Failure, Outcome, Parcel
-from dftgraph.study.running.pools import Jobs, Outcomes, attempt
+from dftgraph.study.running.jobs import Failure, Outcome, PackedJob
+from dftgraph.study.running.processes import Jobs, Outcomes, attempt
 
 RESUME = "The finished participants are saved, and the same command resumes."
 REMINDER_SECONDS = 600
@@ -51,7 +51,7 @@ def _outcomes(client: Any, jobs: Jobs, wait: float) -> Outcomes:
     running: dict[Any, Any] = {}  # the key of each future
     for threads in _threads(client, wait):
         for key, job in islice(jobs, max(2 * threads + 16 - len(running), 0)):
-            task = cloudpickle.dumps(partial(attempt, Parcel.of(job)))
+            task = cloudpickle.dumps(partial(attempt, PackedJob.of(job)))
             running[client.submit(run_pickled, task, pure=False)] = key
         if not running:
             return

@@ -24,7 +24,7 @@ from dftgraph.errors import InputError
 from dftgraph.model import Model
 from dftgraph.nodes import Node
 from dftgraph.nodes.values import Spec
-from dftgraph.study.design.study import Setup
+from dftgraph.study.setup.study import Setup
 
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -38,14 +38,13 @@ def own_types(model: Model) -> dict[str, type[Node]]:
 def own_code(setup: Setup, engine: str) -> dict[str, list[Any]]:
     """The user's code that a participant runs, each with the texts it is given, such as paths."""
     code: dict[str, list[Any]] = {f"engine {engine}": []} if of_engine(engine) else {}
-    if not setup.learner:
-        kinds = own_types(setup.model)
-        parts = [(f"node type {n.type_name}", n) for n in setup.model.nodes.values()]
-        specs: list[tuple[str, Spec]] = [part for part in parts if part[1].type_name in kinds]
-    elif _package(type(setup.learner)).startswith("dftgraph"):
-        specs = []
-    else:
-        specs = [(f"learner {type(setup.learner).__name__}", setup.learner)]
+    specs: list[tuple[str, Spec]] = [
+        (f"node type {node.type_name}", node)
+        for node in setup.nodes.values()
+        if _package(type(node)) != "dftgraph"
+    ]
+    if not _package(type(setup.learner)).startswith("dftgraph"):
+        specs.append((f"learner {type(setup.learner).__name__}", setup.learner))
     for name, spec in specs:
         code.setdefault(name, []).extend(v for _, v in spec if isinstance(v, str | Path))
     return code

@@ -4,62 +4,50 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError
 from dftgraph.model import Event
 from dftgraph.nodes import Array
 from dftgraph.nodes.dimensions import shape_of
-from dftgraph.simulation import Simulation, arguments
+from dftgraph.simulation import arguments
 from dftgraph.simulation.simulation import MAX_RECORDING_BYTES
-from dftgraph.study.design.loading import loaded
-from dftgraph.study.design.study import Study
-from dftgraph.study.design.trials import Recorded, Trial, converse
+from dftgraph.study.design.trials import Recorded, Trial, run_trials
+from dftgraph.study.learners.field_model import player_for
 from dftgraph.study.running.checks import rehearse
-from dftgraph.study.running.participant import player_for
+from dftgraph.study.setup.loading import loaded
+from dftgraph.study.setup.study import Study
 
 if TYPE_CHECKING:
     import xarray as xr
 
-STEPS_AT_ONCE = 200
 
+class Recorder:
+    """An observer that keeps every so many samples of some nodes."""
 
-class Recorder(Simulation):
-    """Once started, it keeps every so many samples of some nodes, whatever else is asked of it."""
-
-    shapes: Mapping[str, tuple[int, ...]] = {}
-
-    def start(self, shapes: Mapping[str, tuple[int, ...]], every: int) -> None:
-        self.shapes, self.every, self.first = shapes, every, self.step
+    def __init__(self, shapes: Mapping[str, tuple[int, ...]], every: int) -> None:
+        self.nodes, self.every, self.seen = shapes, every, 0
         self.kept: dict[str, list[Array]] = {name: [] for name in shapes}
 
-    def advance(
-        self, steps: int, record: Sequence[str] = (), *_: Any, **__: Any
-    ) -> dict[str, Array]:
-        if not self.shapes:
-            return super().advance(steps, record)
-        names, parts = sorted({*record, *filter(self.__contains__, self.shapes)}), []
-        for done in range(0, steps, STEPS_AT_ONCE):
-            count = min(STEPS_AT_ONCE, steps - done)
-            due = slice((self.first - self.step - 1) % self.every, None, self.every)
-            samples = super().advance(count, names)
-            for (
-                name,
-                shape,
-            ) in self.shapes.items():  # A node that is taken out for now has no value.
-                values = samples[name] if name in self else np.full((count, *shape), np.nan, "f4")
-                self.kept[name].append(values[due].copy())
-            parts.append({name: samples[name] for name in record})
-        return {name: np.concatenate([part[name] for part in parts]) for name in record}
+    def see(self, samples: Mapping[str, Array], steps: int) -> None:
+        due = slice((-self.seen - 1) % self.every, None, self.every)
+        for name, shape in self.nodes.items():
+            if name in samples:
+                self.kept[name].append(samples[name][due].copy())
+            else:  # A lesion has taken it out for now.
+                self.kept[name].append(np.full((len(range(steps)[due]), *shape), np.nan, "f4"))
+        self.seen += steps
 
 
+@takes_numpy
 def replay(
     study: Study | str | Path,
     condition: str | None = None,
     participant: int = 1,
-    trials: int | tuple[int, int] | None = None,
+    trials: int | Sequence[int] | None = None,
     record: str | Sequence[str] | None = None,
     every: int = 1,
     seed: int = 0,
@@ -71,7 +59,7 @@ def replay(
         study: A `Study`, the name of a bundled one, or the path of a study file.
         condition: The name of the condition. By default, the first.
         participant: The participant's number, from 1.
-        trials: The number of the trial to record, from 1, or a tuple of the first and the last. By
+        trials: The number of the trial to record, from 1, or a pair of the first and the last. By
             default, all. Earlier trials run too, since the model learns from them.
         record: Names or globs of the nodes to record. By default, all fields, traces and read-outs.
         every: Keep a sample after every so many updates.
@@ -87,10 +75,12 @@ def replay(
     study = loaded(study)
     setup = study.setup(condition, participant, seed)
     rehearse(study, [participant], [setup.condition])
-    if setup.learner:
+    if not setup.nodes:
         raise InputError("this learner is no field model, so it has no nodes to record")
     model, planned = setup.model, setup.trials(participant, seed)
-    first, last = trials if isinstance(trials, tuple) else (1 if trials is None else trials, trials)
+    first, last = (
+        trials if isinstance(trials, Sequence) else (1 if trials is None else trials, trials)
+    )
     if not 1 <= first <= (first if last is None else last):
         raise InputError("trials are counted from 1, and the last may not come before the first")
     shapes = {name: shape_of(model.dims(name)) for name in recordable(model, record)}
@@ -102,27 +92,29 @@ def replay(
             f"{MAX_RECORDING_BYTES / 1e9:g} GB. Record fewer nodes or trials, or less often."
         )
 
-    player = player_for(setup.seat(participant, seed, engine), Recorder)
-    recorder, number = player.simulation, 0
-    assert isinstance(recorder, Recorder)
+    player = player_for(setup.context(participant, seed, engine))
+    simulation, recorder = player.simulation, Recorder(shapes, every)
     events: list[Event] = []
+    number = 0
 
     def play(trial: Trial) -> Recorded:
         if number + 1 == first:
-            recorder.start(shapes, every)
+            simulation.observers.append(recorder)
         return player.play(trial)
 
-    conversation = converse(setup.script(participant, seed), play)
-    for number, _ in enumerate(islice(conversation, last), 1):
-        events += player.shown if number >= first else []
+    played = run_trials(setup.script(participant, seed), play)
+    for number, _ in enumerate(islice(played, last), 1):
+        if number >= first:
+            events += player.shown
     if number < (last or first):
         raise InputError(
             f"participant {participant} has {number} trials, so no trial {last or first}"
         )
-    times = recorder.sample_times(recorder.first, every) if shapes else np.empty(0)
-    if not times.size:
+    times = simulation.sample_times(simulation.step - recorder.seen, every)
+    if not shapes or not times.size:
         raise InputError("nothing would be recorded: name a node, and record more often")
     samples = {name: np.concatenate(parts) for name, parts in recorder.kept.items()}
-    # A trial's changes, or a lesion, may still be in force, and the stored model lacks them.
-    changed = {"steered_until_ms": math.inf} if recorder.model != model else {}
-    return as_dataset(model, times, samples, events, recorder.provenance | changed)
+    provenance = simulation.provenance
+    if simulation.model != model:  # A trial's changes or a lesion, which the stored model lacks
+        provenance["steered_until_ms"] = math.inf
+    return as_dataset(model, times, samples, events, provenance)

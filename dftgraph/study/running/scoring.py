@@ -3,74 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from dftgraph.errors import InputError
+from dftgraph.measures.quantities import Quantity, Split
+from dftgraph.measures.rings import Ring
+from dftgraph.measures.statistics import estimate
 from dftgraph.nodes import Array
-from dftgraph.study.design.paradigm import Curves, Matrix, Quantity, Row, Scores, Split, joined
-from dftgraph.study.design.rings import Ring
-from dftgraph.study.design.statistics import held
-from dftgraph.study.design.study import Setup
-from dftgraph.study.design.trials import Recorded, retell
+from dftgraph.study.design.paradigm import Row, Scores, joined
+from dftgraph.study.design.trials import Recorded, rebuild_trials
+from dftgraph.study.running.averages import Average
 from dftgraph.study.running.cells import Cell
-from dftgraph.study.running.participant import Failure, Job, Outcome
-
-SINGLE_TRIALS = 20  # that are kept to draw beside each mean course
-
-
-class Average:
-    """The mean of one figure over participants. A line that has ended keeps its last value."""
-
-    def __init__(self, first: Curves | Matrix) -> None:
-        self.first = first
-        self.sums: dict[Any, Array] = {}  # for each line or cell: total, count and total of squares
-        self.trials: dict[str, list[Array]] = {}
-        self.marks: Any = first.marks
-
-    def add(self, figure: Curves | Matrix) -> None:
-        parts: dict[object, Array] = {}
-        if isinstance(figure, Curves):
-            parts.update(figure.lines.items())
-            for label, trials in figure.trials.items():
-                kept = self.trials.setdefault(label, [])
-                # A few from each participant, so that the first does not stand for everyone.
-                kept += trials[:: math.ceil(len(trials) / 4)][: SINGLE_TRIALS - len(kept)]
-        else:
-            if figure.marks is None or not np.array_equal(self.marks, figure.marks):
-                self.marks = None  # the mean has no cells that are marked for everyone
-            for row, values in zip(figure.rows, figure.values, strict=True):
-                parts.update(((row, c), v) for c, v in zip(figure.columns, values, strict=True))
-        for key, values in parts.items():
-            terms = figure.ring.vectors(values) if figure.ring else np.asarray(values, float)
-            known = np.nan_to_num(terms)
-            new = np.array([known, ~np.isnan(terms), known**2]).reshape(3, -1)
-            old = self.sums.get(key, np.zeros_like(new))
-            steps = max(old.shape[1], new.shape[1])
-            self.sums[key] = held(old, steps) + held(new, steps)
-
-    def mean(self) -> Curves | Matrix:
-        """The mean figure. It has standard errors unless its values lie on a ring."""
-        first, means, errors = self.first, {}, {}
-        with np.errstate(invalid="ignore", divide="ignore"):
-            for key, (total, count, squares) in self.sums.items():
-                if first.ring:
-                    means[key] = first.ring.position(total / count)
-                    errors[key] = np.full(len(total), math.nan)
-                else:
-                    means[key] = total / count
-                    spread = np.maximum(squares - total * means[key], 0)
-                    errors[key] = np.where(
-                        count > 1, np.sqrt(spread / (count - 1) / count), math.nan
-                    )
-        if isinstance(first, Curves):
-            return first._replace(lines=means, errors=errors, trials=self.trials)
-        values, its_errors = (
-            np.array([[cells[row, column][0] for column in first.columns] for row in first.rows])
-            for cells in (means, errors)
-        )
-        return first._replace(values=values, errors=its_errors, marks=self.marks)
+from dftgraph.study.running.jobs import Failure, Job, Outcome
+from dftgraph.study.setup.study import Setup
 
 
 @dataclass(eq=False)
@@ -85,8 +31,8 @@ class Sample:
     notes: dict[str, None] = field(default_factory=dict)
     splits: dict[str, Split] = field(default_factory=dict)
     quantities: dict[str, Quantity] = field(default_factory=dict)
-    undefined_trials: dict[str, dict[int, int]] = field(default_factory=dict)  # by participant
-    answered_trials: dict[str, dict[int, int]] = field(default_factory=dict)  # likewise
+    undefined_trials: dict[str, Array] = field(default_factory=dict)  # by participant
+    answered_trials: dict[str, Array] = field(default_factory=dict)  # likewise
     trial_counts: dict[int, int] = field(default_factory=dict)  # by participant's number
     scored: int = 0  # participants so far
 
@@ -95,25 +41,30 @@ class Sample:
 
     def ring(self, measure: str) -> Ring | None:
         """The ring on which the measure is a position, if it is one."""
-        whole = self.splits[measure].measure if measure in self.splits else measure
-        return self.cell.setup.paradigm.rings.get(whole)
+        return self.cell.setup.paradigm.rings.get(self.whole(measure))
 
-    def left_out(self, measure: str, members: Array | None = None) -> Row:
-        """How many trials gave the measure no value, and the share that gave it one.
+    def summary(self, measure: str, members: Array | None = None) -> Row:
+        """The mean of a measure, and how many participants and trials it lacks.
 
         `members` is True for each participant to count. By default, all are.
         """
+        failed = len(self.failures) if members is None else 0  # who belong to no group
+        chosen = np.full(len(self.numbers), True) if members is None else members
+        mean, se, n = estimate(self[measure][chosen], self.ring(measure))
+        undefined, answered = (
+            counts[measure][chosen].sum() if measure in counts else math.nan
+            for counts in (self.undefined_trials, self.answered_trials)
+        )
+        return {"model": mean, "se": se, "n": n} | {
+            "undefined": int(chosen.sum()) - n - failed,
+            "failed": failed,
+            "undefined_trials": undefined,
+            "responded": answered / (undefined + answered) if undefined + answered else math.nan,
+        }
 
-        def total(counts: dict[str, dict[int, int]]) -> int | None:
-            if measure not in counts:
-                return None
-            return sum(n for k, n in counts[measure].items() if members is None or members[k])
-
-        undefined, answered = total(self.undefined_trials), total(self.answered_trials)
-        responded = math.nan
-        if undefined is not None and answered is not None and undefined + answered:
-            responded = answered / (undefined + answered)
-        return {"undefined_trials": undefined, "responded": responded}
+    def whole(self, measure: str) -> str:
+        """The measure without the levels at which it was scored."""
+        return self.splits[measure].measure if measure in self.splits else measure
 
     def score(self, job: Job, outcome: Outcome) -> dict[str, list[Row]]:
         """Score the next participant, and return its rows by table."""
@@ -127,7 +78,7 @@ class Sample:
                 "participants": [joined(who, status, setup.own)],
                 "failures": [who | status | {"reason": outcome.reason}],
             }
-        recorded = retell(setup.script(job.participant, job.seed), outcome.trials)
+        recorded = rebuild_trials(setup.script(job.participant, job.seed), outcome.trials)
         if len(recorded) != len(outcome.trials):
             raise InputError(
                 f"the design gave participant {job.participant} other trials when it was scored. "
@@ -151,10 +102,14 @@ class Sample:
             if name not in self.measures:
                 self.measures[name] = self[name]
             self.measures[name][index] = value
-        for name, count in scores.undefined.items():
-            self.undefined_trials.setdefault(name, {})[index] = count
-        for name, count in scores.answered.items():
-            self.answered_trials.setdefault(name, {})[index] = count
+        for counts, own in (
+            (self.undefined_trials, scores.undefined),
+            (self.answered_trials, scores.answered),
+        ):
+            for name, count in own.items():
+                if name not in counts:
+                    counts[name] = np.zeros(len(self.numbers), int)
+                counts[name][index] = count
         for title, figure in scores.figures.items():
             self.figures.setdefault(title, Average(figure)).add(figure)
         for name, quantity in scores.quantities.items():

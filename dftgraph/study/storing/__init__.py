@@ -1,1 +1,1 @@
-"""A results folder: the participants that it keeps, and its tables."""
+"""The participants that a results folder keeps."""

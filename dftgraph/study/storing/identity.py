@@ -1,55 +1,78 @@
-"""What decides a simulation, as plain data. Whatever affects only scoring or looks is left out."""
+"""What decides a simulation, as plain data. Whatever affects only scoring or looks is left out.
+
+Stored participants are found by these digests, so a change to any of them needs a new format.
+"""
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from dftgraph.arguments import without_numpy
 from dftgraph.model import Model
 from dftgraph.model.parameters import substitute
 from dftgraph.model.specs import plain
-from dftgraph.study.design.individuals import filled_in
-from dftgraph.study.design.overrides import applicable
-from dftgraph.study.design.study import Setup, Study
 from dftgraph.study.design.trials import Trial, is_contingent
 from dftgraph.study.running.cells import Cell
 from dftgraph.study.running.fingerprints import file_of, fingerprint, of_engine, own_types
-from dftgraph.study.running.participant import Job
-from dftgraph.version import VERSION
+from dftgraph.study.running.jobs import Job
+from dftgraph.study.setup.individuals import filled_in
+from dftgraph.study.setup.study import Setup, Study
 
 SAMPLED_PARTICIPANTS = 5  # whose trials stand for the design
 
 
-class Origin(NamedTuple):
-    """The version of dftgraph that simulates a folder's participants, and the folder's format.
-
-    Format 1 says nothing of a user's code, and times a `threshold_time` from the last reset. Up
-    to format 2, a participant's file does not hold its own name.
-    """
+@dataclass(frozen=True)
+class Identity:
+    """The facts about simulations by one version of dftgraph."""
 
     version: str
-    format: int
 
+    def of_study(self, study: Study, seed: int, engine: str) -> dict[str, Any]:
+        facts: dict[str, Any] = {"seed": seed, "engine": engine, "version": self.version}
+        facts |= of_engine(engine)
+        setups = study.setups
+        models = [self.of_learner(setup) for setup in setups.values()]
+        for key in {key: None for model in models for key in model}:
+            facts[key] = digest([model.get(key) for model in models])
+        sample = [(c, n) for c in study.conditions for n in range(1, SAMPLED_PARTICIPANTS + 1)]
+        facts["the trials"] = digest([[c, _of_script(setups[c], n, seed)] for c, n in sample])
+        facts["what is recorded"] = digest([dict(s.paradigm.follow) for s in setups.values()])
+        if study.file.seeded_as:
+            facts["seeded_as"] = digest(study.file.seeded_as)
+        if study.file.individuals or study.file.counterbalance:
+            drawn = [filled_in(study.file.individuals, setup.options) for setup in setups.values()]
+            facts["the individual values"] = digest([drawn, study.file.counterbalance])
+        return facts
 
-CURRENT = Origin(VERSION, 3)
+    def of_cell(self, cell: Cell) -> str:
+        run = [self.version, str(cell.settings.seed), cell.settings.engine, cell.condition]
+        run += {cell.setup.seeded_as} - {cell.condition}
+        run += of_engine(cell.settings.engine).values()
+        return digest([1, *run, self.of_learner(cell.setup), dict(cell.setup.paradigm.follow)])
 
+    def of_participant(self, job: Job) -> str:
+        setup = job.setup
+        own = [self.of_learner(setup), dict(setup.paradigm.follow)] if setup.own else []
+        return digest(_of_script(setup, job.participant, job.seed) + own)
 
-def digest(data: Any) -> str:
-    floats = json.loads(json.dumps(data, default=float), parse_int=float)  # 5 is the same as 5.0
-    return hashlib.sha256(json.dumps(floats, sort_keys=True).encode()).hexdigest()[:16]
+    def of_learner(self, setup: Setup) -> dict[str, Any]:
+        facts, learner = _of_model(setup.model) | self.of_code(setup.model), setup.learner
+        if not setup.nodes:  # so the model does not say what answers
+            values = learner.model_dump(mode="json")
+            facts["the learner"] = digest([values, fingerprint(type(learner))])
+        return facts
 
+    def of_code(self, model: Model) -> dict[str, str]:
+        return {_code_of(name): fingerprint(kind) for name, kind in own_types(model).items()}
 
-def of_model(model: Model, origin: Origin) -> dict[str, Any]:
-    facts: dict[str, Any] = {"dt": model.dt, "ms_per_unit": model.ms_per_unit}
-    for name, dim in model.dimensions.items():
-        facts[f"dimension {name}"] = [dim.sites, dim.ring, dim.start, dim.spacing]
-        if dim.rescaled:  # left out otherwise, so that older folders keep their identity
-            facts[f"the resolution of {name}"] = dim.sites / dim.stated.sites
-    for name, spec in substitute(model.document().get("nodes", {}), model.parameters).items():
-        facts[f"node {name}"] = digest({k: spec[k] for k in spec if k not in ("group", "label")})
-    for name, kind in own_types(model).items() if origin.format > 1 else ():
-        facts[_code_of(name)] = fingerprint(kind)
-    return facts
+    def named_values(self, study: Study, seed: int, engine: str) -> dict[str, Any]:
+        """The values that a user would recognise, to explain a difference with."""
+        values = {**study.model.parameters, **study.given.values, **study.setup().options}
+        values |= {"seed": seed, "engine": engine, "version": self.version}
+        named: dict[str, Any] = json.loads(json.dumps(values, default=str))
+        return named
 
 
 def code_files(model: Model) -> dict[str, str]:
@@ -61,11 +84,29 @@ def _code_of(node_type: str) -> str:
     return f"the code of the node type {node_type}"
 
 
-def of_trials(trials: Sequence[Trial], setup: Setup) -> list[Any]:
+def _of_model(model: Model) -> dict[str, Any]:
+    facts: dict[str, Any] = {"dt": model.dt, "ms_per_unit": model.ms_per_unit}
+    for name, dim in model.dimensions.items():
+        facts[f"dimension {name}"] = [dim.sites, dim.ring, dim.start, dim.spacing]
+        if dim.rescaled:  # left out otherwise, so that older folders keep their identity
+            facts[f"the resolution of {name}"] = dim.sites / dim.stated.sites
+    for name, spec in substitute(model.document().get("nodes", {}), model.parameters).items():
+        facts[f"node {name}"] = digest({k: spec[k] for k in spec if k not in ("group", "label")})
+    return facts
+
+
+def digest(data: Any) -> str:
+    floats = json.loads(
+        json.dumps(data, default=_as_number_or_text), parse_int=float
+    )  # 5 is the same as 5.0
+    return hashlib.sha256(json.dumps(floats, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _of_trials(trials: Sequence[Trial], setup: Setup) -> list[Any]:
     """A fact that only some trials have is left out of the others, as in folders of format 1."""
     felt = {repr(trial.changes): trial.changes for trial in trials}
     if setup.model is not setup.intact:
-        felt = {key: changes and applicable(changes, setup.model) for key, changes in felt.items()}
+        felt = {key: changes and setup.model.applicable(changes) for key, changes in felt.items()}
     facts = []
     for t in trials:
         further = {
@@ -74,8 +115,8 @@ def of_trials(trials: Sequence[Trial], setup: Setup) -> list[Any]:
             "remember": t.remember,
             "restore": t.restore,
             "states": {name: digest(plain(values)) for name, values in t.states.items()},
-            "lesions": [lesion for lesion in setup.lesions if lesion.acts_in(t)],
-            "labels": setup.learner and t.labels,  # which a field model cannot read
+            "lesions": [lesion for lesion in setup.lesions if lesion.acts_in(t.phases)],
+            "labels": not setup.nodes and t.labels,  # which a field model cannot read
         }
         facts.append(
             [[event.to_row() for event in t.events], t.duration_ms, t.reset, sorted(t.snapshots)]
@@ -85,61 +126,14 @@ def of_trials(trials: Sequence[Trial], setup: Setup) -> list[Any]:
     return facts
 
 
-def of_script(setup: Setup, participant: int, seed: int) -> list[Any]:
+def _of_script(setup: Setup, participant: int, seed: int) -> list[Any]:
     """Trials that follow the learner are not known beforehand, so their rules stand for them."""
-    facts = of_trials(setup.trials(participant, seed), setup)
+    facts = _of_trials(setup.trials(participant, seed), setup)
     if is_contingent(setup.script(participant, seed)):
         facts.append([setup.design, fingerprint(type(setup.paradigm))])
     return facts
 
 
-def of_learner(setup: Setup, origin: Origin) -> dict[str, Any]:
-    facts = of_model(setup.model, origin)
-    if learner := setup.learner:
-        facts["the learner"] = digest([learner.model_dump(mode="json"), fingerprint(type(learner))])
-    return facts
-
-
-def of_cell(cell: Cell, origin: Origin) -> str:
-    run = [origin.version, str(cell.settings.seed), cell.settings.engine, cell.condition]
-    run += {cell.setup.seeded_as} - {cell.condition}
-    run += of_engine(cell.settings.engine).values()
-    return digest([1, *run, of_learner(cell.setup, origin), dict(cell.setup.paradigm.follow)])
-
-
-def of_participant(job: Job, origin: Origin) -> str:
-    setup = job.setup
-    own = [of_learner(setup, origin), dict(setup.paradigm.follow)] if setup.own else []
-    return digest(of_script(setup, job.participant, job.seed) + own)
-
-
-def of_study(study: Study, seed: int, engine: str, origin: Origin) -> dict[str, Any]:
-    facts: dict[str, Any] = {"seed": seed, "engine": engine, "version": origin.version}
-    facts |= of_engine(engine)
-    setups = study.setups
-    models = [of_learner(setup, origin) for setup in setups.values()]
-    for key in {key: None for model in models for key in model}:
-        facts[key] = digest([model.get(key) for model in models])
-    sample = [(c, n) for c in study.conditions for n in range(1, SAMPLED_PARTICIPANTS + 1)]
-    facts["the trials"] = digest([[c, of_script(setups[c], n, seed)] for c, n in sample])
-    facts["what is recorded"] = digest([dict(s.paradigm.follow) for s in setups.values()])
-    if study.file.seeded_as:
-        facts["seeded_as"] = digest(study.file.seeded_as)
-    if study.file.individuals or study.file.counterbalance:
-        drawn = [filled_in(study.file.individuals, setup.options) for setup in setups.values()]
-        facts["the individual values"] = digest([drawn, study.file.counterbalance])
-    return facts
-
-
-def named_values(study: Study, seed: int, engine: str, origin: Origin) -> dict[str, Any]:
-    """The values that a user would recognise, to explain a difference with."""
-    model, options = study.model, study.setup().options
-    values = {"seed": seed, "engine": engine, "version": origin.version}
-    named: dict[str, Any] = json.loads(
-        json.dumps({**model.parameters, **study.changes, **options, **values}, default=str)
-    )
-    return named
-
-
-def differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**old, **new} if old.get(key) != new.get(key)]
+def _as_number_or_text(value: Any) -> Any:
+    plainer = without_numpy(value)
+    return repr(value) if plainer is value else plainer

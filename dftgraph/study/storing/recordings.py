@@ -2,22 +2,23 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 
 from dftgraph.model.specs import matching
-from dftgraph.study.design.file import Recording
-from dftgraph.study.running.evaluation import Evaluation
+from dftgraph.results.folder import RECORDINGS, Folder
 from dftgraph.study.running.replay import replay
-from dftgraph.study.storing.outputs import RECORDINGS, Outputs
+from dftgraph.study.running.scoring import Sample
+from dftgraph.study.setup.sections import Recording
 
 
-def write_recordings(evaluation: Evaluation, wanted: Recording, outputs: Outputs) -> None:
+def write_recordings(samples: Sequence[Sample], wanted: Recording, folder: Folder) -> None:
     """Write one file for each cell, participant and trial, and note those that do not exist."""
     from dftgraph.simulation.recording import save_recording  # xarray is slow to load
 
-    for index, sample in enumerate(evaluation.samples, 1):
-        cell, study, nodes = sample.cell, sample.cell.version.study, sample.cell.setup.model.nodes
+    for index, sample in enumerate(samples, 1):
+        cell, study, nodes = sample.cell, sample.cell.version.study, sample.cell.setup.nodes
         left = [pattern for pattern in wanted.nodes if matching(pattern, nodes)]
-        if study.learner or (wanted.nodes and not left):
+        if not nodes or (wanted.nodes and not left):
             sample.notes["there is no recording, since none of its nodes is there"] = None
             continue
         title = re.sub(r"[^\w.]+", "-", cell.title or "all")[:100]
@@ -31,5 +32,5 @@ def write_recordings(evaluation: Evaluation, wanted: Recording, outputs: Outputs
             how = wanted.every, cell.settings.seed, cell.settings.engine
             recording = replay(study, cell.condition, number, trial, left or None, *how)
             name = f"{index:02}-{title}-participant-{number}" + (f"-trial-{trial}" if trial else "")
-            with outputs.writing(f"{RECORDINGS}/{name}.nc") as draft:
+            with folder.writing(f"{RECORDINGS}/{name}.nc") as draft:
                 save_recording(recording, draft)

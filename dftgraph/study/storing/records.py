@@ -4,15 +4,12 @@ import io
 import itertools
 import json
 import zipfile
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from dftgraph.model import Model
 from dftgraph.nodes import Array
-from dftgraph.study.design.trials import Trial
-from dftgraph.study.running.participant import Failure, Finished, Happened, Outcome
+from dftgraph.study.running.jobs import Failure, Finished, Outcome, TrialRecord
 
 FORMAT = 3
 
@@ -22,10 +19,10 @@ def pack(outcome: Outcome, name: str) -> bytes:
 
     `name` is that of the file, which says whose outcome this is.
     """
-    happened, processor = ([], "") if isinstance(outcome, Failure) else outcome
+    trials, processor = ([], "") if isinstance(outcome, Failure) else outcome
     courses: dict[str, list[Array]] = {}
     snapshots: dict[str, list[Array]] = {}
-    for each in happened:
+    for each in trials:
         for whole, own in ((courses, each.courses), (snapshots, each.snapshots)):
             for node, values in own.items():
                 whole.setdefault(node, []).append(values)
@@ -38,7 +35,7 @@ def pack(outcome: Outcome, name: str) -> bytes:
         "snapshots": list(snapshots),
         "trials": [
             [{name: len(course) for name, course in own.items()}, list(kept), ended]
-            for own, kept, ended in happened
+            for own, kept, ended in trials
         ],
     }
     archive = io.BytesIO()
@@ -48,38 +45,28 @@ def pack(outcome: Outcome, name: str) -> bytes:
     return archive.getvalue()
 
 
-def unpack(content: bytes, planned: Callable[[], Sequence[Trial]], model: Model) -> Outcome:
-    """Format 1 does not say where its trials end, so it needs those that were `planned`."""
-    index, courses, stacks = _read(content)
+def unpack(index: dict[str, Any], courses: dict[str, Array], stacks: dict[str, Array]) -> Outcome:
+    """The outcome whose parts `read` has given."""
     if index["diverged"]:
         return Failure(index["diverged"], lasting=True)
-    if index["format"] == 1:
-        index["trials"] = [
-            [dict.fromkeys(courses, t.steps(model)), stacks.keys() & t.snapshots, None]
-            for t in planned()
-        ]
     snapshots = {name: iter(stack) for name, stack in stacks.items()}
-    happened = []
+    trials = []
     for lengths, kept, ended in index["trials"]:
         own = {name: courses[name][:length] for name, length in lengths.items()}
         courses |= {name: courses[name][length:] for name, length in lengths.items()}
-        happened.append(Happened(own, {name: next(snapshots[name]) for name in kept}, ended))
-    return Finished(happened, index.get("processor", ""))
+        trials.append(TrialRecord(own, {name: next(snapshots[name]) for name in kept}, ended))
+    return Finished(trials, index.get("processor", ""))
 
 
-def is_whole(content: bytes, name: str | None) -> bool:
-    """Whether all of it can be read, and it was packed under this name. Format 2 has no name.
-
-    Checksums alone miss damage to the archive's directory.
-    """
+def whole_index(content: bytes) -> dict[str, Any] | None:
+    """The index, if the whole archive can be read. Checksums miss damage to its directory."""
     try:
-        index, _, _ = _read(content)
+        return read(content)[0]
     except Exception:  # zipfile and zlib have many ways to reject a damaged archive
-        return False
-    return bool(index.get("name") == name)
+        return None
 
 
-def _read(content: bytes) -> tuple[dict[str, Any], dict[str, Array], dict[str, Array]]:
+def read(content: bytes) -> tuple[dict[str, Any], dict[str, Array], dict[str, Array]]:
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         if archive.zip.testzip() is not None:
             raise zipfile.BadZipFile
@@ -90,7 +77,7 @@ def _read(content: bytes) -> tuple[dict[str, Any], dict[str, Array], dict[str, A
 
 
 def are_equal(first: Finished, second: Finished) -> bool:
-    (index, *arrays), (other_index, *others) = (_read(pack(each, "")) for each in (first, second))
+    (index, *arrays), (other_index, *others) = (read(pack(each, "")) for each in (first, second))
     return index == other_index and all(
         own[name].tobytes() == other[name].tobytes()
         for own, other in zip(arrays, others, strict=True)

@@ -2,20 +2,18 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dftgraph.errors import InputError, Location
-from dftgraph.nodes import ThresholdTime
+from dftgraph.files.disk import write_durably
+from dftgraph.results.folder import RAW
 from dftgraph.study.running.cells import Cell
 from dftgraph.study.running.fingerprints import own_code
-from dftgraph.study.running.participant import Failure, Finished, Job, Outcome
-from dftgraph.study.running.simulating import Missing, Store, Who
-from dftgraph.study.storing import identity, records
-from dftgraph.study.storing.folder import RAW, save
-from dftgraph.study.storing.identity import CURRENT, Origin
-from dftgraph.version import VERSION
+from dftgraph.study.running.jobs import Failure, Finished, Job, Outcome
+from dftgraph.study.running.workers import Missing, Store, Who
+from dftgraph.study.storing import records
+from dftgraph.study.storing.identity import Identity
 
 log = logging.getLogger("dftgraph")
 
@@ -23,12 +21,11 @@ log = logging.getLogger("dftgraph")
 class FolderStore(Store):
     """Only a failure that another try may mend stays in memory."""
 
-    def __init__(self, folder: Path, origin: Origin) -> None:
+    def __init__(self, folder: Path, identity: Identity) -> None:
         super().__init__()
-        self.folder, self.origin = folder, origin
+        self.folder, self.identity = folder, identity
         self.files: dict[Who, Path] = {}  # of the latest batch
-        self.is_resumed = any((folder / RAW).iterdir())
-        self.may_be_stale = self.is_resumed and origin == CURRENT
+        self.is_resumed = self.may_be_stale = any(folder.glob(f"{RAW}/*"))
         self.repeated: set[str] = set()  # the uses of a user's code that were tried again
 
     def missing(self, wanted: Sequence[Who]) -> tuple[Missing, int]:
@@ -37,12 +34,10 @@ class FolderStore(Store):
         Cells that differ only in scoring share their files.
         """
         cells = dict.fromkeys(cell for cell, _ in wanted)
-        for cell in cells if self.origin.format == 1 else ():
-            self._check_format_1(cell)
-        folders = {cell: self.folder / RAW / identity.of_cell(cell, self.origin) for cell in cells}
+        folders = {cell: self.folder / RAW / self.identity.of_cell(cell) for cell in cells}
         self.files = {}
         for cell, number in wanted:
-            own = identity.of_participant(cell.job(number), self.origin)
+            own = self.identity.of_participant(cell.job(number))
             self.files[cell, number] = folders[cell] / f"{number}-{own}.npz"
         needed = {path: who for who, path in self.files.items()}
         missing: Missing = {path: who for path, who in needed.items() if not self._has(path)}
@@ -50,8 +45,6 @@ class FolderStore(Store):
         if self.is_resumed:
             log.info("%d of %d participants are already in %s.", stored, len(needed), self.folder)
             self.is_resumed = False  # so that it is said once
-        if missing:
-            self.require_current("Ask only for the participants that it holds")
         return missing, stored
 
     def to_repeat(self, missing: Missing) -> Missing:
@@ -86,48 +79,24 @@ class FolderStore(Store):
         )
 
     def require_current(self, remedy: str) -> None:
-        """Refuse to simulate for a folder whose participants might then come out otherwise."""
-        if self.origin != CURRENT:
-            raise InputError(
-                f"this folder was simulated by dftgraph {self.origin.version}, and this is "
-                f"{VERSION}. {remedy}, or choose another folder with -o.",
-                Location(str(self.folder)),
-            )
+        """Refuse to simulate if the folder is of another version, which this one is not."""
 
     def put(self, key: Any, outcome: Outcome) -> None:
         if isinstance(outcome, Failure) and not outcome.lasting:
             self.outcomes[key] = outcome
         else:
-            save(key, records.pack(outcome, self._name(key)))
+            write_durably(key, records.pack(outcome, self._name(key)))
 
     def take(self, cell: Cell, job: Job) -> Outcome:
         path = self.files[cell, job.participant]
-        planned = partial(job.setup.trials, job.participant, job.seed)
-        return self.outcomes.get(path) or records.unpack(
-            path.read_bytes(), planned, job.setup.model
-        )
+        return self.outcomes.get(path) or records.unpack(*records.read(path.read_bytes()))
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.folder / RAW).as_posix()
 
     def _has(self, path: Path) -> bool:
-        name = self._name(path) if self.origin.format > 2 else None
-        return path.is_file() and records.is_whole(path.read_bytes(), name)
-
-    def _check_format_1(self, cell: Cell) -> None:
-        """Refuse stored reaction times that may be those of an earlier trial."""
-        setup = cell.setup
-        timed = [
-            n for n in setup.paradigm.follow if isinstance(setup.model.nodes.get(n), ThresholdTime)
-        ]
-        if timed and any(
-            trial.reset == "none" for trial in setup.trials(1, cell.settings.seed)[1:]
-        ):
-            raise InputError(
-                f"dftgraph {self.origin.version} timed {timed[0]!r} from the last reset, not from "
-                "the start of each trial. Simulate it again in another folder, named with -o.",
-                Location(str(self.folder)),
-            )
+        index = records.whole_index(path.read_bytes()) if path.is_file() else None
+        return index is not None and index.get("name") == self._name(path)
 
 
 def _differ(stored: Outcome, again: Outcome) -> bool:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import InputError, Location, unknown
+from dftgraph.files.yaml import Block, locate, validate
+from dftgraph.measures.rings import ring_of
 from dftgraph.model import Event, Model, read_events
 from dftgraph.model.events import checked
 from dftgraph.nodes import Invalid, Positive
 from dftgraph.nodes.dimensions import require_stated_grid
 from dftgraph.nodes.values import Numbers, Spec
 from dftgraph.study.design.paradigm import Context
-from dftgraph.study.design.rings import ring_of
 from dftgraph.study.design.trials import Reaction, Trial, Trigger
 
 

@@ -6,8 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dftgraph.documents import locate
 from dftgraph.errors import InputError, unknown
+from dftgraph.files.yaml import locate
+from dftgraph.measures import statistics
+from dftgraph.measures.peaks import centre_of_mass, find_peaks
+from dftgraph.measures.quantities import not_a_share
+from dftgraph.measures.rings import Ring, ring_along, ring_of
 from dftgraph.model import Model
 from dftgraph.nodes import (
     Array,
@@ -20,10 +24,6 @@ from dftgraph.nodes import (
     ThresholdTime,
 )
 from dftgraph.nodes.dimensions import describe, names_of
-from dftgraph.study.design import statistics
-from dftgraph.study.design.events.peaks import centre_of_mass, find_peaks
-from dftgraph.study.design.paradigm import not_a_share
-from dftgraph.study.design.rings import Ring, ring_along, ring_of
 from dftgraph.study.design.trials import Bounds, Recorded
 
 # The keys that have no meaning for some values of `take`. For the others, only `along` has none.

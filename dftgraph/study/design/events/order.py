@@ -6,11 +6,11 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from dftgraph.documents import Block, locate, validate
 from dftgraph.errors import InputError, unknown
+from dftgraph.files.yaml import Block, locate, validate
 from dftgraph.nodes import Names
 from dftgraph.nodes.values import Spec
-from dftgraph.study.design.criteria import Criterion, RingCriterion
+from dftgraph.study.design.criteria import Blocks, RingCriterion
 from dftgraph.study.design.factors import Combination, Factors, cross
 from dftgraph.study.design.trials import MAX_TRIALS, Recorded, Trial
 
@@ -127,20 +127,20 @@ class Order:
         random: np.random.Generator,
         trial_at: Callable[[Place], Trial],
         values_of: Callable[[str, list[Recorded]], list[float]],
-        met: Callable[[Criterion, list[float]], bool],
+        blocks_of: Callable[[str], Blocks],
         place: Place = START,
         done: int = 0,
     ) -> Generator[Trial, Recorded, list[Recorded]]:
         """Give the trials of a phase. `values_of` scores a measure on each trial that has it.
 
-        `met` tests a criterion on those scores. `done` counts the participant's earlier trials.
+        `blocks_of` gives new blocks for a phase. `done` counts the participant's earlier trials.
         """
         name = place.within[-1]
         if name in self.kinds:
             return [(yield trial_at(place))]
-        phase, values = self.phases[name], []
+        phase, blocks = self.phases[name], blocks_of(name)
         recorded: list[Recorded] = []
-        for block in range(1, phase.repeat + 1):
+        for block in blocks:
             here = place._replace(blocks=(*place.blocks, block), starts=(*place.starts, done))
             groups = [self._parts(here.at(combination)) for combination in self.crossed[name]]
             if not phase.factors:
@@ -149,12 +149,10 @@ class Order:
             before = len(recorded)
             for part in (part for index in order for part in groups[index]):
                 recorded += yield from self.run(
-                    random, trial_at, values_of, met, part, done + len(recorded)
+                    random, trial_at, values_of, blocks_of, part, done + len(recorded)
                 )
             if phase.until:
-                values += values_of(phase.until.measure, recorded[before:])
-                if met(phase.until, values):
-                    break
+                blocks.values += values_of(phase.until.measure, recorded[before:])
         return recorded
 
     def _parts(self, place: Place) -> list[Place]:

@@ -8,20 +8,21 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from dftgraph.documents import locate, validate
 from dftgraph.errors import InputError, unknown
+from dftgraph.files.yaml import locate, validate
+from dftgraph.measures.quantities import Curves, Split
+from dftgraph.measures.rings import ring_of
+from dftgraph.measures.statistics import mean_course
 from dftgraph.model.parameters import references, substitute
 from dftgraph.nodes import Array, Names
-from dftgraph.study.design.criteria import Criterion
+from dftgraph.study.design.criteria import Blocks
 from dftgraph.study.design.events.kinds import make_trial
 from dftgraph.study.design.events.measures import Measure, is_reaction_time
 from dftgraph.study.design.events.order import Order, Place, Repeated
 from dftgraph.study.design.events.quantities import position_along, quantity_of, unit_of
 from dftgraph.study.design.factors import names_in
-from dftgraph.study.design.paradigm import PARADIGMS, Context, Curves, Paradigm, Scores, Split
-from dftgraph.study.design.rings import ring_of
-from dftgraph.study.design.statistics import mean_course
-from dftgraph.study.design.trials import Recorded, Trial, Trials, retell
+from dftgraph.study.design.paradigm import PARADIGMS, Context, Paradigm, Scores
+from dftgraph.study.design.trials import Recorded, Trial, Trials, rebuild_trials
 
 MAX_LINES = 8  # of a figure, up to which it shows the levels of factors apart
 MAX_LEVELS = 1000  # at which one measure is scored apart
@@ -167,8 +168,8 @@ class Events(Paradigm):
     def trials(self, random: np.random.Generator) -> Trials:
         if self.fixed is not None:
             return self.fixed
-        trials = self.order.run(random, self._trial_at, self._values, self._met)
-        return trials if self.criteria else [each.trial for each in retell(trials)]
+        trials = self.order.run(random, self._trial_at, self._values, self._blocks)
+        return trials if self.criteria else [each.trial for each in rebuild_trials(trials)]
 
     def _trial_at(self, place: Place) -> Trial:
         trial, labels = self.planned[_key(place)], self._whereabouts(place)
@@ -191,9 +192,13 @@ class Events(Paradigm):
             if name in each.trial.detail.measures
         ]
 
-    def _met(self, criterion: Criterion, values: list[float]) -> bool:
-        name = criterion.measure
-        return criterion.met(values, self.trial_rings[name], self.quantities[name].limits)
+    def _blocks(self, name: str) -> Blocks:
+        phase = self.order.phases[name]
+        if not phase.until:
+            return Blocks(phase.repeat)
+        measure = phase.until.measure
+        ring, limits = self.trial_rings[measure], self.quantities[measure].limits
+        return Blocks(phase.repeat, phase.until, ring, limits)
 
     def score(self, recorded: list[Recorded]) -> Scores:
         scores = Scores({}, [{} for _ in recorded], quantities=dict(self.quantities))
@@ -227,8 +232,7 @@ class Events(Paradigm):
                 scores.figures[f"{node} during a trial"] = curves
         for name, criterion in self.criteria.items():
             runs = [(n, self._values(criterion.measure, run)) for n, run in _runs(name, recorded)]
-            limits = self.quantities[criterion.measure].limits
-            criterion.score(scores, name, runs, self.trial_rings[criterion.measure], limits)
+            self._blocks(name).score(scores, name, runs)
         return scores
 
     def _splits(

@@ -1,9 +1,9 @@
 """The unit and the range of an `events` measure, as far as they follow from what it reads."""
 
+from dftgraph.measures.quantities import Quantity
 from dftgraph.model import Model
 from dftgraph.nodes import Bold, Delay, LocalFieldPotential, Peak, ThresholdTime
 from dftgraph.study.design.events.measures import Measure
-from dftgraph.study.design.paradigm import Quantity
 
 
 def quantity_of(measure: Measure, model: Model) -> Quantity:

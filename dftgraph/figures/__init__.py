@@ -1,0 +1,1 @@
+"""What diagrams and plots have in common: their printed size and their fonts."""

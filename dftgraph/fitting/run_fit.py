@@ -1,0 +1,219 @@
+"""A whole fit: the search, the fresh run that checks it, and the folder of results."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from dftgraph.arguments import takes_numpy
+from dftgraph.errors import InputError, Location, Notice
+from dftgraph.files.yaml import Block
+from dftgraph.fitting import exports, recovery, tables
+from dftgraph.fitting.findings import findings
+from dftgraph.fitting.fitted import Fitted
+from dftgraph.fitting.problem import Problem, conditions_of, pose
+from dftgraph.fitting.search import search
+from dftgraph.fitting.sections import read_fit_file
+from dftgraph.fitting.simulator import Request, Simulator
+from dftgraph.fitting.tables import Samples
+from dftgraph.model.changes import as_block, changes_in
+from dftgraph.model.specs import plain
+from dftgraph.nodes import Array
+from dftgraph.results.commands import command_line
+from dftgraph.results.folder import GIVEN_MODEL, RAW, Folder, open_folder
+from dftgraph.results.manifest import Manifest, Origin, origin_of
+from dftgraph.results.results import store
+from dftgraph.results.tables import TableBuilder, frame_of
+from dftgraph.study import Settings, Study
+from dftgraph.study.experiments.repeat_command import participant_options
+from dftgraph.study.storing.identity import digest
+from dftgraph.study.storing.old_folders import identity_for, store_for
+
+WHOLE_FIT = "whole-fit.yaml"
+
+log = logging.getLogger("dftgraph")
+
+
+@takes_numpy
+def fit(
+    studies: Study | str | Path | Sequence[Study | str | Path],
+    free: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> Fitted:
+    """Find the values at which a model agrees best with the human values of some studies.
+
+    The same call goes on with a fit that was stopped.
+
+    Args:
+        studies: One study or a list of them, each a `Study`, a bundled name or a path. Or the path
+            of one fit file.
+        free: The range of each path to estimate, in that value's own units: `[low, high]`, or a
+            mapping such as `{"range": [500, 20000], "scale": "log"}`.
+        **settings: Further sections of a fit file, which win over the file's own. Among them are
+            `budget`, the participants per condition that the search may use in all, and `hold_out`,
+            `human`, `model` and `seed`. `n` or `participants` say who takes part in the fresh run.
+            The keywords `output`, `jobs`, `scheduler`, `wait`, `engine`, `progress`, `report`,
+            `format` and `width_mm` are as for `run_study`.
+
+    Returns:
+        The fit, whose table `"estimates"` has each estimate with its 95% interval.
+    """
+    named = [studies] if isinstance(studies, Study | str | Path) else list(studies)
+    if (n := settings.pop("n", None)) is not None:
+        if settings.get("participants") is not None:
+            raise InputError("give either `n` or `participants`, not both")
+        settings["participants"] = n
+    machines = {each.name for each in fields(Settings)} - {"participants", "seed", "conditions"}
+    running = Settings.of({key: settings.pop(key) for key in machines & settings.keys()})
+    data = _sections(named, settings | {"free": free})
+    problem = pose(data, [each for each in named if isinstance(each, Study)])
+
+    origin = origin_of(running.output)
+    manifest = _manifest(problem, running.engine, origin)
+    usual = Path("results", f"{next(iter(problem.studies))}-fit-{digest(manifest.identity)[:6]}")
+    with (
+        open_folder(Path(running.output or usual), manifest) as folder,
+        closing(Simulator(running, store_for(folder.path, origin))) as simulator,
+        threadpool_limits(1),  # so that no result depends on the number of cores
+    ):
+        for notice in problem.notices:
+            log.warning(notice)
+        fitted = _estimate(problem, simulator, folder.path / RAW)
+        fitted.best = _write_variants(fitted, folder)
+        fitted.commands = _commands(fitted, data, running, folder)
+        store(fitted, folder, running)
+    return fitted
+
+
+def _sections(named: Sequence[Study | str | Path], given: Mapping[str, Any]) -> Block:
+    """Those of the fit file, if one is named, with what was given beside it."""
+    files = [data for data in map(read_fit_file, named) if data is not None]
+    if files and named[1:]:
+        raise InputError("a fit file names its own studies, so give it alone")
+    sources = [each.source if isinstance(each, Study) else str(each) for each in named]
+    data = files[0] if files else Block({"studies": sources})
+    for key, value in plain({k: v for k, v in given.items() if v is not None}).items():
+        if isinstance(value, Block) and isinstance(data.get(key, {}), dict):
+            value = as_block([*changes_in(data.get(key)), *changes_in(value, key)])
+        elif key == "hold_out" and key in data:  # What the file holds out stays so.
+            value = [x for part in (data[key], value) for x in _as_list(part)]
+        data[key], data.places[key] = value, Location(f"--{key.replace('_', '-')}")
+    return data
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _manifest(problem: Problem, engine: str, origin: Origin) -> Manifest:
+    """A folder holds one search. The human values, the budget and the checks may change."""
+    file, identity = problem.file, identity_for(origin)
+    free = {f"the range of {path}": list(each.range) for path, each in file.free.items()}
+    values: dict[str, Any] = {"seed": file.seed, "engine": engine, **free}
+    values |= {"version": origin.version, "the studies": list(problem.studies)}
+    facts = values | {
+        f"{fact} of {name}": value
+        for name, study in problem.searched.items()
+        for fact, value in identity.of_study(study, file.seed, engine).items()
+        if fact not in values
+    }
+    facts["the free parameters"] = digest(
+        [
+            [each.path, each.free.scale, [[*c, at] for c, at in each.places.items()], each.along]
+            for each in problem.space.parameters
+        ]
+    )
+    # Points that a value has steered must not serve a fit that claims to hold it out.
+    held = {
+        (*t.condition, t.human.measure, t.human.paper)
+        for t in problem.targets
+        if t.role == "held out"
+    }
+    facts["what is held out"] = digest(sorted(held))
+    return Manifest("fit", origin, facts, values=values)
+
+
+def _estimate(problem: Problem, simulator: Simulator, raw: Path) -> Fitted:
+    """Search, check the estimates with new participants, and try to recover known values."""
+    file = problem.file
+    one_search = file.budget * len(conditions_of(problem.fitted))
+    one_recovery = one_search + file.people * len(recovery.samples_of_people(problem))
+    fresh_runs = 2 * sum(len(problem.participants[c.study]) for c in conditions_of(problem.targets))
+    simulator.expected = one_search + fresh_runs + file.recover * one_recovery
+
+    found = search(problem, simulator, file.seed, raw / "search.json")
+    refused = list(simulator.refusals)
+    start, fresh = _fresh_runs(problem, simulator, found.posterior.best)
+    comparisons = tables.compare(problem, found, start, fresh)
+    noticed = findings(problem, found, comparisons)
+    if refused:
+        text = (
+            "A study refused some combinations of values, which count as bad fits. The first time, "
+            f"it said: {refused[0].rstrip('.')}."
+        )
+        noticed.append(Notice("refused values", text))
+    rows = {
+        "estimates": tables.estimates(problem, found),
+        "fit": tables.scores(comparisons),
+        "values": tables.values(comparisons),
+        "draws": tables.draws(problem, found),
+        "responses": tables.responses(problem, found),
+        "search": tables.searched(problem, found),
+    }
+    if file.recover:
+        rows["recovery"] = list(recovery.recoveries(problem, simulator, raw))
+    simulator.finish()
+
+    listed = TableBuilder(["finding", "kind"])
+    listed.add({"finding": str(each), "kind": each.kind} for each in noticed)
+    return Fitted(
+        tables={name: frame_of(own) for name, own in rows.items()} | {"findings": listed.frame()},
+        notices=[*noticed, *problem.notices],
+        findings=noticed,
+        problem=problem,
+        found=found,
+        engine=simulator.settings.engine,
+    )
+
+
+def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[Samples, Samples]:
+    """The same new participants before the fit and at the estimates, on the model's own grid."""
+    conditions = conditions_of(problem.targets)
+    requests = [
+        Request(problem.studies[each.study], each.name, values, problem.participants[each.study])
+        for each in conditions
+        for values in ({}, problem.space.values(point, each))
+    ]
+    samples = simulator.samples(requests, problem.file.seed + 1)
+    start, fresh = (dict(zip(conditions, samples[i::2], strict=True)) for i in (0, 1))
+    return start, fresh
+
+
+def _write_variants(fitted: Fitted, folder: Folder) -> dict[str, Path]:
+    problem, best = fitted.problem, fitted.found.posterior.best
+    given = [study.base for study in problem.studies.values() if study.model_source == GIVEN_MODEL]
+    if given:
+        folder.write(GIVEN_MODEL, given[0].to_yaml().encode())
+    paths: dict[str, Path] = {}
+    for name, text, studies in exports.variants(problem, best, folder.path):
+        folder.write(name, text.encode())
+        paths |= dict.fromkeys(studies, folder.files[name])
+    return paths
+
+
+def _commands(fitted: Fitted, data: Block, running: Settings, folder: Folder) -> list[str]:
+    problem = fitted.problem
+    commands: list[list[Any]] = []
+    if text := exports.fit_file(problem, data, folder.path):
+        folder.write(WHOLE_FIT, text.encode())
+        commands.append(["fit", folder.files[WHOLE_FIT]])
+    for name, study in problem.studies.items():
+        fresh = [*participant_options(problem.participants[name]), "--seed", problem.file.seed + 1]
+        commands.append(["study", study.source, "--model", fitted.best[name], *fresh])
+    plugins = [word for each in running.plugins for word in ("--plugin", each)]
+    ending = ["--engine", running.engine, *plugins]
+    return [command_line(map(str, ["dftgraph", *words, *ending])) for words in commands]

@@ -1,0 +1,1 @@
+"""What is measured, and its statistics. Nothing here knows of studies."""

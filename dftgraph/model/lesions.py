@@ -1,0 +1,96 @@
+"""Lesions: nodes that are removed or weakened, throughout or in some phases only."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from dftgraph.errors import ModelError
+from dftgraph.files.yaml import Block
+from dftgraph.model.model import Model
+from dftgraph.model.specs import insert, plain
+from dftgraph.nodes import Above, Field, Trace
+from dftgraph.nodes.dimensions import names_of
+
+
+class Lesion(NamedTuple):
+    patterns: tuple[str, ...]  # names or globs
+    strength: float | None = None  # 1 is intact and 0 is silent. None removes the nodes.
+    during: tuple[str, ...] = ()  # phases or kinds of trial. By default, all.
+
+    @property
+    def is_plain_removal(self) -> bool:
+        return self.strength is None and not self.during
+
+    def acts_in(self, phases: Collection[str]) -> bool:
+        return not self.during or not set(self.during).isdisjoint(phases)
+
+
+def lesioned(model: Model, lesions: Sequence[Lesion]) -> Model:
+    """The model with all these lesions. If several weaken one node, their strengths multiply."""
+    strengths: dict[str, float] = {}
+    removed: list[str] = []
+    for lesion in lesions:
+        names = model.select(*lesion.patterns)
+        if lesion.strength is None:
+            removed += names
+            continue
+        for name in names + [reader for n in names for reader in _unscaled_readers(model, n)]:
+            strengths[name] = strengths.get(name, 1) * lesion.strength
+    for name, strength in strengths.items():
+        if strength != 1:
+            model = _weakened(model, name, strength)
+    return model.without(*removed)
+
+
+def nodes_of(lesion: Lesion, model: Model) -> list[str]:
+    """The nodes that a lesion names, and those that a removal takes along."""
+    names = model.select(*lesion.patterns)
+    if lesion.strength is None:
+        names += model.dependants(*lesion.patterns)
+    return names
+
+
+def _unscaled_readers(model: Model, name: str) -> list[str]:
+    """The nodes that pass on a field's activation, or whether it is on.
+
+    A weaker input would not reach the first kind, and would move the threshold of the second. So a
+    lesion of the field scales what they send.
+    """
+    if not isinstance(model.nodes[name], Field):
+        return []
+    readers = {reader: model.nodes[reader] for reader in model.graph.successors(name)}
+    return [
+        reader
+        for reader, node in readers.items()
+        if node.kind != "readout" and (node.reads_recorded or isinstance(node, Above))
+    ]
+
+
+def _weakened(model: Model, name: str, strength: float) -> Model:
+    """Pass all that a node sends through a gain, which works alike for every type of node.
+
+    Each reader gets it in the same step as before. Read-outs still see the node itself.
+    """
+    node, document, gain = model.nodes[name], model.document(), f"{name}:weakened"
+    if node.may_be_nan:
+        raise ModelError(f"the read-out {name!r} has no strength to scale. Remove it instead.")
+    specs, over = document["nodes"], list(names_of(model.dims(name)))
+    unscaled = _unscaled_readers(model, name)
+    for _, reader, port, same_step in model.graph.out_edges(name, keys=True, data="same_step"):
+        other, spec = model.nodes[reader], specs[reader]
+        if port != "input":
+            if other.kind == "readout" or reader in unscaled:
+                continue
+            spec[other.port_keys()[port]] = gain
+            if isinstance(other, Trace):  # so that it builds at the same sites as before
+                spec["threshold"] = strength * other.threshold
+        for key, pinned in (("same_step", same_step), ("previous_step", not same_step)):
+            spec[key] = [each for each in getattr(other, key) if each != name] + [gain] * pinned
+    specs[name]["to"] = []
+    if getattr(node, "over", ()) is None:
+        specs[name]["over"] = over  # it took them from a target
+    if isinstance(node, Field):  # what it sends to itself
+        lateral = [plain(part) | {"gain": strength * part.gain} for part in node.lateral]
+        specs[name].update({"lateral": lateral, "global": strength * node.global_})
+    scaling = {"type": "projection", "from": name, "to": list(node.to), "over": over}
+    insert(specs, gain, Block(scaling | {"gain": strength}), None)
+    return Model.from_document(document, model.changes)

@@ -1,0 +1,110 @@
+"""A variant: how one version of a model differs from another.
+
+A file given as `--model`, the command line's `--set` and `--remove`, a lesion of an ablation, a
+point of a sweep, a fit's estimates and the changes made in the viewer are all variants.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from dftgraph.files.yaml import Block, dump_yaml
+from dftgraph.model.changes import as_block, changes_in
+from dftgraph.model.lesions import Lesion, lesioned
+from dftgraph.model.model import Model
+from dftgraph.model.specs import insert, plain
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Changes to a model, which can be applied to it and written as a file.
+
+    Attributes:
+        values: New values by path, in the order in which they act.
+        lesions: Nodes that are removed or weakened.
+        nodes: Nodes that are added, each as a model file states it.
+        studies: Values that hold only in a STUDY, or in a STUDY/CONDITION.
+    """
+
+    values: Mapping[str, Any] = field(default_factory=Block)
+    lesions: tuple[Lesion, ...] = ()
+    nodes: Mapping[str, Any] = field(default_factory=dict)
+    studies: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @property
+    def removals(self) -> tuple[str, ...]:
+        """The names and globs of the nodes that are gone throughout."""
+        return tuple(p for each in self.lesions if each.is_plain_removal for p in each.patterns)
+
+    def then(self, later: "Variant") -> "Variant":
+        """Combine two variants.
+
+        Args:
+            later: The one that wins where both state a value, even one for a single study.
+
+        Returns:
+            A variant with the changes of both.
+        """
+        studies = {
+            key: as_block([each for each in changes_in(values) if each.path not in later.values])
+            for key, values in self.studies.items()
+        }
+        for key, values in later.studies.items():
+            studies[key] = _joined(studies.get(key), values)
+        values = _joined(self.values, later.values)
+        return Variant(values, self.lesions + later.lesions, {**self.nodes, **later.nodes}, studies)
+
+    def values_in(self, study: str, condition: str) -> Block:
+        """Collect the values that hold in one condition of a study.
+
+        Args:
+            study: The name of the study.
+            condition: The name of the condition.
+
+        Returns:
+            Values by path. One for this condition wins over one for the whole study, and that
+            wins over one for all studies.
+        """
+        own = self.studies.get(study), self.studies.get(f"{study}/{condition}")
+        return _joined(self.values, *own)
+
+    def apply(self, model: Model) -> Model:
+        """Make the changes that hold in every study and every phase.
+
+        Args:
+            model: The model to change.
+
+        Returns:
+            The model with the added nodes, then the values, and then the lesions.
+        """
+        if self.nodes:
+            document = model.document()
+            for name, spec in self.nodes.items():
+                insert(document["nodes"], name, plain(spec), None)
+            model = Model.from_document(document, model.changes)
+        if self.values:
+            model = model.set(self.values)
+        return lesioned(model, [lesion for lesion in self.lesions if not lesion.during])
+
+    def to_yaml(self, base: str, **sections: Any) -> str:
+        """Write the variant as a model file. Of its lesions, a file can hold only the `removals`.
+
+        Args:
+            base: The name or path of the model or learner that it changes.
+            **sections: Further sections, such as `title`, which come first.
+
+        Returns:
+            The text of the file.
+        """
+        own = {
+            "remove": self.removals,
+            "set": self.values,
+            "nodes": self.nodes,
+            "studies": {key: values for key, values in self.studies.items() if values},
+        }
+        stated = {name: section for name, section in own.items() if section}
+        return dump_yaml(plain(sections | {"base": base} | stated))
+
+
+def _joined(*parts: Mapping[str, Any] | None) -> Block:
+    return as_block([change for part in parts for change in changes_in(part)])

@@ -1,0 +1,1 @@
+"""The parts of every report: tables of text, charts, and the page that holds them."""

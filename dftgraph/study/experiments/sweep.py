@@ -1,0 +1,90 @@
+"""A sweep: the same participants at every combination of some values."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dftgraph.arguments import takes_numpy
+from dftgraph.errors import InputError
+from dftgraph.model.specs import plain
+from dftgraph.report.text import TextTable
+from dftgraph.results.commands import as_typed
+from dftgraph.study.experiments.evaluation import Evaluation
+from dftgraph.study.experiments.repeat_command import Call, repeated
+from dftgraph.study.experiments.run_study import Settings, require_few, run_and_store, varied
+from dftgraph.study.setup.loading import loaded
+from dftgraph.study.setup.study import Study
+
+if TYPE_CHECKING:  # matplotlib is slow to load
+    from dftgraph.report.chart import Chart
+    from dftgraph.report.page import Architecture
+
+MAX_POINTS_SHOWN = 12  # with plots of their own
+
+
+@takes_numpy
+def sweep(study: Study | str | Path, vary: Mapping[str, Iterable[Any]], **settings: Any) -> Sweep:
+    """Run the same participants at every combination of some values.
+
+    Args:
+        study: A `Study`, the name of a bundled one, or the path of a study file.
+        vary: The values to try for each option or path, as in `{"tau_decay": [800, 4500]}`. They
+            may make up to 1,000 combinations.
+        **settings: Keywords such as `n` and `output`, as `dftgraph.study.Settings` describes them.
+
+    Returns:
+        The results, whose `table` has a row for each combination, condition and measure.
+    """
+    study = loaded(study)
+    grid = {path: plain(list(values)) for path, values in vary.items()}
+    if not grid or not all(grid.values()):
+        raise InputError("give values to sweep, as in --vary PATH=V1,V2")
+    for path, values in grid.items():
+        if path in study.given.values:
+            raise InputError(f"{path!r} is both set and varied. Keep one.")
+        if twice := [value for index, value in enumerate(values) if value in values[:index]]:
+            raise InputError(f"{path!r} has the value {twice[0]!r} twice")
+    require_few(math.prod(map(len, grid.values())))
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    versions = [varied(study, point) for point in points]
+    texts = [f"{path}={','.join(map(as_typed, values))}" for path, values in grid.items()]
+    call = Call(repeated("--vary", texts), {"vary": grid}, varied=tuple(grid))
+    return run_and_store(Sweep, study, versions, Settings.of(settings), call)
+
+
+class Sweep(Evaluation):
+    """The `Results` of `sweep`. Its main table is `sweep`: the summary, with the fit beside it."""
+
+    kind = "sweep"
+    main_table = "sweep"
+
+    def _analyse(self) -> None:
+        table = self.tables["summary"]
+        if rule := self.study.file.fit:
+            table = table.join(self.tables["fit"]["model"].rename(rule.rule))
+        self.tables["sweep"] = table
+
+    def _charts(self) -> list[Chart]:
+        from dftgraph.study.experiments.charts import StudyCharts
+        from dftgraph.study.experiments.sweep_charts import sweep_chart
+
+        total = len(self.scored.versions)
+        shown, remark = list(range(total)), ""
+        if total > MAX_POINTS_SHOWN:
+            shown = [round(each) for each in np.linspace(0, total - 1, MAX_POINTS_SHOWN)]
+            remark = f" Only {len(shown)} of the {total} combinations are shown, spread evenly."
+        charts = StudyCharts(self.study, self.scored)
+        return [sweep_chart(charts), *charts.details(shown, remark)]
+
+    def _heading(self) -> tuple[str, str]:
+        return f"Sweep: {super()._heading()[0]}", ""
+
+    def _body(self) -> list[TextTable | Chart | Architecture]:
+        charts = list(self.figures.values())  # The long tables come after their overview.
+        return [*charts[:1], *self.text_tables(brief=False), *charts[1:]]

@@ -1,0 +1,1 @@
+"""Whatever answers trials: the study's field model, or a simple learner in its place."""

@@ -1,0 +1,78 @@
+"""A learner is whatever can answer trials: a field model, or a baseline of ten lines."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from dftgraph.model import Model
+from dftgraph.model.lesions import Lesion
+from dftgraph.nodes import Node
+from dftgraph.nodes.values import Spec
+from dftgraph.plan.schedule import stream_key
+from dftgraph.registry import Registry
+from dftgraph.study.design.paradigm import Following
+from dftgraph.study.design.trials import Respond
+
+
+class LearnerContext(NamedTuple):
+    """What a learner is told at the start of one participant's session.
+
+    Attributes:
+        model: The study's field model, which gives any learner the step length and the dimensions.
+        follow: The nodes whose time courses the paradigm will score, as in `Paradigm.follow`.
+        seed: A seed that is derived from the study's seed and the condition.
+        participant: The participant's number, from 1.
+        engine: The name of the engine that a field model should use.
+        lesions: The lesions that `model` does not have already, because they have a strength or act
+            in some phases only.
+    """
+
+    model: Model
+    follow: Mapping[str, Following]
+    seed: int
+    participant: int
+    engine: str
+    lesions: tuple[Lesion, ...] = ()
+
+    def random(self) -> np.random.Generator:
+        """Make this participant's random generator. Call this once, and keep the result.
+
+        Returns:
+            A generator that starts with the same numbers at every call.
+        """
+        return np.random.default_rng(stream_key(self.seed, self.participant, "learner"))
+
+
+class Learner(Spec):
+    """The base class of whatever answers trials, such as a simple model for comparison.
+
+    A subclass declares its parameters as annotated class attributes, as a node type does, and
+    `--set`, `--vary` and `--free` then reach them. Register it with `LEARNERS.register`.
+    """
+
+    def begin(self, context: LearnerContext) -> Respond:
+        """Start a new participant, who has learned nothing yet.
+
+        Args:
+            context: Who the participant is, and which time courses the paradigm needs.
+
+        Returns:
+            A function that takes each `Trial` in turn, and returns a `Recorded` of it.
+        """
+        raise NotImplementedError
+
+    def nodes_of(self, model: Model) -> Mapping[str, Node]:
+        """Say which nodes of the study's model it runs, so that they can be lesioned and recorded.
+
+        Args:
+            model: The study's field model.
+
+        Returns:
+            The nodes by name. By default none, since the model then only lays out the trials.
+        """
+        return {}
+
+
+LEARNERS: Registry[type[Learner]] = Registry("learner")
+"""The learners by name. After `@LEARNERS.register("NAME")`, `--model NAME` selects the class."""

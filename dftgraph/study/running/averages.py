@@ -1,0 +1,65 @@
+"""The mean of a paradigm's figure over participants, kept as running sums."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dftgraph.measures.quantities import Curves, Matrix
+from dftgraph.measures.statistics import held
+from dftgraph.nodes import Array
+
+SINGLE_TRIALS = 20  # that are kept to draw beside each mean course
+
+
+class Average:
+    """The mean of one figure over participants. A line that has ended keeps its last value."""
+
+    def __init__(self, first: Curves | Matrix) -> None:
+        self.first = first
+        self.sums: dict[Any, Array] = {}  # for each line or cell: total, count and total of squares
+        self.trials: dict[str, list[Array]] = {}
+        self.marks: Any = first.marks
+
+    def add(self, figure: Curves | Matrix) -> None:
+        parts: dict[object, Array] = {}
+        if isinstance(figure, Curves):
+            parts.update(figure.lines.items())
+            for label, trials in figure.trials.items():
+                kept = self.trials.setdefault(label, [])
+                # A few from each participant, so that the first does not stand for everyone.
+                kept += trials[:: math.ceil(len(trials) / 4)][: SINGLE_TRIALS - len(kept)]
+        else:
+            if figure.marks is None or not np.array_equal(self.marks, figure.marks):
+                self.marks = None  # the mean has no cells that are marked for everyone
+            for row, values in zip(figure.rows, figure.values, strict=True):
+                parts.update(((row, c), v) for c, v in zip(figure.columns, values, strict=True))
+        for key, values in parts.items():
+            terms = figure.ring.vectors(values) if figure.ring else np.asarray(values, float)
+            known = np.nan_to_num(terms)
+            new = np.array([known, ~np.isnan(terms), known**2]).reshape(3, -1)
+            old = self.sums.get(key, np.zeros_like(new))
+            steps = max(old.shape[1], new.shape[1])
+            self.sums[key] = held(old, steps) + held(new, steps)
+
+    def mean(self) -> Curves | Matrix:
+        """The mean figure. It has standard errors unless its values lie on a ring."""
+        first, means, errors = self.first, {}, {}
+        with np.errstate(invalid="ignore", divide="ignore"):
+            for key, (total, count, squares) in self.sums.items():
+                if first.ring:
+                    means[key] = first.ring.position(total / count)
+                    errors[key] = np.full(len(total), math.nan)
+                else:
+                    means[key] = total / count
+                    spread = np.maximum(squares - total * means[key], 0)
+                    errors[key] = np.where(
+                        count > 1, np.sqrt(spread / (count - 1) / count), math.nan
+                    )
+        if isinstance(first, Curves):
+            return first._replace(lines=means, errors=errors, trials=self.trials)
+        values, its_errors = (
+            np.array([[cells[row, column][0] for column in first.columns] for row in first.rows])
+            for cells in (means, errors)
+        )
+        return first._replace(values=values, errors=its_errors, marks=self.marks)

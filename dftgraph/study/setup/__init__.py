@@ -1,0 +1,1 @@
+"""From a study file to the model, the learner and the design of each participant."""
