@@ -819,13 +819,16 @@ def test_study_and_ablate_accept_a_saved_variant(cli, tmp_path):
     session = Driver("a-not-b", tmp_path, study="a-not-b-delay")
     session.tuned("plan", "beta", to=4.25)
     session.do("switch", node="habit", on=False)
-    session.do("place", field="plan", position={"space": 50})
     variant = session.saved()
     assert load_study("a-not-b-delay", variant).model.nodes == session.simulation.model.nodes
     common = ["a-not-b-delay", "--model", variant, "-n", 1, "--jobs", 1]
     cli("study", *common, "-o", "study")
     cli("ablate", *common, "--lesion", "lid_a", "-o", "ablation")
     assert "lid_a" in (tmp_path / "ablation" / "ablation.csv").read_text()
+    session.do("place", field="plan", position={"space": 50})
+    session.do("save", name="placed")
+    common[2] = tmp_path / "placed.yaml"
+    assert "cannot play the `events`" in cli("study", *common, status=1)
 
 
 def test_a_users_node_type_is_plotted_and_its_fault_is_reported(tmp_path, engine, monkeypatch):
