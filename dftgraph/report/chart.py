@@ -18,6 +18,7 @@ from dftgraph.plot.sheet import Sheet
 from dftgraph.plot.style import styled
 
 PAGE_HEIGHT_MM = 205  # for panels, which leaves room for a key, a heading and a caption
+UNLABELLED = re.compile(r"|_nolegend_|_child\d+|_container\d+")  # as matplotlib labels those
 LETTER_MM, LINE_MM = 1.45, 3.6  # the usual width of a letter, and the height of a line of text
 
 
@@ -177,6 +178,10 @@ def _turned_names_mm(axes: Axes) -> float:
 
 
 def _key(panels: Iterable[Axes]) -> dict[str, Any]:
-    pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in panels)
-    key = {label: mark for own in pairs for mark, label in own}
+    """Matplotlib's own list would leave out a condition whose name begins with an underscore."""
+    key = {}
+    for axes in panels:
+        for mark in [*axes.lines, *axes.patches, *axes.collections, *axes.containers]:
+            if not UNLABELLED.fullmatch(label := str(mark.get_label() or "")):
+                key[label] = mark
     return {} if list(key) == ["model"] else key

@@ -384,9 +384,9 @@ class Simulation:
         courses = self._engine.advance(
             self._now, count, list(dict.fromkeys([*samples, *observed])), taken
         )
-        for name, kept in samples.items():
+        for name in samples.keys() & courses.keys():
             values = courses[name][due.start - 1 :: every] if self.observers else courses[name]
-            kept[done // every :][: len(due)] = values
+            samples[name][done // every :][: len(due)] = values
         self._now, self._in_update = self._now.after(count), False
         self._require_finite()
         for observer in self.observers:

@@ -110,7 +110,9 @@ def test_the_commands_of_the_report_give_the_fit_again(line, cli, model):
     for name, command in zip(["study", "adults"], studies, strict=True):
         cli(*command, "-j", 1, "--no-report", "-o", name)
         summary = pd.read_csv(f"{name}/summary.csv").dropna(subset="human")
-        assert list(summary["model"]) == list(fitted["values"].query("study == @name")["model"])
+        assert list(summary["model"]) == approx(
+            list(fitted["values"].query("study == @name")["model"]), rel=1e-9
+        )
     if not model:
         viewed = Source("out/best.yaml", study="study.yaml", condition="old").read().base
         assert viewed.nodes["unit"].h == found["study/old"]

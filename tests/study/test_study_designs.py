@@ -240,12 +240,11 @@ def test_factors_are_crossed_and_scored_as_pandas_would():
 
 def test_an_undefined_fit_says_why():
     assert (
-        run(CROSSED, conditions=["1/young"]).fits[0]["reason"]
-        == "the condition '1/old' was not run"
+        run(CROSSED, conditions=["1/young"])["fit"].reason[0] == "the condition '1/old' was not run"
     )
     lesioned = evaluate(study(CROSSED).remove("u"), participants=1, **QUICK)
     assert (
-        "nobody in the condition '1/old' has a value of level.force=2" in lesioned.fits[0]["reason"]
+        "nobody in the condition '1/old' has a value of level.force=2" in lesioned["fit"].reason[0]
     )
 
 
@@ -447,9 +446,9 @@ def test_a_replay_a_recording_and_the_viewer_repeat_the_participant(engine, tmp_
 
     source = Source("model.yaml", study="study.yaml", participant=2, seed=3)
     session = Session(source, [], tmp_path, engine)
-    for _ in range(ends[-1] // 7):
+    for _ in range(int(ends[-1]) // 7):
         session.advance(7)
-    session.advance(ends[-1] % 7)
+    session.advance(int(ends[-1]) % 7)
     assert session.simulation["u"] == whole.u[-1]
     session.advance(1)
     assert len(session.player.menu) == len(ends) < 9

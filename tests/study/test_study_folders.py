@@ -13,7 +13,7 @@ import pytest
 from dftgraph import load_study, run_study
 from dftgraph.nodes import NODE_TYPES
 from dftgraph.study.running.jobs import Job
-from dftgraph.study.storing.records import is_whole, pack, unpack
+from dftgraph.study.storing.records import pack, read, unpack, whole_index
 
 STUDY = """\
 model: model.yaml
@@ -110,13 +110,13 @@ def test_a_file_system_without_locks(study, monkeypatch):
 def test_no_flipped_bit_passes_for_another_result():
     loaded = load_study("study.yaml")
     content = pack(Job(loaded.setup(), 1, 0, "numpy").run(), "1")
-    expected = unpack(content, loaded.trials, loaded.model).trials[0].courses
-    assert is_whole(content, "1")
+    expected = unpack(*read(content)).trials[0].courses
+    assert whole_index(content)
     for bit in range(8 * len(content)):
         damaged = bytearray(content)
         damaged[bit // 8] ^= 1 << bit % 8
-        if is_whole(bytes(damaged), "1"):
-            found = unpack(bytes(damaged), loaded.trials, loaded.model).trials[0].courses
+        if whole_index(bytes(damaged)):
+            found = unpack(*read(bytes(damaged))).trials[0].courses
             np.testing.assert_equal(found, expected)
 
 

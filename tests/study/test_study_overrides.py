@@ -106,7 +106,7 @@ def test_an_edited_copy_of_a_whole_model_is_pointed_out():
     Path("copy.yaml").write_text(MODEL.replace("rest: -5", "rest: -8"))
     study = load_study("study.yaml", "copy.yaml")
     assert values(study, "plain")[0] == -4
-    assert "its rest of -8 is a default" in rehearse(study).notices[0]
+    assert "rest of -8 in copy.yaml is only a default" in rehearse(study).notices[0]
     assert not any("a default" in notice for notice in rehearse(study.set(rest=-8)).notices)
 
 

@@ -12,7 +12,6 @@ from scipy import stats
 from dftgraph import DftError, ablate, load_study, run_study, sweep
 from dftgraph.measures import statistics
 from dftgraph.study import Ring
-from dftgraph.study.storing import identity
 
 DEGREES = Ring(-0.5, 360)
 MODEL = """\
@@ -104,7 +103,7 @@ def test_noisy_recall_of_zero_and_its_plots():
     assert DEGREES.near(row["model"], 0) == pytest.approx(stats.circmean(people, 180, -180))
     assert row["se"] == pytest.approx(stats.sem(DEGREES.near(people, 0)), rel=0.01)
 
-    curves = results.samples[0].figures["peak during a trial"].mean()
+    curves = results.scored.samples[0].figures["peak during a trial"].mean()
     (axes,) = results.figures["peak during a trial"].only("across").plot()
     assert np.abs(DEGREES.near(curves.lines["one"], 0)).max() < 5
     assert np.nanmax(np.abs(np.concatenate([line.get_ydata() for line in axes.lines]))) < 30
@@ -207,10 +206,8 @@ def test_each_trial_has_its_own_reaction_time_without_a_reset(engine, over):
 
 def test_reaction_times_stored_in_format_1_are_not_passed_off_as_the_trials_own():
     timed_study("[x]")
-    Path("out").mkdir()
-    old = identity.Origin("0.2.0", 1)
-    facts = identity.of_study(load_study("study.yaml"), 0, "numpy", old)
-    manifest = {"format": 1, "kind": "study", "identity": facts, "varied": []}
-    Path("out/run.json").write_text(json.dumps(manifest))
-    with pytest.raises(DftError, match="timed 'rt' from the last reset"):
+    run_study("study.yaml", output="out", **QUICK)
+    manifest = json.loads(Path("out/run.json").read_text())
+    Path("out/run.json").write_text(json.dumps(manifest | {"format": 1}))
+    with pytest.raises(DftError, match="timed reactions from the last reset"):
         run_study("study.yaml", output="out", **QUICK)

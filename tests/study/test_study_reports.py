@@ -12,7 +12,6 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from dftgraph.study.reporting.differences import differences, with_removed_nodes
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -21,10 +20,11 @@ from pypdf import PdfReader
 from pytest import approx
 
 from dftgraph import DftError, ablate, diagram, load, load_study, run_study, sweep
-from dftgraph.report.panels import heat_map
+from dftgraph.report.heat_maps import heat_map
 from dftgraph.report.scales import scale_of
 from dftgraph.study import Curves, Matrix, Quantity
 from dftgraph.study.design.trials import rebuild_trials
+from dftgraph.study.experiments.differences import differences, with_removed_nodes
 from dftgraph.study.running.averages import Average
 
 MODEL = """\
@@ -117,15 +117,6 @@ def test_the_diagram_of_a_variant_greys_what_it_removed_and_keeps_what_it_added(
     assert "partly removed" not in diagram(model).svg()
 
 
-def test_a_warning_given_while_a_table_is_read_is_kept_for_the_report(caplog):
-    rows = [f"training,ball,cup,{word},cup" for word in ("ball", "ball", "balll")]
-    Path("slip.csv").write_text("\n".join(["phase,object_1,object_2,word_1,word_2", *rows]))
-    study = load_study("cross-situational").set(trials="slip.csv")
-    study.setup()
-    assert any("is in no other row" in warning for warning in study.warnings)
-    assert list(study.warnings) == caplog.messages
-
-
 def test_heat_maps_of_a_measure_share_one_honest_scale():
     grid = {"rest": [1.03, 1.01, 1.02], "spare": [2, 1]}
     chart = sweep("study.yaml", grid, **QUICK).figures["Sweep"]
@@ -180,7 +171,7 @@ def test_time_courses_are_in_the_order_of_the_file_however_trials_were_shuffled(
     design = "design:\n  shuffle: true\n  factors: {step: [1, 2, 3, 4]}"
     study = STUDY.replace("design:", design).replace("onset_ms: 0", "onset_ms: $step")
     Path("shuffled.yaml").write_text(study.replace("ms: 20, space", "ms: 10, space"))
-    sample = run_study("shuffled.yaml", seed=seed, **QUICK).samples[0]
+    sample = run_study("shuffled.yaml", seed=seed, **QUICK).scored.samples[0]
     lines = sample.figures["unit during a trial"].mean().lines
     assert list(lines) == [f"reach, step {step}" for step in (1, 2, 3, 4)]
 

@@ -91,8 +91,8 @@ def plans(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", VARIANTS)
 def test_participants_get_the_model_that_is_reported(plans, monkeypatch, kind):
     make, lacking, tau_decay = VARIANTS[kind]
-    monkeypatch.setattr("dftgraph.report.page.Pictures.plots", lambda *_: [])  # for speed
-    monkeypatch.setattr("dftgraph.study.reporting.report.MAX_DRAWN_NODES", 0)
+    monkeypatch.setattr("dftgraph.report.page.Pictures.of_chart", lambda *_: [])  # for speed
+    monkeypatch.setattr("dftgraph.study.experiments.differences.MAX_DRAWN_NODES", 0)
     run_study(load_study("study.yaml", make()), n=1, jobs=1, engine="spy", output="out")
 
     reported, ran = load("out/model.yaml"), {n: task.node for n, task in plans[-1].tasks.items()}
@@ -112,6 +112,21 @@ def test_a_variant_that_removes_a_read_out_is_the_same_as_the_option(plans):
     by_option = load_study("smith-yu").remove("look.left")
     assert by_variant.model == by_option.model and "look.left" not in by_variant.model.nodes
     assert [t.events for t in by_variant.trials()] == [t.events for t in by_option.trials()]
+
+
+def test_a_restated_connection_that_the_study_overrides_is_pointed_out(plans):
+    Path("model.yaml").write_text(
+        "nodes: {u: {type: field}, v: {type: field}}\nconnections: [{from: u, to: v}]"
+    )
+    Path("variant.yaml").write_text(
+        'base: model.yaml\nremove: ["u->v"]\nconnections: [{from: u, to: v, gain: 9}]'
+    )
+    Path("study.yaml").write_text(
+        'model: model.yaml\nset: {"u->v.gain": 3}\n'
+        "design: {trials: {t: {duration_ms: 1}}, measures: {v: {node: v}}}"
+    )
+    (notice,) = dftgraph.check(load_study("study.yaml", "variant.yaml"))
+    assert notice.kind == "overridden value" and "u->v.gain of 9" in notice
 
 
 def test_the_events_of_a_variant_are_refused_by_name(plans):

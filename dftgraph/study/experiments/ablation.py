@@ -141,9 +141,19 @@ class Ablation(Evaluation):
             for measure in self.scored.measures:
                 ring = sample.ring(measure)
                 interval, pairs = statistics.paired(sample[measure], unlesioned[measure], ring)
-                row = {"condition": sample.cell.condition, "measure": measure}
-                row |= sample.summary(measure) | interval._asdict()
-                yield row | {"pairs": pairs, "strength": strength} | levels_of(sample, measure)
+                mean = sample.summary(measure)
+                yield {
+                    "condition": sample.cell.condition,
+                    "measure": measure,
+                    "model": mean.pop("model"),
+                    "se": mean.pop("se"),
+                    **interval._asdict(),
+                    "n": mean.pop("n"),
+                    "pairs": pairs,
+                    **mean,
+                    "strength": strength,
+                    **levels_of(sample, measure),
+                }
 
     def text_tables(self, brief: bool = True) -> list[TextTable]:
         effects = text_tables.effects(self.tables["ablation"], self.scored)

@@ -59,6 +59,11 @@ class Evaluation(Results):
         return results
 
     @property
+    def command(self) -> str:
+        """The command that gives these results again. It is empty if they are not stored."""
+        return "".join(self.commands)
+
+    @property
     def rows(self) -> list[Row]:
         """The rows of the main table, as dictionaries."""
         return records(self.table)
