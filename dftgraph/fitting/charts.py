@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from dftgraph.fitting.parameters import Parameter
-from dftgraph.fitting.problem import Problem
+from dftgraph.fitting.problem import FitProblem
 from dftgraph.fitting.search import Found
 from dftgraph.fitting.targets import Condition, Target
 from dftgraph.plot.sheet import note
@@ -20,7 +20,7 @@ from dftgraph.report.axes import CHANCE, Series
 from dftgraph.report.chart import Chart, Panel, wrapped
 from dftgraph.report.panels import ERROR_BARS, bar_chart
 from dftgraph.report.points import Point
-from dftgraph.report.scales import Scale, scale_for
+from dftgraph.report.scales import AxisScale, scale_for
 from dftgraph.results.tables import records
 
 MAX_PAIRS = 48
@@ -28,7 +28,9 @@ MODEL, PEOPLE = COLOURS[:2]
 
 
 class FitCharts:
-    def __init__(self, problem: Problem, found: Found, tables: Mapping[str, pd.DataFrame]) -> None:
+    def __init__(
+        self, problem: FitProblem, found: Found, tables: Mapping[str, pd.DataFrame]
+    ) -> None:
         self.problem, self.found, self.tables = problem, found, tables
         self.estimates, self.best = problem.space.estimates, records(tables["estimates"])
         # The targets and the points of each measure of each study, at all its levels.
@@ -61,7 +63,7 @@ class FitCharts:
             yield start._replace(responded=row["start_responded"])
             yield Point.of(x, "at the estimates", row, others=people, chance=chance)
 
-    def _scale(self, targets: list[Target]) -> Scale:
+    def _scale(self, targets: list[Target]) -> AxisScale:
         """It also holds what the search predicts over the ranges of the parameters."""
         points, series = list(self._points(targets)), {target.series for target in targets}
         for (own, _), curve in self.curves.items():
@@ -139,7 +141,7 @@ class FitCharts:
         return Chart("How each measure responds", caption, panels, (width, 46))
 
     def _response(
-        self, targets: list[Target], index: int, curve: pd.DataFrame, scale: Scale, axes: Axes
+        self, targets: list[Target], index: int, curve: pd.DataFrame, scale: AxisScale, axes: Axes
     ) -> None:
         x, mean, se = curve[["value", "predicted", "se"]].to_numpy(float).T
         line = scale.place(mean)

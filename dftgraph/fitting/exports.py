@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dftgraph.files.yaml import Block, dump_yaml, locate
-from dftgraph.fitting.problem import Problem, beside
+from dftgraph.fitting.problem import FitProblem, beside
 from dftgraph.fitting.sections import FORMAT
 from dftgraph.fitting.targets import Condition
 from dftgraph.model import Variant
@@ -17,7 +17,9 @@ from dftgraph.results.folder import GIVEN_MODEL
 from dftgraph.study import Study
 
 
-def variants(problem: Problem, point: Array, folder: Path) -> Iterator[tuple[str, str, list[str]]]:
+def variants(
+    problem: FitProblem, point: Array, folder: Path
+) -> Iterator[tuple[str, str, list[str]]]:
     """The name and text of each file, and its studies. Studies of one model share a file."""
     by_base: dict[str, list[Study]] = {}
     for study in problem.studies.values():
@@ -29,7 +31,7 @@ def variants(problem: Problem, point: Array, folder: Path) -> Iterator[tuple[str
         yield f"best-{names[0]}.yaml" if index else "best.yaml", text, names
 
 
-def fit_file(problem: Problem, data: Block, folder: Path) -> str | None:
+def fit_file(problem: FitProblem, data: Block, folder: Path) -> str | None:
     """The fit as a file in `folder`. There is none if Python set the studies up in unlike ways."""
     studies = list(problem.studies.values())
     models = {study.model_source for study in studies}
@@ -67,7 +69,7 @@ def _named_from(folder: Path, name: str, near: Path = Path()) -> str:
     return path.as_posix()
 
 
-def _estimates(problem: Problem, point: Array, studies: Sequence[Study]) -> Variant:
+def _estimates(problem: FitProblem, point: Array, studies: Sequence[Study]) -> Variant:
     """A study's options go under its name, since other studies would not know them."""
     first, separate = studies[0], {p.path for p in problem.space.parameters if p.labels != [""]}
     shared = dict(first.variant.values) if first.is_from_python else {}

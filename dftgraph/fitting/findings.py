@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from dftgraph.errors import Notice
-from dftgraph.fitting.problem import Problem
+from dftgraph.fitting.problem import FitProblem
 from dftgraph.fitting.search import Found
 from dftgraph.fitting.tables import Comparison
 from dftgraph.measures import statistics
@@ -23,7 +23,7 @@ FEW_PEOPLE, ROUGHLY = 10, 0.03
 CLEARLY = 4  # standard errors. A larger loss or gain counts no more, so no one value decides.
 
 
-def findings(problem: Problem, found: Found, comparisons: Sequence[Comparison]) -> list[Notice]:
+def findings(problem: FitProblem, found: Found, comparisons: Sequence[Comparison]) -> list[Notice]:
     fitted = [each for each in comparisons if each.target.role == "fitted"]
     misfit = list(_fits_nowhere(fitted))
     by_kind = {
@@ -106,7 +106,7 @@ def _undefined(comparisons: Sequence[Comparison]) -> Iterator[str]:
         )
 
 
-def _mispredicted(problem: Problem, fitted: Sequence[Comparison]) -> Iterator[str]:
+def _mispredicted(problem: FitProblem, fitted: Sequence[Comparison]) -> Iterator[str]:
     distinct = list({each.target.series: each for each in fitted}.values())
     deviates = []
     for target, _, predicted, model, *_ in distinct:
@@ -124,7 +124,7 @@ def _mispredicted(problem: Problem, fitted: Sequence[Comparison]) -> Iterator[st
         )
 
 
-def _unsettled(problem: Problem, found: Found) -> Iterator[str]:
+def _unsettled(problem: FitProblem, found: Found) -> Iterator[str]:
     space, (low, high) = problem.space, found.posterior.intervals
     last, best = np.array(found.rounds[-1].points), found.posterior.best
     margin = (high - low) / 2
@@ -147,7 +147,7 @@ def _noisy(fitted: Sequence[Comparison]) -> Iterator[str]:
         )
 
 
-def _too_few_values(problem: Problem) -> Iterator[str]:
+def _too_few_values(problem: FitProblem) -> Iterator[str]:
     fitted = problem.fitted
     if all(t.human.se is None for t in fitted) and len(fitted) <= problem.space.freedom + 1:
         yield (
@@ -156,7 +156,7 @@ def _too_few_values(problem: Problem) -> Iterator[str]:
         )
 
 
-def _about_estimates(problem: Problem, found: Found, fits: bool) -> Iterator[str]:
+def _about_estimates(problem: FitProblem, found: Found, fits: bool) -> Iterator[str]:
     rows = zip(*found.posterior.intervals, np.median(found.posterior.draws, axis=0), strict=True)
     for estimate, (low, high, median) in zip(problem.space.estimates, rows, strict=True):
         reached = [side for side, end in enumerate((low, high)) if end == side]
@@ -173,7 +173,7 @@ def _about_estimates(problem: Problem, found: Found, fits: bool) -> Iterator[str
             yield f"The interval of {estimate} reaches {bound}, and may go on beyond it."
 
 
-def _trade_offs(problem: Problem, found: Found) -> Iterator[str]:
+def _trade_offs(problem: FitProblem, found: Found) -> Iterator[str]:
     ranks = stats.rankdata(found.posterior.draws, axis=0).T
     varying = [(e, r) for e, r in zip(problem.space.estimates, ranks, strict=True) if r.std()]
     for (first, its_ranks), (second, other_ranks) in combinations(varying, 2):

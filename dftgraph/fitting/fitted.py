@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dftgraph.errors import Notice
-from dftgraph.fitting.problem import Problem
+from dftgraph.fitting.problem import FitProblem
 from dftgraph.fitting.search import Found
 from dftgraph.fitting.text_tables import text_tables
 from dftgraph.report.text import TextTable
@@ -36,7 +36,7 @@ class Fitted(Results):
     kind = "fit"
     main_table = "estimates"
 
-    problem: Problem
+    problem: FitProblem
     found: Found
     engine: str
     findings: list[Notice]

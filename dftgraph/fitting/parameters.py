@@ -69,7 +69,7 @@ class Parameter:
         return min(max(round(value, DIGITS - math.floor(math.log10(size))), low), high)
 
 
-class Estimate(NamedTuple):
+class FreeValue(NamedTuple):
     parameter: Parameter
     where: str
 
@@ -82,7 +82,7 @@ class Space:
 
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         self.parameters = parameters
-        self.estimates = [Estimate(each, label) for each in parameters for label in each.labels]
+        self.estimates = [FreeValue(each, label) for each in parameters for label in each.labels]
         self.freedom = sum(each.freedom for each in parameters)
 
     def points(self, numbers: Array) -> Array:

@@ -15,7 +15,7 @@ from dftgraph.fitting.targets import Condition, Target, held_out, targets_of
 from dftgraph.model.changes import Change, as_block, changes_in
 from dftgraph.results.folder import GIVEN_MODEL
 from dftgraph.study import Study, load_study
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.running.notices import EQUAL_CONDITIONS, SHORTENED_TRIALS
 from dftgraph.study.setup.human import read_human, with_human
 from dftgraph.study.setup.sections import Fit
@@ -25,7 +25,7 @@ FEWEST_IN_FRESH_RUN = 10
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitProblem:
     file: FitFile
     studies: Mapping[str, Study]  # by name, with the fixed values set
     searched: Mapping[str, Study]  # the same on the grid of the search
@@ -43,7 +43,7 @@ def conditions_of(targets: Sequence[Target]) -> list[Condition]:
     return list(dict.fromkeys(target.condition for target in targets))
 
 
-def pose(data: Block, given: Sequence[Study] = ()) -> Problem:
+def pose(data: Block, given: Sequence[Study] = ()) -> FitProblem:
     """The problem that the sections of a fit file state. `given` studies are loaded already."""
     file = validate(FitFile, data, "fit")
     if not file.free:
@@ -57,9 +57,10 @@ def pose(data: Block, given: Sequence[Study] = ()) -> Problem:
     if len(space.estimates) > MAX_ESTIMATES:
         problem = f"that makes {len(space.estimates)} estimates; the limit is {MAX_ESTIMATES}"
         raise InputError(problem, locate(data, "free"))
-    for name in file.covariates.keys() - {
+    if wrong := file.covariates.keys() - {
         each.rises_with or each.falls_with for each in file.free.values()
     }:
+        name = min(wrong)
         problem = f"no free parameter rises or falls with {name!r}"
         raise InputError(problem, locate(data, "covariates", name))
     grid = [
@@ -71,7 +72,7 @@ def pose(data: Block, given: Sequence[Study] = ()) -> Problem:
     notices: dict[Notice, None] = {}
     space = Space([_tried(each, searched, notices) for each in space.parameters])
     participants = _participants(file, data, studies)
-    return Problem(file, studies, searched, targets, space, participants, list(notices))
+    return FitProblem(file, studies, searched, targets, space, participants, list(notices))
 
 
 def _participants(
@@ -81,7 +82,8 @@ def _participants(
     if isinstance(stated, list):
         return dict.fromkeys(studies, sorted(set(stated)))
     counts = stated if isinstance(stated, dict) else dict.fromkeys(studies, stated)
-    for name in counts.keys() - studies.keys():
+    if wrong := counts.keys() - studies.keys():
+        name = min(wrong)
         raise InputError(unknown("study", name, studies), locate(data, "participants", name))
     usual = max(file.budget // 4, FEWEST_IN_FRESH_RUN)
     return {name: range(1, counts.get(name, usual) + 1) for name in studies}
@@ -157,7 +159,7 @@ def _with_table(studies: Mapping[str, Study], path: str) -> dict[str, Study]:
 def _targets(file: FitFile, data: Block, studies: Mapping[str, Study]) -> list[Target]:
     targets: list[Target] = []
     for name, study in studies.items():
-        if not (own := list(targets_of(study, rehearse(study)))):
+        if not (own := list(targets_of(study, dry_run(study)))):
             raise InputError(
                 f"the study {name!r} has no human values to fit. Give them under `human` in its "
                 "file, or as a table with --human.",
@@ -211,7 +213,8 @@ def _covariate(
     """Its value in each condition: as the fit states it, or else the level of such a factor."""
     stated, levels = file.covariates.get(name, {}), {}
     known = [*studies, *(f"{n}/{c}" for n, study in studies.items() for c in study.conditions)]
-    for key in stated.keys() - set(known):
+    if wrong := stated.keys() - set(known):
+        key = min(wrong)
         problem = unknown("study or condition", key, known)
         raise InputError(problem, locate(data, "covariates", name, key))
     for condition in conditions:
@@ -254,10 +257,10 @@ def _tried(
         stated = int(value) if value.is_integer() else value
         for study in own:
             changed = study.set(as_block([Change(parameter.path, stated, parameter.at)]))
-            rehearsal = rehearse(changed, conditions=study.conditions)
+            checked = dry_run(changed, conditions=study.conditions)
             for condition in study.conditions:
                 changed.setup(condition, 1)  # which draws the individual differences
-            notices.update({n: None for n in rehearsal.notices if n.kind not in untrue})
+            notices.update({n: None for n in checked.notices if n.kind not in untrue})
 
     low, high = parameter.free.range
     attempt(low)

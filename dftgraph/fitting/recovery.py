@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dftgraph.errors import InputError
-from dftgraph.fitting.problem import Problem
+from dftgraph.fitting.problem import FitProblem
 from dftgraph.fitting.search import search, stream
 from dftgraph.fitting.simulator import Request, Simulator
 from dftgraph.fitting.targets import Condition, Target
@@ -19,7 +19,7 @@ from dftgraph.study.storing.identity import digest
 MAX_TRIES = 50  # to find true values at which the model gives data
 
 
-def recoveries(problem: Problem, simulator: Simulator, folder: Path | None) -> Iterator[Row]:
+def recoveries(problem: FitProblem, simulator: Simulator, folder: Path | None) -> Iterator[Row]:
     """Fit each simulated data set by a search of its own, and give a row for each estimate."""
     for number in range(1, problem.file.recover + 1):
         random = stream(problem.file.seed, "recovery", number)
@@ -36,7 +36,7 @@ def recoveries(problem: Problem, simulator: Simulator, folder: Path | None) -> I
 
 
 def data_set(
-    problem: Problem, simulator: Simulator, random: np.random.Generator
+    problem: FitProblem, simulator: Simulator, random: np.random.Generator
 ) -> tuple[Array, list[Target]]:
     """True values from anywhere in the ranges, and what simulated people with them would give.
 
@@ -72,6 +72,6 @@ def data_set(
     )
 
 
-def samples_of_people(problem: Problem) -> list[tuple[Condition, str]]:
+def samples_of_people(problem: FitProblem) -> list[tuple[Condition, str]]:
     """Each paper tested other people in each condition."""
     return list({(target.condition, target.human.paper): None for target in problem.fitted})

@@ -15,7 +15,7 @@ from dftgraph.files.yaml import Block
 from dftgraph.fitting import exports, recovery, tables
 from dftgraph.fitting.findings import findings
 from dftgraph.fitting.fitted import Fitted
-from dftgraph.fitting.problem import Problem, conditions_of, pose
+from dftgraph.fitting.problem import FitProblem, conditions_of, pose
 from dftgraph.fitting.search import search
 from dftgraph.fitting.sections import read_fit_file
 from dftgraph.fitting.simulator import Request, Simulator
@@ -109,7 +109,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _manifest(problem: Problem, engine: str, origin: Origin) -> Manifest:
+def _manifest(problem: FitProblem, engine: str, origin: Origin) -> Manifest:
     """A folder holds one search. The human values, the budget and the checks may change."""
     file, identity = problem.file, identity_for(origin)
     free = {f"the range of {path}": list(each.range) for path, each in file.free.items()}
@@ -137,7 +137,7 @@ def _manifest(problem: Problem, engine: str, origin: Origin) -> Manifest:
     return Manifest("fit", origin, facts, values=values)
 
 
-def _estimate(problem: Problem, simulator: Simulator, raw: Path) -> Fitted:
+def _estimate(problem: FitProblem, simulator: Simulator, raw: Path) -> Fitted:
     """Search, check the estimates with new participants, and try to recover known values."""
     file = problem.file
     one_search = file.budget * len(conditions_of(problem.fitted))
@@ -180,7 +180,7 @@ def _estimate(problem: Problem, simulator: Simulator, raw: Path) -> Fitted:
     )
 
 
-def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[Samples, Samples]:
+def _fresh_runs(problem: FitProblem, simulator: Simulator, point: Array) -> tuple[Samples, Samples]:
     """The same new participants before the fit and at the estimates, on the model's own grid."""
     conditions = conditions_of(problem.targets)
     requests = [

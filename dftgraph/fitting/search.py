@@ -16,7 +16,7 @@ from dftgraph.files.disk import write_durably
 from dftgraph.fitting import posterior
 from dftgraph.fitting.likelihood import Likelihood, Simulated, never_defined
 from dftgraph.fitting.posterior import Posterior
-from dftgraph.fitting.problem import Problem, conditions_of
+from dftgraph.fitting.problem import FitProblem, conditions_of
 from dftgraph.fitting.simulator import Request, Simulator
 from dftgraph.plan.schedule import stream_key
 
@@ -48,7 +48,7 @@ def stream(seed: int, name: str, number: int = 0) -> np.random.Generator:
     return np.random.default_rng(stream_key(seed, number, name))
 
 
-def search(problem: Problem, simulator: Simulator, seed: int, file: Path | None = None) -> Found:
+def search(problem: FitProblem, simulator: Simulator, seed: int, file: Path | None = None) -> Found:
     """Spend what is left of the budget. A `file` keeps the rounds, each from before it is run."""
     rounds, runs = _read(file), list[Simulated]()
     for earlier in rounds:
@@ -71,7 +71,7 @@ def search(problem: Problem, simulator: Simulator, seed: int, file: Path | None 
 
 
 def _next_round(
-    problem: Problem, runs: Sequence[Simulated], random: np.random.Generator
+    problem: FitProblem, runs: Sequence[Simulated], random: np.random.Generator
 ) -> Round | None:
     space, budget, spent = problem.space, problem.file.budget, sum(run.participants for run in runs)
     each = math.ceil(budget / (POINTS + POINTS_PER_PARAMETER * len(space.parameters)))
@@ -89,7 +89,7 @@ def _next_round(
 
 
 def _simulated(
-    problem: Problem, simulator: Simulator, seed: int, round_: Round, before: Sequence[Simulated]
+    problem: FitProblem, simulator: Simulator, seed: int, round_: Round, before: Sequence[Simulated]
 ) -> list[Simulated]:
     """Every participant of a search is a new one, so that no two points share their noise."""
     (each, points), conditions = round_, conditions_of(problem.fitted)

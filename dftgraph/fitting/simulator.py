@@ -8,7 +8,7 @@ from dftgraph.errors import DftError, InputError
 from dftgraph.nodes import Array
 from dftgraph.study import Study, Version
 from dftgraph.study.running.cells import Cell, Running
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.running.scoring import Sample
 from dftgraph.study.running.workers import Store, Workers
 
@@ -62,7 +62,7 @@ class Simulator:
             if (key := repr([id(study), values])) not in studies:
                 changed = study.set(values)
                 if values.keys() & study.file.options.keys():  # so the design is another one
-                    rehearse(changed)
+                    dry_run(changed)
                 studies[key] = changed
             # One label for all, since a path may also be the name of a measure, factor or column.
             point = ", ".join(f"{path}={value}" for path, value in values.items())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.fitting.problem import Problem
+from dftgraph.fitting.problem import FitProblem
 from dftgraph.fitting.search import Found
 from dftgraph.fitting.targets import Condition, Pool, Role, Target
 from dftgraph.measures import statistics
@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
         return statistics.difference(estimate.mean, self.target.human.value, self.target.ring)
 
 
-def compare(problem: Problem, found: Found, start: Samples, fresh: Samples) -> list[Comparison]:
+def compare(problem: FitProblem, found: Found, start: Samples, fresh: Samples) -> list[Comparison]:
     def summary(sample: Sample | None, target: Target) -> Row:
         if sample:
             return sample.summary(target.human.measure)
@@ -64,7 +64,7 @@ def compare(problem: Problem, found: Found, start: Samples, fresh: Samples) -> l
     return comparisons
 
 
-def estimates(problem: Problem, found: Found) -> list[Row]:
+def estimates(problem: FitProblem, found: Found) -> list[Row]:
     """The column `where` is there only if some parameter has several estimates."""
     low, high = found.posterior.intervals
     shares = {"estimate": found.posterior.best, "low": low, "high": high}
@@ -109,11 +109,11 @@ def scores(comparisons: Sequence[Comparison]) -> Iterator[Row]:
         }
 
 
-def draws(problem: Problem, found: Found) -> list[Row]:
+def draws(problem: FitProblem, found: Found) -> list[Row]:
     return [_point(problem, point) for point in found.posterior.draws]
 
 
-def searched(problem: Problem, found: Found) -> Iterator[Row]:
+def searched(problem: FitProblem, found: Found) -> Iterator[Row]:
     """The mean of each fitted measure at each point that was simulated."""
     numbers = [number for number, each in enumerate(found.rounds, 1) for _ in each.points]
     for number, run in zip(numbers, found.runs, strict=True):
@@ -121,7 +121,7 @@ def searched(problem: Problem, found: Found) -> Iterator[Row]:
         yield {"round": number, "n": run.participants} | _point(problem, run.point) | means
 
 
-def responses(problem: Problem, found: Found) -> Iterator[Row]:
+def responses(problem: FitProblem, found: Found) -> Iterator[Row]:
     """Each fitted measure as one estimate crosses its range, while the others stay."""
     shares = np.linspace(0, 1, RESPONSE_POINTS)
     for target in {each.series: each for each in problem.fitted}.values():
@@ -140,6 +140,6 @@ def _named(target: Target) -> Row:
     return {"study": study, "condition": condition, "measure": target.human.measure}
 
 
-def _point(problem: Problem, point: Array) -> Row:
+def _point(problem: FitProblem, point: Array) -> Row:
     pairs = zip(problem.space.estimates, point, strict=True)
     return {str(each): each.parameter.rounded(share) for each, share in pairs}

@@ -9,7 +9,7 @@ from dftgraph.files.tables import spelling
 from dftgraph.fitting.sections import HeldOut
 from dftgraph.measures.quantities import Value
 from dftgraph.study import Quantity, Ring, Study
-from dftgraph.study.running.checks import Rehearsal
+from dftgraph.study.running.checks import DryRun
 
 Role = Literal["fitted", "held out", "not fitted"]
 Rule = Literal["se", "rmse", "mean_error"]
@@ -51,9 +51,9 @@ class Target(NamedTuple):
         return f"{self.human.measure} in {self.condition}"
 
 
-def targets_of(study: Study, rehearsal: Rehearsal) -> Iterator[Target]:
+def targets_of(study: Study, checked: DryRun) -> Iterator[Target]:
     """The values of groups are left out, since their people are counted already."""
-    rule, splits = study.file.fit, rehearsal.splits
+    rule, splits = study.file.fit, checked.splits
     for value in (each for each in study.file.human if each.condition in study.cells):
         whole = splits[value.measure].measure if value.measure in splits else value.measure
         pool = None
@@ -65,7 +65,7 @@ def targets_of(study: Study, rehearsal: Rehearsal) -> Iterator[Target]:
             pool = Pool(study.name, rule.rule)
         ring = study.setup(value.condition).paradigm.rings.get(whole)
         role: Role = "fitted" if pool else "not fitted"
-        quantity = rehearsal.quantities.get((value.condition, value.measure), Quantity())
+        quantity = checked.quantities.get((value.condition, value.measure), Quantity())
         yield Target(
             Condition(study.name, value.condition), value, role, pool, ring, whole, quantity
         )

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from dftgraph.fitting.problem import Problem
+from dftgraph.fitting.problem import FitProblem
 from dftgraph.measures.statistics import estimate
 from dftgraph.report.text import (
     TextTable,
@@ -34,7 +34,7 @@ WITHOUT_SE = (
 )
 
 
-def text_tables(problem: Problem, results: Mapping[str, pd.DataFrame]) -> list[TextTable]:
+def text_tables(problem: FitProblem, results: Mapping[str, pd.DataFrame]) -> list[TextTable]:
     scores, values = results["fit"], results["values"]
     rules = scores["rule"][scores["role"] == "fitted"]
     weighing = " ".join(dict.fromkeys(WITH_SE if rule == "se" else WITHOUT_SE for rule in rules))
@@ -62,7 +62,7 @@ def text_tables(problem: Problem, results: Mapping[str, pd.DataFrame]) -> list[T
     return [table for table in tables if table.rows]
 
 
-def _estimates(problem: Problem, table: pd.DataFrame) -> TextTable:
+def _estimates(problem: FitProblem, table: pd.DataFrame) -> TextTable:
     rows = [
         {"path": parameter.path, "where": where, "estimate": f"{row['estimate']:.4g}"}
         | {"95% interval": f"{row['low']:.4g} to {row['high']:.4g}"}
@@ -94,7 +94,7 @@ def _score(row: Row) -> Row:
     } | left_out(row)
 
 
-def _value(row: Row, problem: Problem) -> Row:
+def _value(row: Row, problem: FitProblem) -> Row:
     predicted = with_error(row["predicted"], row["predicted_se"]) if row["role"] == "fitted" else ""
     return {
         "study": row["study"] if len(problem.studies) > 1 else "",
@@ -109,7 +109,7 @@ def _value(row: Row, problem: Problem) -> Row:
     } | left_out(row)
 
 
-def _recovery(problem: Problem, found: list[Row]) -> TextTable:
+def _recovery(problem: FitProblem, found: list[Row]) -> TextTable:
     rows, estimates = [], problem.space.estimates
     for index, (parameter, where) in enumerate(estimates):
         own = found[index :: len(estimates)]

@@ -181,7 +181,8 @@ def _key(panels: Iterable[Axes]) -> dict[str, Any]:
     """Matplotlib's own list would leave out a condition whose name begins with an underscore."""
     key = {}
     for axes in panels:
-        for mark in [*axes.lines, *axes.patches, *axes.collections, *axes.containers]:
-            if not UNLABELLED.fullmatch(label := str(mark.get_label() or "")):
+        for mark in [*axes.get_children(), *axes.containers]:
+            label = mark.get_label()  # which for an axis is no text
+            if isinstance(label, str) and not UNLABELLED.fullmatch(label):
                 key[label] = mark
     return {} if list(key) == ["model"] else key

@@ -15,7 +15,7 @@ from dftgraph.plot.sheet import note
 from dftgraph.report.axes import HALO, length_mm, name_ticks
 from dftgraph.report.chart import LETTER_MM, Chart, Panel, wrapped
 from dftgraph.report.points import Point
-from dftgraph.report.scales import Scale, scale_of
+from dftgraph.report.scales import AxisScale, scale_of
 
 CELL_MM = 8.5, 6  # in which a heat map has room for a mean above its standard error
 CELL_WITH_REMARK_MM = 12, 9
@@ -43,7 +43,7 @@ def room_for(matrix: Matrix, remarks: bool = False) -> tuple[float, float]:
 def heat_map(
     axes: Axes,
     matrix: Matrix,
-    scale: Scale,
+    scale: AxisScale,
     people: Sequence[float] = (),
     chance: float | None = None,
     points: Mapping[tuple[int, int], Point] = {},

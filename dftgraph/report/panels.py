@@ -13,7 +13,7 @@ from dftgraph.plot.sheet import note
 from dftgraph.report.axes import CHANCE, HALO, REMARK, Series, length_mm, name_ticks, unbroken
 from dftgraph.report.chart import Chart, Panel, wrapped
 from dftgraph.report.points import Point, lacking
-from dftgraph.report.scales import Scale
+from dftgraph.report.scales import AxisScale
 from dftgraph.report.text import as_text
 
 T = TypeVar("T")
@@ -29,7 +29,10 @@ FEW = " On a line, a point of fewer than half of the participants is pale, and n
 
 
 def bar_chart(
-    title: str, caption: str, panels: Mapping[str, tuple[Sequence[Point], Scale]], series: Series
+    title: str,
+    caption: str,
+    panels: Mapping[str, tuple[Sequence[Point], AxisScale]],
+    series: Series,
 ) -> Chart:
     """A panel of bars under each title, on the scale that comes with its points."""
     drawn = [
@@ -49,7 +52,7 @@ def legend_for(points: Iterable[Point]) -> str:
     return text + (FEW if any(point.is_of_few for point in incomplete) else "")
 
 
-def bars(axes: Axes, points: Sequence[Point], scale: Scale, series: Series) -> None:
+def bars(axes: Axes, points: Sequence[Point], scale: AxisScale, series: Series) -> None:
     """A group of bars for each x, with standard errors where they are known.
 
     A ring has no zero for a bar to stand on, so positions on one are points.
@@ -82,7 +85,7 @@ def bars(axes: Axes, points: Sequence[Point], scale: Scale, series: Series) -> N
 
 
 def lines(
-    axes: Axes, points: Sequence[Point], along: str, scale: Scale, series: Series, swept: bool
+    axes: Axes, points: Sequence[Point], along: str, scale: AxisScale, series: Series, swept: bool
 ) -> None:
     """Means against the levels of a factor, with people's values in the colour of their line.
 
@@ -93,7 +96,7 @@ def lines(
 
 
 def _draw_lines(
-    axes: Axes, points: Sequence[Point], along: str, scale: Scale, series: Series, swept: bool
+    axes: Axes, points: Sequence[Point], along: str, scale: AxisScale, series: Series, swept: bool
 ) -> None:
     levels = in_order(point.x for point in points)
     numeric = all(type(level) in (int, float) and math.isfinite(level) for level in levels)
@@ -143,7 +146,7 @@ def _draw_lines(
     scale.put_on(axes.yaxis)
 
 
-def ranked(axes: Axes, rows: Sequence[Row], scale: Scale) -> None:
+def ranked(axes: Axes, rows: Sequence[Row], scale: AxisScale) -> None:
     """The largest effects on one measure, from the greatest loss down to the greatest gain."""
     undefined = [row for row in rows if math.isnan(row["difference"])]
     defined = [row for row in rows if not math.isnan(row["difference"])]
@@ -183,7 +186,7 @@ def _effect(x: Any, line: str, row: Row) -> Point:
     return Point.of(x, line, row)._replace(mean=row["difference"], se=margin, n=row["pairs"])
 
 
-def by_strength(axes: Axes, rows: Sequence[Row], scale: Scale, series: Series) -> None:
+def by_strength(axes: Axes, rows: Sequence[Row], scale: AxisScale, series: Series) -> None:
     """The effect of one lesion on one measure, with a line for each condition."""
     axes.axhline(0, color="0.6", linewidth=0.8)
     points = [
@@ -227,7 +230,7 @@ def _mark_undefined(axes: Axes, x: float) -> None:
     axes.text(x, 0.06, "undefined", rotation=90, ha="center", color="0.4", transform=place)
 
 
-def _remark(axes: Axes, x: float, y: float, lacks: str, scale: Scale) -> None:
+def _remark(axes: Axes, x: float, y: float, lacks: str, scale: AxisScale) -> None:
     """Write beside a mean what it rests on, on the side that has more room."""
     if lacks and not math.isnan(y):
         offset, side = (-3, "top") if y > (scale.low + scale.high) / 2 else (3, "bottom")

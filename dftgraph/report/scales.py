@@ -13,7 +13,7 @@ from dftgraph.measures.statistics import mean
 from dftgraph.report.points import Point
 
 
-class Scale(NamedTuple):
+class AxisScale(NamedTuple):
     """The label and the ends of an axis or a colour bar."""
 
     label: str
@@ -42,7 +42,7 @@ def scale_of(
     errors: ArrayLike = 0,
     ring: Ring | None = None,
     from_zero: bool = True,
-) -> Scale:
+) -> AxisScale:
     """The scale that holds all these values with their errors.
 
     It spans the quantity's limits if it has any. Otherwise it reaches to zero, so that 3.01 and
@@ -53,17 +53,17 @@ def scale_of(
     centre = (
         float(np.nan_to_num(mean(given, ring), nan=ring.start + ring.length / 2)) if ring else 0
     )
-    placed = Scale(label, 0, 0, ring, centre).place(given)
+    placed = AxisScale(label, 0, 0, ring, centre).place(given)
     room = 0 if quantity.limits else np.nan_to_num(np.asarray(errors, float))
     ends = [*np.ravel(placed - room), *np.ravel(placed + room), *(quantity.limits or ())]
     if from_zero and not ring:
         ends.append(0)
     ends = [end for end in ends if np.isfinite(end)] or [centre]
     low, high = min(ends), max(ends)
-    return Scale(label, low - (low == high != 0), high + (low == high), ring, centre)
+    return AxisScale(label, low - (low == high != 0), high + (low == high), ring, centre)
 
 
-def scale_for(points: Sequence[Point], quantity: Quantity, ring: Ring | None) -> Scale:
+def scale_for(points: Sequence[Point], quantity: Quantity, ring: Ring | None) -> AxisScale:
     """The scale that holds these means, and all that they are set beside."""
     pairs: list[tuple[float | None, float | None]] = [(point.mean, point.se) for point in points]
     pairs += [(point.chance, 0) for point in points]

@@ -13,7 +13,7 @@ from dftgraph.plot import style
 from dftgraph.plot.sheet import note
 from dftgraph.report.axes import Series, unbroken
 from dftgraph.report.chart import Chart, Panel, wrapped
-from dftgraph.report.scales import Scale, scale_of
+from dftgraph.report.scales import AxisScale, scale_of
 
 MAX_TIMES = 500  # at which single trials are drawn
 
@@ -39,7 +39,7 @@ def course_chart(title: str, means: Sequence[tuple[str, Curves]], remark: str) -
     return Chart(title, caption + remark, [Panel(n, partial(draw, curves=c)) for n, c in means])
 
 
-def time_course(axes: Axes, curves: Curves, scale: Scale, series: Series) -> None:
+def time_course(axes: Axes, curves: Curves, scale: AxisScale, series: Series) -> None:
     """Mean courses with a band of one standard error, over thin lines for single trials."""
     for start, end in curves.marks:
         axes.axvspan(start / 1000, end / 1000, color="0.92", label=curves.marked)

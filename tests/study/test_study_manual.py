@@ -10,7 +10,7 @@ from dftgraph_wolves import DESIGNS, MEASURES
 
 import dftgraph
 from dftgraph.study import LEARNERS, PARADIGMS, load_study
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"(?:^`([\w.]+)`:\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -60,13 +60,13 @@ def test_the_python_page_and_the_looking_page(follow):
     page = (ROOT / "docs/looking-studies.md").read_text("utf-8")
     (_, _, looking), (_, _, table), *_, (_, _, adults) = BLOCK.findall(page)
     Path("adults.csv").write_text(adults)
-    assert rehearse(load_study("cross-situational").set(trials="adults.csv")).splits
+    assert dry_run(load_study("cross-situational").set(trials="adults.csv")).splits
     Path("trials.csv").write_text(table)
     Path("looking.yaml").write_text(looking)
-    assert rehearse(load_study("looking.yaml")).measures[3] == "proportion_correct"
+    assert dry_run(load_study("looking.yaml")).measures[3] == "proportion_correct"
     own = looking.replace("trials.csv", "pairs").replace("score: ", "score: [first_look, ")
     Path("looking.yaml").write_text(own.replace("forced_choice", "forced_choice]"))
-    assert "first_look" in rehearse(load_study("looking.yaml")).measures
+    assert "first_look" in dry_run(load_study("looking.yaml")).measures
 
 
 def test_wolves_imports_only_documented_names():

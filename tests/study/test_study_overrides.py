@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dftgraph import load, load_study, run_study
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 
 MODEL = """\
 parameters: {rest: -5, slow: 20}
@@ -106,8 +106,8 @@ def test_an_edited_copy_of_a_whole_model_is_pointed_out():
     Path("copy.yaml").write_text(MODEL.replace("rest: -5", "rest: -8"))
     study = load_study("study.yaml", "copy.yaml")
     assert values(study, "plain")[0] == -4
-    assert "rest of -8 in copy.yaml is only a default" in rehearse(study).notices[0]
-    assert not any("a default" in notice for notice in rehearse(study.set(rest=-8)).notices)
+    assert "rest of -8 in copy.yaml is only a default" in dry_run(study).notices[0]
+    assert not any("a default" in notice for notice in dry_run(study.set(rest=-8)).notices)
 
 
 def test_the_command_of_a_model_from_python_gives_the_same_results(cli):

@@ -45,7 +45,9 @@ def cross(factors: Mapping[str, Any] | None) -> list[Combination]:
 def names_in(factors: Any) -> set[str]:
     """The names to which factors give values. It takes them as written, before any check."""
     names: set[str] = set()
-    for factor, levels in factors.items() if isinstance(factors, Mapping) else ():
+    if not isinstance(factors, Mapping):
+        return names
+    for factor, levels in factors.items():
         if isinstance(levels, Mapping):
             names.update(key for own in levels.values() if isinstance(own, Mapping) for key in own)
         else:

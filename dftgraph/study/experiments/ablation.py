@@ -21,10 +21,10 @@ from dftgraph.study.design.paradigm import Row
 from dftgraph.study.experiments import text_tables
 from dftgraph.study.experiments.differences import architectures
 from dftgraph.study.experiments.evaluation import Evaluation
-from dftgraph.study.experiments.repeat_command import Call, repeated
+from dftgraph.study.experiments.repeat_command import Arguments, repeated
 from dftgraph.study.experiments.run_study import Settings, require_few, run_and_store
 from dftgraph.study.running.cells import Version
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.running.scoring import Sample
 from dftgraph.study.running.summaries import levels_of
 from dftgraph.study.setup.loading import loaded
@@ -46,7 +46,7 @@ def ablate(
     strength: float | Sequence[float] | None = None,
     during: str | Sequence[str] = (),
     **settings: Any,
-) -> Ablation:
+) -> AblationResults:
     """Run a study with lesions, and compare each with the same participants intact.
 
     Args:
@@ -87,7 +87,9 @@ def ablate(
     if strength is not None:
         words += ["--strength", ",".join(map(as_typed, strengths))]
         keywords["strength"] = strengths
-    return run_and_store(Ablation, study, versions, Settings.of(settings), Call(words, keywords))
+    return run_and_store(
+        AblationResults, study, versions, Settings.of(settings), Arguments(words, keywords)
+    )
 
 
 def _patterns(study: Study, lesions: Iterable[str | Sequence[str]]) -> list[tuple[str, ...]]:
@@ -118,20 +120,23 @@ def _strengths(study: Study, given: float | Iterable[float] | None) -> list[floa
     strengths: list[float | None] = list(given) if isinstance(given, Iterable) else [given]
     if not strengths or len(set(strengths)) < len(strengths):
         raise InputError("give each strength once, as in --strength 0,0.5,1")
-    if "strength" in rehearse(study).columns:
+    if "strength" in dry_run(study).columns:
         problem = "'strength' is a column of an ablation. Give your own another name."
         raise InputError(problem, locate(study.data, "design"))
     return strengths
 
 
-class Ablation(Evaluation):
+class AblationResults(Evaluation):
     """The `Results` of `ablate`. Its main table is `ablation`, and its first version is intact."""
 
     kind = "ablate"
     main_table = "ablation"
 
     def _analyse(self) -> None:
-        self.tables["ablation"] = self.scored.by_version(self._effects)
+        table = self.scored.by_version(self._effects)
+        strength = table.pop("strength")  # a label, but one that every ablation has in one place
+        table.insert(list(table).index("responded") + 1, "strength", strength)
+        self.tables["ablation"] = table
 
     def _effects(self, version: Version, samples: list[Sample]) -> Iterator[Row]:
         """Each measure under one lesion, minus that of the same participants intact."""
@@ -188,13 +193,15 @@ class Ablation(Evaluation):
         lesions = dict.fromkeys(each.labels["lesion"] for each in self.scored.versions[1:])
         return f"Ablation: {super()._heading()[0]}", f"Lesions: {'; '.join(lesions)}."
 
-    def _body(self) -> list[TextTable | Chart | Architecture]:
-        charts, (shown, remark) = list(self.figures.values()), self._shown
-        body: list[TextTable | Chart | Architecture] = [*charts[:1], *self.text_tables()]
-        body += [self._nodes_of_lesions(), *charts[1:]]
+    def _body(self) -> list[TextTable | Chart]:
+        charts = list(self.figures.values())  # The long tables come after their overview.
+        return [*charts[:1], *self.text_tables(), self._nodes_of_lesions(), *charts[1:]]
+
+    def _architectures(self) -> list[Architecture]:
+        pictures, (shown, remark) = super()._architectures(), self._shown
         for label, study in self._by_lesion(shown[1:]).items():
-            body += architectures(f"Lesion {label}", study, remark)
-        return body
+            pictures += architectures(f"Lesion {label}", study, remark)
+        return pictures
 
     def _nodes_of_lesions(self) -> TextTable:
         intact = self.study.setup().intact

@@ -12,7 +12,7 @@ from dftgraph.report.chart import Chart, Panel, wrapped
 from dftgraph.report.heat_maps import map_chart
 from dftgraph.report.panels import ERROR_BARS, bar_chart, legend_for, lines
 from dftgraph.report.points import Point
-from dftgraph.report.scales import Scale, scale_for
+from dftgraph.report.scales import AxisScale, scale_for
 from dftgraph.report.time_courses import course_chart
 from dftgraph.results.tables import records
 from dftgraph.study.design.paradigm import Row
@@ -53,19 +53,19 @@ class StudyCharts:
         return Point.of(x, line, row, others=others, chance=chance)
 
     @cached_property
-    def scales(self) -> dict[str, Scale]:
+    def scales(self) -> dict[str, AxisScale]:
         """For each measure, the scale that it shares with its levels and its labelled parts."""
 
         def family(measure: str) -> str:
             stem = self.whole(measure).partition(".")[0]
             return stem if stem in self.scored.measures else self.whole(measure)
 
-        scales: dict[str, Scale] = {}
+        scales: dict[str, AxisScale] = {}
         for _, part in self.means.groupby(self.means["measure"].map(family).to_numpy()):
             scales |= dict.fromkeys(part["measure"], self._scale(part))
         return scales
 
-    def _scale(self, means: pd.DataFrame) -> Scale:
+    def _scale(self, means: pd.DataFrame) -> AxisScale:
         points = [self.point(0, "", row, published=True) for row in records(means)]
         kinds = [self.quantity(measure) for measure in means["measure"].unique()]
         unit = kinds[0].unit if len({kind.unit for kind in kinds}) == 1 else ""
@@ -87,10 +87,10 @@ class StudyCharts:
         others = means[~means["measure"].isin(known)]
         yield self._bars("Further measures" if known else "Measures", others)
 
-    def _bars(self, title: str, means: pd.DataFrame, shared: Scale | None = None) -> Chart:
+    def _bars(self, title: str, means: pd.DataFrame, shared: AxisScale | None = None) -> Chart:
         """A panel for each measure. With a shared scale and one condition, one panel for all."""
         measures = list(means["measure"].unique())
-        panels: dict[str, tuple[list[Point], Scale]] = {}
+        panels: dict[str, tuple[list[Point], AxisScale]] = {}
         for number, row in zip(means.index, records(means), strict=True):
             if shared and len(means) == len(measures) > 1:
                 name, x = condition_of(row), row["measure"]
@@ -102,7 +102,7 @@ class StudyCharts:
             panels[name][0].append(self.point(x, "", row, published=True))
         return bar_chart(title, ERROR_BARS, panels, Series(model=0))
 
-    def _scale_of_unit(self, measure: str, among: Iterable[str]) -> Scale:
+    def _scale_of_unit(self, measure: str, among: Iterable[str]) -> AxisScale:
         """Bars that stand side by side are compared by their height, so one unit has one scale."""
         scale, unit = self.scales[measure], self.quantity(measure).unit
         if not unit or scale.ring:

@@ -130,8 +130,11 @@ class Evaluation(Results):
         """The title of the report, and a sentence on what was varied."""
         return self.study.file.title or self.study.name, ""
 
-    def _body(self) -> list[TextTable | Chart | Architecture]:
+    def _body(self) -> list[TextTable | Chart]:
         return [*self.text_tables(brief=False), *self.figures.values()]
+
+    def _architectures(self) -> list[Architecture]:
+        return architectures("The model", self.study)
 
     def _report(self, plugins: Sequence[str | Path]) -> Report:
         from dftgraph.report.page import Report
@@ -160,7 +163,7 @@ class Evaluation(Results):
             failures=self.failures,
             body=[
                 *self._body(),
-                *architectures("The model", study),
+                *self._architectures(),
                 own_values(study, conditions, swept),
             ],
             remarks=remarks([study], samples[0].cell.settings.engine, plugins),

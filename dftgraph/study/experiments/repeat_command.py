@@ -15,7 +15,7 @@ from dftgraph.study.setup.study import Study
 SCRIPT = "reproduce.py"
 
 
-class Call(NamedTuple):
+class Arguments(NamedTuple):
     """What is asked of a study, apart from the settings of the run."""
 
     words: Sequence[str] = ()  # on the command line
@@ -25,7 +25,7 @@ class Call(NamedTuple):
 
 def repeat_command(
     kind: str,
-    call: Call,
+    call: Arguments,
     study: Study,
     settings: Running,
     plugins: Sequence[str | Path],

@@ -13,9 +13,9 @@ from dftgraph.results.folder import open_folder
 from dftgraph.results.manifest import Manifest, Origin, differing, origin_of
 from dftgraph.results.results import Output, store
 from dftgraph.study.experiments.evaluation import Evaluation
-from dftgraph.study.experiments.repeat_command import Call, repeat_command
+from dftgraph.study.experiments.repeat_command import Arguments, repeat_command
 from dftgraph.study.running.cells import Running, Version
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.running.run import Run
 from dftgraph.study.running.workers import Store
 from dftgraph.study.setup.loading import loaded
@@ -75,7 +75,9 @@ def run_study(study: Study | str | Path, **settings: Any) -> Evaluation:
         The results, whose `table` has each measure's mean and standard error in each condition.
     """
     study = loaded(study)
-    return run_and_store(Evaluation, study, [Version({}, study)], Settings.of(settings), Call())
+    return run_and_store(
+        Evaluation, study, [Version({}, study)], Settings.of(settings), Arguments()
+    )
 
 
 @takes_numpy
@@ -103,13 +105,13 @@ def evaluate(
     own = [each if isinstance(each, Version) else varied(study, each) for each in versions]
     chosen = list(participants) if isinstance(participants, Iterable) else participants
     run = Run(own, Running.of(settings | {"participants": chosen}))
-    return Evaluation.of(study, run.score(Store()), run.rehearsal.notices)
+    return Evaluation.of(study, run.score(Store()), run.checked.notices)
 
 
 def check_study(study: Study | str | Path) -> list[Notice]:
     """Refuse a study's mistakes without running it, and return its warnings."""
     study = loaded(study)
-    return rehearse(study, conditions=study.conditions).notices
+    return dry_run(study, conditions=study.conditions).notices
 
 
 def varied(study: Study, values: Mapping[str, Any]) -> Version:
@@ -123,7 +125,7 @@ def require_few(versions: int) -> None:
 
 
 def run_and_store(
-    kind: type[Kind], study: Study, versions: Sequence[Version], settings: Settings, call: Call
+    kind: type[Kind], study: Study, versions: Sequence[Version], settings: Settings, call: Arguments
 ) -> Kind:
     """Check the versions, simulate whoever the folder lacks, and write tables and report."""
     run = Run(versions, settings)
@@ -131,7 +133,7 @@ def run_and_store(
     manifest = _manifest(kind.kind, study, versions if call.varied else [], settings, origin)
     usual = Path("results", f"{study.name}-{kind.kind}-{digest(manifest.identity)[:6]}")
     with open_folder(Path(settings.output or usual), manifest) as folder:
-        for notice in run.rehearsal.notices:
+        for notice in run.checked.notices:
             log.warning(notice)
         manifest.command = repeat_command(
             kind.kind, call, study, settings, settings.plugins, folder
@@ -142,7 +144,7 @@ def run_and_store(
         if study.file.record:
             participants.require_current("Leave `record` out of the study file")
             write_recordings(scored.samples, study.file.record, folder)
-        results = kind.of(study, scored, run.rehearsal.notices)
+        results = kind.of(study, scored, run.checked.notices)
         results.commands.append(manifest.command)
         store(results, folder, settings)
     return results

@@ -16,20 +16,21 @@ from dftgraph.model.specs import plain
 from dftgraph.report.text import TextTable
 from dftgraph.results.commands import as_typed
 from dftgraph.study.experiments.evaluation import Evaluation
-from dftgraph.study.experiments.repeat_command import Call, repeated
+from dftgraph.study.experiments.repeat_command import Arguments, repeated
 from dftgraph.study.experiments.run_study import Settings, require_few, run_and_store, varied
 from dftgraph.study.setup.loading import loaded
 from dftgraph.study.setup.study import Study
 
 if TYPE_CHECKING:  # matplotlib is slow to load
     from dftgraph.report.chart import Chart
-    from dftgraph.report.page import Architecture
 
 MAX_POINTS_SHOWN = 12  # with plots of their own
 
 
 @takes_numpy
-def sweep(study: Study | str | Path, vary: Mapping[str, Iterable[Any]], **settings: Any) -> Sweep:
+def sweep(
+    study: Study | str | Path, vary: Mapping[str, Iterable[Any]], **settings: Any
+) -> SweepResults:
     """Run the same participants at every combination of some values.
 
     Args:
@@ -54,11 +55,11 @@ def sweep(study: Study | str | Path, vary: Mapping[str, Iterable[Any]], **settin
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     versions = [varied(study, point) for point in points]
     texts = [f"{path}={','.join(map(as_typed, values))}" for path, values in grid.items()]
-    call = Call(repeated("--vary", texts), {"vary": grid}, varied=tuple(grid))
-    return run_and_store(Sweep, study, versions, Settings.of(settings), call)
+    call = Arguments(repeated("--vary", texts), {"vary": grid}, varied=tuple(grid))
+    return run_and_store(SweepResults, study, versions, Settings.of(settings), call)
 
 
-class Sweep(Evaluation):
+class SweepResults(Evaluation):
     """The `Results` of `sweep`. Its main table is `sweep`: the summary, with the fit beside it."""
 
     kind = "sweep"
@@ -85,6 +86,6 @@ class Sweep(Evaluation):
     def _heading(self) -> tuple[str, str]:
         return f"Sweep: {super()._heading()[0]}", ""
 
-    def _body(self) -> list[TextTable | Chart | Architecture]:
+    def _body(self) -> list[TextTable | Chart]:
         charts = list(self.figures.values())  # The long tables come after their overview.
         return [*charts[:1], *self.text_tables(brief=False), *charts[1:]]

@@ -13,7 +13,7 @@ from dftgraph.report.chart import Chart, Panel
 from dftgraph.report.heat_maps import heat_map, room_for
 from dftgraph.report.panels import ERROR_BARS, in_order, legend_for, lines
 from dftgraph.report.points import Point
-from dftgraph.report.scales import Scale, scale_of
+from dftgraph.report.scales import AxisScale, scale_of
 from dftgraph.report.text import as_text
 from dftgraph.results.tables import records
 from dftgraph.study.experiments.charts import StudyCharts, condition_of, measure_and_condition
@@ -45,7 +45,9 @@ def sweep_chart(charts: StudyCharts) -> Chart:
     return Chart("Sweep", caption + ending, shown, room_for(matrix, remarks=bool(legend)))
 
 
-def _panels(charts: StudyCharts, by_condition: bool) -> Iterator[tuple[str, list[Point], Scale]]:
+def _panels(
+    charts: StudyCharts, by_condition: bool
+) -> Iterator[tuple[str, list[Point], AxisScale]]:
     """The fit, and then each measure. The `x` of a point holds the value of every varied path."""
     versions, rule = charts.scored.versions, charts.study.file.fit
     if rule:

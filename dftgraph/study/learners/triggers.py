@@ -89,8 +89,9 @@ class TrialEvents:
 
     def close(self) -> None:
         """Whatever is still on, or yet to come, ends with a trial that follows the model."""
-        for key in {event.at for event in self.shown} if self.contingent else ():
-            self._stop(key)
+        if self.contingent:
+            for key in {event.at for event in self.shown}:
+                self._stop(key)
 
     def _start(self, key: Location, reaction: Reaction) -> None:
         event, now = replace(reaction.event, at=key), self.now_ms

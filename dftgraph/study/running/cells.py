@@ -51,7 +51,8 @@ class Running:
             The checked settings.
         """
         known = [each.name for each in fields(cls)]
-        for name in keywords.keys() - set(known):
+        if wrong := keywords.keys() - set(known):
+            name = min(wrong)
             raise InputError(unknown("keyword", name, known))
         return cls(**{name: value for name, value in keywords.items() if value is not None})
 

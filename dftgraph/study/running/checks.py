@@ -9,7 +9,7 @@ from dftgraph.files.yaml import locate
 from dftgraph.measures.quantities import Quantity, Split, not_a_share
 from dftgraph.model.changes import Change, blaming
 from dftgraph.model.checks import require_stable
-from dftgraph.model.events import checked
+from dftgraph.model.events import checked as checked_event
 from dftgraph.model.lesions import lesioned
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.trials import Trial, rebuild_trials
@@ -22,7 +22,7 @@ from dftgraph.study.setup.study import Setup, Study
 MAX_STEPS = 20_000_000  # of one participant
 
 
-class Rehearsal(NamedTuple):
+class DryRun(NamedTuple):
     """What is known of a study from scoring a participant who never responds."""
 
     measures: list[str]
@@ -33,9 +33,9 @@ class Rehearsal(NamedTuple):
     quantities: dict[tuple[str, str], Quantity]  # by condition and measure, with all its levels
 
 
-def rehearse(
+def dry_run(
     study: Study, participants: Sequence[int] = (1,), conditions: Collection[str] = ()
-) -> Rehearsal:
+) -> DryRun:
     """Draw and score a participant of each condition without running it.
 
     The values of individual participants are tried only in the `conditions` that are to be run.
@@ -45,7 +45,7 @@ def rehearse(
         overrides = study.overrides(condition)
         own = [change for by, change in overrides if by in ("study", "condition")]
         later = [change for _, change in overrides[len(own) :]]
-        parts.append(blaming(later, partial(_rehearse, study, condition, own)))
+        parts.append(blaming(later, partial(_dry_run_with, study, condition, own)))
         if condition in conditions and (study.file.individuals or study.file.counterbalance):
             study.individuals[condition].require(participants)
             for number in participants[: len(study.counterbalanced)]:
@@ -58,8 +58,8 @@ def rehearse(
     return whole
 
 
-def combined(parts: Sequence[Rehearsal]) -> Rehearsal:
-    return Rehearsal(
+def combined(parts: Sequence[DryRun]) -> DryRun:
+    return DryRun(
         list({name: None for part in parts for name in part.measures}),
         {column for part in parts for column in part.columns},
         list({notice: None for part in parts for notice in part.notices}),
@@ -69,14 +69,14 @@ def combined(parts: Sequence[Rehearsal]) -> Rehearsal:
     )
 
 
-def _rehearse(
+def _dry_run_with(
     study: Study, condition: str, own: Sequence[Change], later: Sequence[Change]
-) -> Rehearsal:
+) -> DryRun:
     """`own` are the study file's changes, and `later` those of a variant or the command line."""
     return _play_through(study, study.setup_with(condition, [*own, *later]), later)
 
 
-def _play_through(study: Study, setup: Setup, later: Sequence[Change]) -> Rehearsal:
+def _play_through(study: Study, setup: Setup, later: Sequence[Change]) -> DryRun:
     try:
         recorded = rebuild_trials(setup.script(1, 0))
         trials = [each.trial for each in recorded]
@@ -95,7 +95,7 @@ def _play_through(study: Study, setup: Setup, later: Sequence[Change]) -> Rehear
         for name in scores.measures
         for split in [scores.splits.get(name, Split(name, {}))]
     }
-    return Rehearsal(list(scores.measures), columns, notices, scores.splits, phases, quantities)
+    return DryRun(list(scores.measures), columns, notices, scores.splits, phases, quantities)
 
 
 def _check_trials(setup: Setup, trials: list[Trial]) -> None:
@@ -130,7 +130,7 @@ def _check_trials(setup: Setup, trials: list[Trial]) -> None:
                 f"a trial is shorter than the model's step of {model.ms_per_step:g} ms"
             )
         for event in [*trial.events, *(reaction.event for reaction in trial.reactions)]:
-            if checked(event, model).span(model.ms_per_step)[1] > trial.steps(model):
+            if checked_event(event, model).span(model.ms_per_step)[1] > trial.steps(model):
                 problem = f"this event ends after its trial of {trial.duration_ms:g} ms"
                 raise InputError(problem, event.at)
 
@@ -164,8 +164,8 @@ def _check_shares(study: Study, shares: set[str]) -> None:
             raise InputError(not_a_share(measure, number), locate(study.data, *at))
 
 
-def _check_references(study: Study, rehearsal: Rehearsal) -> None:
-    file, measures, conditions = study.file, rehearsal.measures, study.conditions
+def _check_references(study: Study, checked: DryRun) -> None:
+    file, measures, conditions = study.file, checked.measures, study.conditions
 
     def require(kind: str, name: str, known: Collection[str], *path: Any) -> None:
         if name not in known:
@@ -185,8 +185,8 @@ def _check_references(study: Study, rehearsal: Rehearsal) -> None:
     for name, group in file.groups.items():
         require("measure", group.measure, measures, "groups", name)
     for phase in (phase for lesion in study.given.lesions for phase in lesion.during):
-        if phase not in rehearsal.phases:
-            raise InputError(unknown("phase", phase, rehearsal.phases))
+        if phase not in checked.phases:
+            raise InputError(unknown("phase", phase, checked.phases))
     if file.record:
         study.setup().intact.select(*file.record.nodes, at=locate(study.data, "record", "nodes"))
     for index, contrast in enumerate(file.contrasts):
@@ -194,7 +194,7 @@ def _check_references(study: Study, rehearsal: Rehearsal) -> None:
         if contrast.measure:
             require("measure", contrast.measure, measures, *at)
         for level in contrast.within or ():
-            require("measure", measure_at(contrast.measure, level, rehearsal.splits), measures, *at)
+            require("measure", measure_at(contrast.measure, level, checked.splits), measures, *at)
         for name in contrast.between or ():
             require("condition", name, [name] if conditions_at(study, name) else conditions, *at)
         sides = [set(conditions_at(study, name)) for name in contrast.between or ()]
@@ -203,7 +203,7 @@ def _check_references(study: Study, rehearsal: Rehearsal) -> None:
             raise InputError(problem, locate(study.data, *at))
     if file.fit:
         human = {value.measure for value in file.human if value.condition in conditions}
-        human |= {split.measure for name, split in rehearsal.splits.items() if name in human}
+        human |= {split.measure for name, split in checked.splits.items() if name in human}
         for measure in file.fit.measures:
             require("human value", measure, human, "fit")
         zeros = [value for value in fitted_values(study) if not value.value]

@@ -33,7 +33,7 @@ def on_cluster(jobs: Jobs, scheduler: Any, wait: float) -> Outcomes:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:  # the last for TLS without certificates
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with _hushed("distributed"), _hushed("distributed.client"), client:
+    with _silenced("distributed"), _silenced("distributed.client"), client:
         try:
             yield from _outcomes(client, jobs, wait)
         except (CancelledError, OSError):
@@ -110,7 +110,7 @@ def _outcome(future: Any) -> Outcome | None:
 
 
 @contextmanager
-def _hushed(name: str) -> Iterator[None]:
+def _silenced(name: str) -> Iterator[None]:
     """Dask's client logs a traceback for each fault that we report in a line."""
     logger = logging.getLogger(name)
     level = logger.level

@@ -17,7 +17,7 @@ from dftgraph.simulation import arguments
 from dftgraph.simulation.simulation import MAX_RECORDING_BYTES
 from dftgraph.study.design.trials import Recorded, Trial, run_trials
 from dftgraph.study.learners.field_model import player_for
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.setup.loading import loaded
 from dftgraph.study.setup.study import Study
 
@@ -74,7 +74,7 @@ def replay(
     participant = arguments.whole("participant", participant, 1)
     study = loaded(study)
     setup = study.setup(condition, participant, seed)
-    rehearse(study, [participant], [setup.condition])
+    dry_run(study, [participant], [setup.condition])
     if not setup.nodes:
         raise InputError("this learner is no field model, so it has no nodes to record")
     model, planned = setup.model, setup.trials(participant, seed)

@@ -11,7 +11,7 @@ from dftgraph.results.tables import TableBuilder, frame_of
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.running import summaries
 from dftgraph.study.running.cells import Cell, Running, Version
-from dftgraph.study.running.checks import combined, rehearse
+from dftgraph.study.running.checks import combined, dry_run
 from dftgraph.study.running.scoring import Sample
 from dftgraph.study.running.workers import Store, Workers
 
@@ -51,14 +51,14 @@ class Run:
             study.setup(condition)
         conditions = [each for each in study.conditions if each in chosen or not chosen]
         self.numbers = settings.numbers(study.file.participants)
-        self.rehearsal = combined([rehearse(v.study, self.numbers, conditions) for v in versions])
-        taken = self.rehearsal.columns | summaries.COLUMNS
+        self.checked = combined([dry_run(v.study, self.numbers, conditions) for v in versions])
+        taken = self.checked.columns | summaries.COLUMNS
         self.versions = [_labelled_apart(version, taken) for version in versions]
         self.cells = [Cell(v, each, settings) for v in self.versions for each in conditions]
 
     def score(self, store: Store) -> Scored:
         """Simulate the participants that the store lacks, then score all, and sum them up."""
-        splits = self.rehearsal.splits
+        splits = self.checked.splits
         samples = [Sample(cell, self.numbers, splits=dict(splits)) for cell in self.cells]
         with closing(Workers(self.settings)) as workers:
             workers.simulate(samples, store)
@@ -86,8 +86,8 @@ class Run:
         """A level that nobody reached, such as a late trial, is left out unless people have it."""
         reached = {name: None for sample in samples for name in sample.measures}
         human = {value.measure for value in self.versions[0].study.file.human}
-        unreached = self.rehearsal.splits.keys() - human - reached.keys()
-        expected = [name for name in self.rehearsal.measures if name not in unreached]
+        unreached = self.checked.splits.keys() - human - reached.keys()
+        expected = [name for name in self.checked.measures if name not in unreached]
         return list(dict.fromkeys([*expected, *reached]))
 
 

@@ -155,7 +155,8 @@ def _check_names(data: Block, file: StudyFile, model: Model, used: set[str]) -> 
         ("counterbalance", names_in(file.counterbalance)),
         ("individuals", set(file.individuals)),
     ):
-        for path in stated & paths:
+        if wrong := stated & paths:
+            path = min(wrong)
             raise InputError(
                 f"each participant gets its own {path!r} here, so the value that the study gives "
                 "it elsewhere would never count. To vary a mean, make it an option.",

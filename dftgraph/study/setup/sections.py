@@ -65,7 +65,7 @@ class Contrast(Spec):
         return self
 
 
-class Recording(Spec):
+class RecordSection(Spec):
     """Whose nodes to keep as recordings, and when."""
 
     nodes: Names = ()
@@ -107,10 +107,10 @@ class StudyFile(Spec):
     between: Factors = {}  # noqa: RUF012
     """Factors between participants. Each combination of their levels is a condition."""
     counterbalance: Factors = {}  # noqa: RUF012
-    """Factors whose combinations are dealt out in turn to the participants of each condition."""
+    """Factors whose combinations are given in turn to the participants of each condition."""
     individuals: dict[str, dict[str, Any]] = {}  # noqa: RUF012
     """Options and values of the model that are drawn once for each participant."""
-    record: Recording | None = None
+    record: RecordSection | None = None
     paradigm: str = "events"
     design: dict[str, Any]
     groups: dict[str, Group] = {}  # noqa: RUF012

@@ -290,12 +290,12 @@ class Study:
 
     def _individual(self, condition: str, participant: int, seed: int) -> Setup:
         """Values that the intact model or the design refuses are drawn again."""
-        levels, dealt = self.counterbalanced[(participant - 1) % len(self.counterbalanced)]
+        levels, assigned = self.counterbalanced[(participant - 1) % len(self.counterbalanced)]
         refusals = []
         seeded_as = self.setups[condition].seeded_as
         for drawn in self.individuals[condition].draws(participant, seed, seeded_as):
             try:
-                setup = self._setup(condition, as_block(changes_in(dealt) + changes_in(drawn)))
+                setup = self._setup(condition, as_block(changes_in(assigned) + changes_in(drawn)))
                 if self.given.removals:
                     require_stable(setup.intact)
             except DftError as error:

@@ -8,10 +8,10 @@ from dftgraph.model.specs import matching
 from dftgraph.results.folder import RECORDINGS, Folder
 from dftgraph.study.running.replay import replay
 from dftgraph.study.running.scoring import Sample
-from dftgraph.study.setup.sections import Recording
+from dftgraph.study.setup.sections import RecordSection
 
 
-def write_recordings(samples: Sequence[Sample], wanted: Recording, folder: Folder) -> None:
+def write_recordings(samples: Sequence[Sample], wanted: RecordSection, folder: Folder) -> None:
     """Write one file for each cell, participant and trial, and note those that do not exist."""
     from dftgraph.simulation.recording import save_recording  # xarray is slow to load
 

@@ -41,7 +41,8 @@ def make_trial(name: str, written: Any, context: Context, at: Location | None) -
     events, reactions = [], []
     if isinstance(kind.events, str):
         events = read_events(context.file(kind.events), model)
-    for row in written["events"] if kind.events and isinstance(kind.events, list) else ():
+    rows = [] if isinstance(kind.events, str) else written.get("events", [])
+    for row in rows:
         if isinstance(row, Mapping) and row.keys() & {"when", "while"}:
             reactions.append(_reaction(Block(row), model))
         else:

@@ -129,7 +129,8 @@ class Measure(Bounds):
     def check(self, model: Model, duration_ms: float, written: Any) -> None:
         """Refuse what has no meaning for this model, in a trial of this length."""
 
-        for key, problem in self._problems(model, duration_ms):
+        if found := next(self._problems(model, duration_ms), None):
+            key, problem = found
             raise InputError(problem, locate(written, key))
 
     def _problems(self, model: Model, duration_ms: float) -> Iterator[tuple[str, str]]:

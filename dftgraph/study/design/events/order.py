@@ -28,7 +28,7 @@ class Repeated(Spec):
     """Each repeat runs once with every combination of their levels."""
 
 
-class Phase(Repeated):
+class PhaseSection(Repeated):
     order: Names = ()
     """The kinds of trial and the phases in it, as they run."""
     shuffle: bool = False
@@ -57,7 +57,7 @@ class Place(NamedTuple):
 START = Place((WHOLE,))
 
 
-class Order:
+class PhaseOrder:
     """Checks how the phases and kinds of trial of a design nest, and goes through them."""
 
     def __init__(self, design: Block) -> None:
@@ -66,9 +66,11 @@ class Order:
             name: validate(Repeated, _only(kind, Repeated), f"trial {name!r}")
             for name, kind in kinds.items()
         }
-        self.written = {**kinds, **phases, WHOLE: _only(design, Phase)}
+        self.written = {**kinds, **phases, WHOLE: _only(design, PhaseSection)}
         self.phases = {
-            name: validate(Phase, self.written[name], f"phase {name!r}" if name else "design")
+            name: validate(
+                PhaseSection, self.written[name], f"phase {name!r}" if name else "design"
+            )
             for name in [*phases, WHOLE]
         }
         if both := kinds.keys() & phases.keys():
@@ -82,7 +84,8 @@ class Order:
         self.crossed = {name: cross(each.get("factors")) for name, each in self.written.items()}
         self.reached: set[str] = set()
         self.size = self._size(WHOLE, (), {})
-        for name in [name for name in self.written if name not in self.reached]:
+        if wrong := [name for name in self.written if name not in self.reached]:
+            name = wrong[0]
             what, at = "trial" if name in kinds else "phase", locate(self.written[name])
             raise InputError(f"the order lacks the {what} {name!r}", locate(design, "order") or at)
         if self.size > MAX_TRIALS:

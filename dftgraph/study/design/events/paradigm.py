@@ -18,7 +18,7 @@ from dftgraph.nodes import Array, Names
 from dftgraph.study.design.criteria import Blocks
 from dftgraph.study.design.events.kinds import make_trial
 from dftgraph.study.design.events.measures import Measure, is_reaction_time
-from dftgraph.study.design.events.order import Order, Place, Repeated
+from dftgraph.study.design.events.order import PhaseOrder, Place, Repeated
 from dftgraph.study.design.events.quantities import position_along, quantity_of, unit_of
 from dftgraph.study.design.factors import names_in
 from dftgraph.study.design.paradigm import PARADIGMS, Context, Paradigm, Scores
@@ -31,7 +31,7 @@ Sections = Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
 Cells = dict[tuple[Any, ...], list[float]]  # the values of a measure in each cell of the design
 
 
-class Design(Repeated):
+class EventsDesign(Repeated):
     """The design is itself a phase, which holds all the others."""
 
     trials: Sections
@@ -68,8 +68,8 @@ class Events(Paradigm):
         }
 
     def __init__(self, design: Any, context: Context) -> None:
-        validate(Design, design, "design", context.at)
-        self.written, self.model, self.order = design, context.model, Order(design)
+        validate(EventsDesign, design, "design", context.at)
+        self.written, self.model, self.order = design, context.model, PhaseOrder(design)
         self.known = [name for name in self.order.written if name]
         self.restored = {str(kind.get("restore")) for kind in design["trials"].values()}
         self.planned = {_key(place): self._plan(place, context) for place in self.order.places()}
@@ -102,8 +102,9 @@ class Events(Paradigm):
         for title, written in self.written["measures"].items():
             chosen = written.get("trials") or place.within[-1]
             chosen = list(map(str, chosen if isinstance(chosen, list) else [chosen]))
-            for strange in set(chosen).difference(self.known):
-                problem = unknown("trial or phase", strange, self.known)
+            if wrong := set(chosen).difference(self.known):
+                name_given = min(wrong)
+                problem = unknown("trial or phase", name_given, self.known)
                 raise InputError(problem, locate(written, "trials"))
             if not set(chosen).isdisjoint(place.within):
                 if missing := references(written) - place.values.keys():
@@ -133,18 +134,21 @@ class Events(Paradigm):
                 raise InputError(problem, locate(written, key))
         for place, measures in uses:
             known = [*place.levels, "kind", "phase", "block", "trial"]
-            for factor in set(measures[name].by).difference(known):
+            if wrong := set(measures[name].by).difference(known):
+                factor = min(wrong)
                 problem = f"the trial {place.within[-1]!r} has {unknown('factor', factor, known)}"
                 raise InputError(problem, locate(written, "by"))
         known = ["kind", "phase", *(factor for place, _ in uses for factor in place.levels)]
-        for factor in set(uses[0].measures[name].collapse).difference(known):
+        if wrong := set(uses[0].measures[name].collapse).difference(known):
+            factor = min(wrong)
             raise InputError(unknown("factor", factor, known), locate(written, "collapse"))
         return uses[0].measures[name]
 
     def _check_factors_and_criteria(self) -> None:
         used = references(self.written)
         for written in self.order.written.values():
-            for name in names_in(written.get("factors")) - used:
+            if wrong := names_in(written.get("factors")) - used:
+                name = min(wrong)
                 problem = f"nothing uses the factor's value {name!r}, as ${name}"
                 raise InputError(problem, locate(written, "factors", name))
         for name, criterion in self.criteria.items():
