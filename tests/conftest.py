@@ -9,6 +9,8 @@ from hypothesis import settings
 from dftgraph.cli import main
 from dftgraph.engines import ENGINES
 
+pytest_plugins = ["manual"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -6,7 +6,6 @@ Run this file as a script to rewrite that reference.
 import inspect
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -18,26 +17,14 @@ from dftgraph.nodes.projections import Window
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- Generated from the classes by `python tests/test_docs.py`. -->\n"
-BLOCK = re.compile(r"(?:^`([\w.]+)`:\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(
     "page",
     ["model-files", "nodes", "step", "python", "internals", "signals", "equations", "scanning"],
 )
-def test_examples_run(page, cli, request):
-    request.addfinalizer(lambda: NODE_TYPES.pop("adaptation", None))
-    blocks, namespace = BLOCK.findall((DOCS / f"{page}.md").read_text(encoding="utf-8")), {}
-    assert blocks
-    for file, language, text in blocks:
-        if file:
-            Path(file).write_text(text, encoding="utf-8")
-        elif language == "python":
-            exec(text, namespace)
-        elif language == "sh":
-            cli(*shlex.split(text)[1:])
-        else:
-            assert language == "text"
+def test_examples_run(page, follow):
+    follow(f"docs/{page}.md")
     for path in Path().glob("*.yaml"):
         assert dftgraph.check(dftgraph.load(path)) == []
 

@@ -93,7 +93,8 @@ def faults(thing):
 
 def test_every_public_parameter_and_result_is_described():
     public = public_objects()
-    assert {"dftgraph.model.model.Model.connect", "dftgraph.study.experiments.sweep"} < set(public)
+    assert "dftgraph.model.model.Model.connect" in public
+    assert "dftgraph.study.experiments.sweep.sweep" in public
     assert [f"{name}: {fault}" for name in public for fault in faults(public[name])] == []
 
 

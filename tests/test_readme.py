@@ -1,13 +1,12 @@
 import re
-from pathlib import Path
+
+from manual import ROOT, blocks
 
 import dftgraph
 
-ROOT = Path(__file__).parents[1]
-
 
 def test_the_model_remembers_the_light_after_it_goes_out(engine):
-    (text,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (text,) = blocks("README.md", "yaml")
     end = dftgraph.run(dftgraph.loads(text), 500, engine=engine).isel(time=-1)
     assert end["seen"].max() < 0 < end["memory"].sel(space=30)
     assert end["memory"].sel(space=70) < 0

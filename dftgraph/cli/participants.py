@@ -127,8 +127,8 @@ def check_study(
             "Its trials depend on what it does. These are the ones it gets if it does nothing."
         )
     out.print(f"\nConditions: {', '.join(study.conditions)}")
-    out.print(f"Measures: {', '.join(run.rehearsal.measures)}")
-    for notice in run.rehearsal.notices:
+    out.print(f"Measures: {', '.join(run.checked.measures)}")
+    for notice in run.checked.notices:
         out.print(f"warning: {notice}")
     seconds = len(run.numbers) * seconds_for([cell.job(1) for cell in run.cells]) / cores()
     out.print(

@@ -181,7 +181,8 @@ def _key(panels: Iterable[Axes]) -> dict[str, Any]:
     """Matplotlib's own list would leave out a condition whose name begins with an underscore."""
     key = {}
     for axes in panels:
-        for mark in [*axes.get_children(), *axes.containers]:
+        marks: list[Any] = [*axes.get_children(), *axes.containers]
+        for mark in marks:
             label = mark.get_label()  # which for an axis is no text
             if isinstance(label, str) and not UNLABELLED.fullmatch(label):
                 key[label] = mark

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from cosivina_files import element, imported, write
+from manual import blocks
 
 import dftgraph
 from dftgraph.cosivina.translate import DISPLAYS, RULES
@@ -299,5 +300,5 @@ def test_the_manual_lists_every_class():
 
 
 def test_the_model_in_the_manual_loads():
-    text = re.search(r"```yaml\n(.*?)```", PAGE.read_text(), re.S)[1]
+    text = blocks(PAGE, "yaml")[0]
     assert dftgraph.loads(text).nodes["v -> s"].gain == 0.8

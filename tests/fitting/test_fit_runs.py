@@ -220,12 +220,8 @@ def test_human_values_from_a_spreadsheet(line, cli):
     assert "people.csv:3: no measure named 'z'" in cli("check", study, status=1)
 
 
-def test_the_worked_example(cli):
-    page = (Path(__file__).parents[2] / "docs/fitting.md").read_text("utf-8")
-    for file, text in re.findall(r"(?ms)^`([\w.]+)`:\n```\w+\n(.*?)^```", page):
-        Path(file).write_text(text)
-    for command in re.findall(r"(?ms)^```sh\n(.*?)^```", page):
-        cli(*shlex.split(re.sub(r"--budget \d+", "--budget 30", command))[1:], "-j", 1)
+def test_the_worked_example(follow):
+    follow("docs/fitting.md", edits={"--budget 200": "--budget 30 -j 1", "-n 20": "-n 20 -j 1"})
     assert "Joint regions" in Path("first-fit/report.html").read_text()
 
 

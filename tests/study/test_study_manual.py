@@ -2,63 +2,38 @@
 
 import ast
 import re
-import shlex
 from pathlib import Path
 
-import pytest
-from dftgraph_wolves import DESIGNS, MEASURES
+from manual import blocks
 
 import dftgraph
-from dftgraph.study import LEARNERS, PARADIGMS, load_study
+from dftgraph.study import load_study
 from dftgraph.study.running.checks import dry_run
 
 ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r"(?:^`([\w.]+)`:\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-
-
-@pytest.fixture
-def follow(cli):
-    """Does what a page says, and returns the names of its Python and all that was printed."""
-
-    def run(page):
-        names, printed = {}, ""
-        for file, language, text in BLOCK.findall((ROOT / f"docs/{page}.md").read_text("utf-8")):
-            if file:
-                Path(file).write_text(text)
-            elif language == "python":
-                exec(text, names)
-            elif language == "sh":
-                printed += cli(*shlex.split(text)[1:])
-        return names, printed
-
-    before = [(each, dict(each)) for each in (PARADIGMS, LEARNERS, DESIGNS, MEASURES)]
-    yield run
-    for registry, items in before:
-        registry.clear()
-        registry.update(items)
 
 
 def test_the_study_file_is_checked(follow):
-    _, printed = follow("study-files")
+    _, printed = follow("docs/study-files.md")
     assert len(re.findall(r"^\d +choose .* decision above 0 for 200 ms", printed, re.M)) == 6
     assert "Conditions: 0.6, 1" in printed and "latency.lead=0.5" in printed
     assert re.search(r"should take about \d:\d\d:\d\d", printed)
 
 
 def test_the_tutorial(follow):
-    follow("study-tutorial")
+    follow("docs/study-tutorial.md")
     assert "error by delay" in Path("pointing/report.html").read_text()
     assert "Effect against strength" in Path("midline/report.html").read_text()
     assert Path("child.png").exists()
 
 
 def test_the_python_page_and_the_looking_page(follow):
-    names, _ = follow("study-python")
+    names, _ = follow("docs/study-python.md")
     assert 4 < names["threshold"] < 5.5  # the example's peak forms between these strengths
     assert names["guesses"].table.model.tolist() == [1] * 4
 
-    page = (ROOT / "docs/looking-studies.md").read_text("utf-8")
-    (_, _, looking), (_, _, table), *_, (_, _, adults) = BLOCK.findall(page)
+    (looking,) = blocks("docs/looking-studies.md", "yaml")
+    table, adults = blocks("docs/looking-studies.md", "csv")
     Path("adults.csv").write_text(adults)
     assert dry_run(load_study("cross-situational").set(trials="adults.csv")).splits
     Path("trials.csv").write_text(table)

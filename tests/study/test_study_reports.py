@@ -217,10 +217,9 @@ def test_a_looking_study_knows_its_chance_levels_and_its_right_pairs(study, chan
     }
 
 
-def test_the_example_of_the_manual():
+def test_the_example_of_the_manual(follow):
     matplotlib.use("agg")
-    page = (Path(__file__).parents[2] / "docs/studies.md").read_text("utf-8")
-    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], names := {})
+    names = follow("docs/studies.md").names
     names["plt"].close("all")
     assert names["left"].get_title() == "error_at_b"
     assert len(pd.read_csv("measures.numbers.csv")) == 4

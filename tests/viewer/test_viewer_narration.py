@@ -1,10 +1,8 @@
 """Following a participant: the study's own names, captions and maps on the page."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
+from manual import blocks
 from numpy.testing import assert_allclose
 from test_viewer import MODEL, Driver
 
@@ -92,8 +90,7 @@ def test_an_event_that_reaches_nothing_is_not_on(tmp_path, command):
 
 
 def test_the_narrator_of_the_manual():
-    page, example = (Path(__file__).parents[2] / "docs/viewer.md").read_text("utf-8"), {}
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1], example)
+    exec(blocks("docs/viewer.md", "python")[-1], example := {})
     narrator, model = example["Hiding"].narrator, load("a-not-b")
     assert name_of(model.events[0], narrator.names(None, model)) == "A"
     simulation = Simulation(model, engine="numpy")
