@@ -3,8 +3,6 @@
 import textwrap
 from collections.abc import Sequence
 
-import graphviz
-
 from dftgraph.draw import style
 from dftgraph.draw.geometry import Layout, Rectangle
 from dftgraph.draw.sketch import Arrow, Box, Loss, Sketch
@@ -18,19 +16,18 @@ class Canvas:
     def __init__(self, sketch: Sketch, layout: Layout, caption: str) -> None:
         self.elements: dict[str, list[str]] = {}
         self.backward: dict[str, list[str]] = {}
-        self.graph = graphviz.Digraph(
-            "model",
-            graph_attr={"layout": "nop2", "outputorder": "edgesfirst", "pad": "0.12"},
-            node_attr={"fontname": style.FONT, "label": ""},
-            edge_attr={"fontname": style.FONT},
-        )
+        self.graph = style.new_graph(layout="nop2", outputorder="edgesfirst", pad="0.12")
         self._count = 0
         for index, (group, place) in enumerate(layout.frames.items()):
             self._frame(group, place, FRAME_FILLS[index % len(FRAME_FILLS)])
+        # Later nodes cover earlier ones, and Graphviz may write a box with an arrow out of turn.
+        for key, box in sketch.boxes.items():
+            if box.stacked:
+                self._behind(box, layout.boxes[key])
         ids = {key: self._box(box, layout.boxes[key]) for key, box in sketch.boxes.items()}
         for arrow, route in zip(sketch.arrows, layout.routes, strict=True):
             look = style.arrow_attributes(arrow) | self._element("arrow", arrow.names)
-            self.graph.edge(ids[arrow.source], ids[arrow.target], pos=route, **look)
+            self.graph.add_edge(ids[arrow.source], ids[arrow.target], pos=route, **look)
             if arrow.back:
                 self.backward[look["id"]] = list(arrow.back_names)
         for index, place in layout.notes.items():
@@ -48,7 +45,7 @@ class Canvas:
         tip = ", ".join(names[:MAX_TOOLTIP_NAMES]) + (", …" if names[MAX_TOOLTIP_NAMES:] else "")
         # Graphviz expands the escapes of a tooltip twice, so no backslash survives as itself.
         tip = tip.replace("&", "&amp;").replace("\\", "\N{REVERSE SOLIDUS OPERATOR}")
-        return {"id": key, "tooltip": graphviz.nohtml(tip)}
+        return {"id": key, "tooltip": tip}
 
     def _put(self, place: Rectangle, look: style.Attributes) -> str:
         self._count += 1
@@ -60,7 +57,7 @@ class Canvas:
             "height": f"{place.height / 72:.3f}",
             "fixedsize": "shape",
         }
-        self.graph.node(name, **{"tooltip": " "} | look | geometry)
+        self.graph.add_node(name, **{"label": "", "tooltip": " "} | look | geometry)
         return name
 
     def _write(self, words: str, place: Rectangle, bold: bool = False) -> str:
@@ -72,19 +69,25 @@ class Canvas:
     def _frame(self, group: str, place: Rectangle, fill: str) -> None:
         heading = self._write(group, style.heading_place(group, place), bold=True)
         # Graphviz draws a cluster beneath the arrows, and any node above them.
-        with self.graph.subgraph(name=f"cluster_{heading}") as frame:
-            corners = ",".join(f"{side:.1f}" for side in place.sides)
-            frame.attr(
-                bb=corners, style="filled,rounded", fillcolor=fill, color="#d9dee4", tooltip=" "
-            )
-            frame.node(heading)
+        frame = self.graph.add_subgraph(
+            name=f"cluster_{heading}",
+            bb=",".join(f"{side:.1f}" for side in place.sides),
+            style="filled,rounded",
+            fillcolor=fill,
+            color="#d9dee4",
+            tooltip=" ",
+        )
+        frame.add_node(heading)
+
+    def _behind(self, box: Box, place: Rectangle) -> None:
+        """The second outline, which makes a box a stack."""
+        behind = place._replace(x=place.x - style.STACK_OFFSET, y=place.y + style.STACK_OFFSET)
+        element = self._element("box", box.names + box.folded)
+        self._put(behind, style.outline(box.form, box.loss) | element)
 
     def _box(self, box: Box, place: Rectangle) -> str:
-        names = box.names + box.folded
-        if box.stacked:
-            behind = place._replace(x=place.x - style.STACK_OFFSET, y=place.y + style.STACK_OFFSET)
-            self._put(behind, style.outline(box.form, box.loss) | self._element("box", names))
-        name = self._put(place, style.box_attributes(box) | self._element("box", names))
+        element = self._element("box", box.names + box.folded)
+        name = self._put(place, style.box_attributes(box) | element)
         if box.badge:
             _, _, right, top = place.sides
             self._badge(right - 3, top - 3, box.badge_loss, self._element("box", box.badge))
@@ -97,26 +100,14 @@ class Canvas:
 
     def _legend(self, sketch: Sketch, bounds: Rectangle) -> float:
         """Rows of samples under the picture, for just what it holds. Returns the last row's y."""
-        boxes = sketch.boxes.values()
-        signs = {sign for arrow in sketch.arrows for sign in (arrow.sign, arrow.back)}
-        forms = {box.form for box in boxes}
-        entries: list[tuple[str, str]] = [
-            *((name, form.meaning) for name, form in style.FORMS.items() if name in forms),
-            *[("badge", "with memory trace")] * any(box.badge for box in boxes),
-            *[("stack", "several alike")] * any(box.stacked for box in boxes),
-            *((sign, line.meaning) for sign, line in style.LINES.items() if sign in signs),
-        ]
-        losses = {loss for box in boxes for loss in (box.loss, box.badge_loss)}
-        losses |= {loss for arrow in sketch.arrows for loss in (arrow.loss, arrow.back_loss)}
-        entries += [("all", "removed")] * ("all" in losses)
-        entries += [("some", "partly removed")] * ("some" in losses)
         left, bottom, _, _ = bounds.sides
         x, y = left, bottom - 30
-        for sample, meaning in entries:
+        for sample, meaning in _legend_entries(sketch):
             if x - left + 34 + 7 * len(meaning) > max(bounds.width, LEGEND_LEAST_WIDTH):
                 x, y = left, y - 24
             self._sample(sample, x + 13, y)
-            self._write(meaning, place := style.text_place(meaning, x + 32, y, style.TEXT_SIZE))
+            place = style.text_place(meaning, x + 32, y, style.TEXT_SIZE)
+            self._write(meaning, place)
             x += 40 + place.width
         return y
 
@@ -137,4 +128,25 @@ class Canvas:
             end = self._put(Rectangle(x, y, 1, 1), {"style": "invis"})
             path = f"e,{x + 14},{y} {x - 13},{y} {x - 7},{y} {x},{y} {x + 6},{y}"
             look = style.arrow_attributes(Arrow(end, end, sign, ()))
-            self.graph.edge(end, end, pos=path, id=f"{end}-line", tooltip=" ", **look)
+            self.graph.add_edge(end, end, pos=path, id=f"{end}-line", tooltip=" ", **look)
+
+
+def _legend_entries(sketch: Sketch) -> list[tuple[str, str]]:
+    """The name of each sample, with its meaning."""
+    boxes = sketch.boxes.values()
+    forms = {box.form for box in boxes}
+    signs = {sign for arrow in sketch.arrows for sign in (arrow.sign, arrow.back)}
+    losses = {loss for box in boxes for loss in (box.loss, box.badge_loss)}
+    losses |= {loss for arrow in sketch.arrows for loss in (arrow.loss, arrow.back_loss)}
+
+    entries = [(name, form.meaning) for name, form in style.FORMS.items() if name in forms]
+    if any(box.badge for box in boxes):
+        entries.append(("badge", "with memory trace"))
+    if any(box.stacked for box in boxes):
+        entries.append(("stack", "several alike"))
+    entries += [(sign, line.meaning) for sign, line in style.LINES.items() if sign in signs]
+    if "all" in losses:
+        entries.append(("all", "removed"))
+    if "some" in losses:
+        entries.append(("some", "partly removed"))
+    return entries

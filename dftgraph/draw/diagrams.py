@@ -134,7 +134,7 @@ class Diagram:
         drawn, caption = self._sketch.reworded(printable), printable(self._caption)
         if (drawn, caption) == (self._sketch, self._caption):
             return self.dot
-        return Canvas(drawn, lay_out(drawn), caption).graph.source
+        return Canvas(drawn, lay_out(drawn), caption).graph.to_string()
 
     @cached_property
     def _inches(self) -> list[float]:
@@ -201,17 +201,18 @@ def diagram(
         )
     weakened = set(model.select(*_patterns(weaken)))
     layout, removed = lay_out(drawn), {*named, *model.dependants(*lesion)}
-    drawn, caption = greyed(drawn, removed, weakened), f"Removed: {', '.join(lesion)}" * bool(named)
-    canvas, again = (
-        Canvas(drawn, layout, caption),
-        partial(diagram, model, focus=focus, remove=remove, weaken=weaken),
-    )
+    drawn = greyed(drawn, removed, weakened)
+    caption = f"Removed: {', '.join(lesion)}" if named else ""
+    canvas = Canvas(drawn, layout, caption)
+    again = partial(diagram, model, focus=focus, remove=remove, weaken=weaken)
     folded: dict[str, Callable[[], Diagram]] = {}
     if detail:
         folded["Its folded form, without --detail,"] = again
     if not groups and any(box.group for box in drawn.boxes.values()):
         folded["Folded to one box for each group, with --groups, it"] = partial(again, groups=True)
-    return Diagram(canvas.graph.source, canvas.elements, canvas.backward, drawn, caption, folded)
+    return Diagram(
+        canvas.graph.to_string(), canvas.elements, canvas.backward, drawn, caption, folded
+    )
 
 
 def _patterns(given: str | Sequence[str]) -> Sequence[str]:

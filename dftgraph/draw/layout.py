@@ -3,7 +3,6 @@
 import math
 from functools import lru_cache
 
-import graphviz
 import numpy as np
 import pygraphviz
 
@@ -12,11 +11,11 @@ from dftgraph.draw.placing import place
 from dftgraph.draw.routing import PITCH, route
 from dftgraph.draw.sketch import Sketch
 from dftgraph.draw.style import (
-    FONT,
     TEXT_SIZE,
     Attributes,
     arrow_attributes,
     box_attributes,
+    new_graph,
     note_place,
     text_place,
 )
@@ -67,33 +66,32 @@ def _on_grid(sketch: Sketch, cells: Array) -> Layout:
 
 def _in_layers(sketch: Sketch) -> Layout:
     ids = {key: f"n{index}" for index, key in enumerate(sketch.boxes)}
-    groups = _groups(sketch)
-    graph = graphviz.Digraph(node_attr={"fontname": FONT}, edge_attr={"fontname": FONT})
-    graph.attr(rankdir="LR", nodesep="0.4", ranksep="1.4")
+    graph = new_graph(rankdir="LR", nodesep="0.4", ranksep="1.4")
     if len(sketch.arrows) > MANY_ARROWS:
-        graph.attr(splines="line", nslimit="0.2", nslimit1="1", mclimit="0.05")
+        graph.graph_attr.update(splines="line", nslimit="0.2", nslimit1="1", mclimit="0.05")
     for key, box in sketch.boxes.items():
-        graph.node(ids[key], **box_attributes(box))
-    for index, group in enumerate(groups):
-        with graph.subgraph(name=f"cluster{index}") as cluster:
-            cluster.attr(label="m" * len(group), fontsize="9", margin="14")  # room for the heading
-            for key in (key for key, box in sketch.boxes.items() if box.group == group):
-                cluster.node(ids[key])
+        graph.add_node(ids[key], **box_attributes(box))
+    clusters = {}
+    for index, group in enumerate(_groups(sketch)):
+        room_for_heading = {"label": "m" * len(group), "fontsize": "9", "margin": "14"}
+        clusters[group] = graph.add_subgraph(name=f"cluster{index}", **room_for_heading)
+    for key, box in sketch.boxes.items():
+        if box.group:
+            clusters[box.group].add_node(ids[key])
     for index, arrow in enumerate(sketch.arrows):
-        graph.edge(ids[arrow.source], ids[arrow.target], id=str(index), **arrow_attributes(arrow))
-    placed = pygraphviz.AGraph(string=graph.source)
-    placed.layout("dot")
+        graph.add_edge(ids[arrow.source], ids[arrow.target], id=index, **arrow_attributes(arrow))
+    graph.layout("dot")
 
-    boxes = {key: _rectangle(placed.get_node(ids[key]).attr) for key in sketch.boxes}
-    edges = sorted((edge.attr for edge in placed.edges()), key=lambda edge: int(edge["id"]))
+    boxes = {key: _rectangle(graph.get_node(ids[key]).attr) for key in sketch.boxes}
+    edges = sorted((edge.attr for edge in graph.edges()), key=lambda edge: int(edge["id"]))
     # Notes are placed here, since Graphviz can abort on the labels of edges within a cluster.
     notes = {
         index: note_place(arrow.note, *_past_middle(edges[index]["pos"]))
         for index, arrow in enumerate(sketch.arrows)
         if arrow.note
     }
-    frames = {g: _bounds(placed.get_subgraph(f"cluster{i}")) for i, g in enumerate(groups)}
-    return Layout(boxes, [edge["pos"] for edge in edges], notes, frames, _bounds(placed))
+    frames = {group: _bounds(cluster) for group, cluster in clusters.items()}
+    return Layout(boxes, [edge["pos"] for edge in edges], notes, frames, _bounds(graph))
 
 
 def _past_middle(spline: str) -> Array:

@@ -4,6 +4,8 @@ import html
 import textwrap
 from typing import NamedTuple
 
+import pygraphviz
+
 from dftgraph.draw.geometry import Rectangle
 from dftgraph.draw.notes import Sign
 from dftgraph.draw.sketch import Arrow, Box, Loss
@@ -58,6 +60,13 @@ LINES: dict[Sign, Line] = {
     "reads": Line("is read by", FAINT, "vee"),
     "silent": Line("gain 0", FAINT, "onormal", "dotted"),
 }
+
+
+def new_graph(**attributes: str) -> pygraphviz.AGraph:
+    """An empty graph in the diagrams' font, in which two nodes may have several arrows."""
+    graph = pygraphviz.AGraph(name="model", strict=False, directed=True, **attributes)
+    graph.node_attr["fontname"] = graph.edge_attr["fontname"] = FONT
+    return graph
 
 
 def text(words: str, size: float, colour: str = INK, bold: bool = False) -> str:

@@ -4,16 +4,18 @@ from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import numpy as np
+import pygraphviz
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from dftgraph import InputError, Model, ModelError, lettering, load
+from dftgraph import InputError, Model, ModelError, load
 from dftgraph.draw import diagram
 from dftgraph.draw.layout import lay_out
 from dftgraph.draw.sketch import sketch
 from dftgraph.draw.style import FORMS, GREY, LINES
+from dftgraph.figures import fonts
 from dftgraph.nodes import NODE_TYPES, Node, Port, register
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -139,6 +141,14 @@ def test_copies_are_stacked_only_where_they_would_be_drawn_alike():
     assert not stacked(diagram(model.connect("p.u", "q.u").connect("q.u", "p.u")))
 
 
+def test_the_box_of_a_stack_is_drawn_over_the_outline_behind_it():
+    nodes = dict.fromkeys(["hub", "p.u", "q.u"], LINE)
+    picture = diagram(model_of(nodes, ("hub", "p.u", {}), ("hub", "q.u", {})))
+    drawn = ElementTree.fromstring(picture.svg()).iter()
+    behind, box = (g for g in drawn if picture.elements.get(g.get("id")) == ["p.u", "q.u"])
+    assert behind.find(f".//{SVG}text") is None and box.find(f".//{SVG}text") is not None
+
+
 def test_focus_keeps_a_node_and_its_neighbours():
     model = model_of(
         dict.fromkeys("abcd", LINE), *((a, b, {}) for a, b in ("ab", "bc", "cd", "ac"))
@@ -163,9 +173,11 @@ def test_a_removal_greys_out_its_dependants_and_moves_nothing(wolves):
     assert strokes(*parts(picture, "color.contrast_trace")) == {GREY}
 
     def places(each):
-        return re.findall(r'id=(?:box|arrow)\d+ .*pos="(.*?)"', each.dot)
+        graph = pygraphviz.AGraph(string=each.dot)
+        shown = [part.attr for part in (*graph.nodes(), *graph.edges())]
+        return {part["id"]: part["pos"] for part in shown if part["id"] in each.elements}
 
-    assert places(picture) == places(diagram(wolves)) != []
+    assert places(picture) == places(diagram(wolves)) != {}
 
 
 def test_a_removal_from_one_copy_or_one_direction_is_not_shown_as_whole(wolves):
@@ -326,7 +338,7 @@ def test_a_diagram_that_cannot_fit_offers_folded_forms_that_do():
 
 
 def test_a_character_that_no_font_has_is_printed_as_its_number(monkeypatch):
-    monkeypatch.setattr(lettering, "_family_with", lambda char: None if char == "\u8272" else "")
+    monkeypatch.setattr(fonts, "_family_with", lambda char: None if char == "\u8272" else "")
     picture, spelled = (diagram(model_of({name: LINE})) for name in ("\u8272", "[8272]"))
     assert "\u8272" in words(picture)  # a browser has fonts of its own
     assert picture.content("png") == spelled.content("png")
