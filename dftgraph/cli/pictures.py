@@ -96,14 +96,14 @@ def plot(
     plugin: Plugins = None,
 ) -> None:
     """Plot a recording, or make a movie of it."""
-    from dftgraph.plot import encoding, movies, stills
+    from dftgraph.plot import ffmpeg, figures, movies
 
     output = output or Path(f"{recording.stem}.png")
     require_new(output, recording)
-    if file_format(output, FORMATS + encoding.FORMATS) in FORMATS:
+    if file_format(output, FORMATS + ffmpeg.FORMATS) in FORMATS:
         if seconds is not None:
             raise InputError("--seconds is for a movie: end the output's name in .gif or .mp4")
-        page = stills.figure(
+        page = figures.figure(
             recording, node, start_ms=start, end_ms=end, at_ms=at or (), width_mm=width
         )
         numbers = page.save(output)

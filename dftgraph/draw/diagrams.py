@@ -1,6 +1,7 @@
-"""From a model to a picture: sketch it, fold it, place it, render it."""
+"""A model's diagram: its schematic is folded, laid out and rendered."""
 
 import io
+import logging
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -12,12 +13,13 @@ from xml.etree import ElementTree
 import pygraphviz
 from PIL import Image
 
-from dftgraph.draw import folding
-from dftgraph.draw.canvas import Canvas
-from dftgraph.draw.greying import greyed
+from dftgraph.arguments import takes_numpy
+from dftgraph.draw import folds
+from dftgraph.draw.dot_graph import DotGraph
 from dftgraph.draw.layout import lay_out
-from dftgraph.draw.sketch import Sketch, neighbourhood, sketch
-from dftgraph.errors import InputError, unknown
+from dftgraph.draw.lesions import with_lesion
+from dftgraph.draw.schematic import Schematic, neighbourhood, schematic_of
+from dftgraph.errors import InputError, Notice, unknown
 from dftgraph.figures.figure_size import (
     DPI,
     MM_PER_INCH,
@@ -32,6 +34,8 @@ from dftgraph.model import Model
 FORMATS = ("svg", "png", "pdf", "dot")
 MAX_BOXES, MAX_ARROWS = 700, 1500
 PNG_DPI, MAX_PNG_SIDE = 144, 6000
+
+log = logging.getLogger("dftgraph")
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +52,7 @@ class Diagram:
     dot: str
     elements: dict[str, list[str]]
     backward: dict[str, list[str]]
-    _sketch: Sketch = field(compare=False)
+    _schematic: Schematic = field(compare=False)
     _caption: str = field(compare=False)
     _folded: dict[str, Callable[[], "Diagram"]] = field(compare=False)  # by how to ask for each
 
@@ -62,16 +66,21 @@ class Diagram:
         return text[text.index("<svg") :]
 
     def save(self, path: str | Path, width_mm: float | None = None) -> None:
-        """Write the diagram to a file.
+        """Write the diagram to a file, and log the `notices` that apply to it.
 
         Args:
             path: The file, whose ending chooses the format: `.svg`, `.png`, `.pdf` or `.dot`.
             width_mm: The printed width in mm, as for `content`.
         """
-        content = self.content(file_format(path, FORMATS), width_mm)
+        format = file_format(path, FORMATS)
+        content = self.content(format, width_mm)
         with replacing(path) as draft:
             draft.write_bytes(content)
+        if format in ("png", "pdf") or width_mm is not None:  # the others hold text as it is
+            for notice in self.notices:
+                log.warning(notice)
 
+    @takes_numpy
     def content(self, format: str, width_mm: float | None = None) -> bytes:
         """Draw the diagram without writing a file.
 
@@ -92,6 +101,13 @@ class Diagram:
         if format == "pdf":
             return _render(self._printed, format)
         return self.dot.encode() if format == "dot" else _render(self.dot, format)
+
+    @property
+    def notices(self) -> list[Notice]:
+        """Warnings about it as a PNG, as a PDF or at a printed width, such as of a missing font."""
+        from dftgraph.figures.fonts import MISSING_FONT  # matplotlib is slow to load
+
+        return [] if self._printed == self.dot else [MISSING_FONT]
 
     @property
     def least_width_mm(self) -> int:
@@ -123,7 +139,8 @@ class Diagram:
         least = self.least_width_mm
         for how, folded in self._folded.items():
             if least > width_mm and (needed := folded().least_width_mm) < least:
-                sentences.append(f"{how} needs {(least := needed)} mm.")
+                sentences.append(f"{how} needs {needed} mm.")
+                least = needed
         return " ".join([*sentences, "You can also draw a part with --focus NAME."])
 
     @cached_property
@@ -131,10 +148,10 @@ class Diagram:
         """The source for a file whose letters are set here, and not by the reader's browser."""
         from dftgraph.figures.fonts import printable  # matplotlib is slow to load
 
-        drawn, caption = self._sketch.reworded(printable), printable(self._caption)
-        if (drawn, caption) == (self._sketch, self._caption):
+        drawn, caption = self._schematic.reworded(printable), printable(self._caption)
+        if (drawn, caption) == (self._schematic, self._caption):
             return self.dot
-        return Canvas(drawn, lay_out(drawn), caption).graph.to_string()
+        return DotGraph(drawn, lay_out(drawn), caption).graph.to_string()
 
     @cached_property
     def _inches(self) -> list[float]:
@@ -154,6 +171,7 @@ def _render(dot: str, format: str, **attributes: float | str) -> bytes:
     return picture
 
 
+@takes_numpy
 def diagram(
     model: Model,
     *,
@@ -181,19 +199,19 @@ def diagram(
     if groups and not any(node.group for node in model.nodes.values()):
         raise InputError("no node of this model has a `group`, so --groups has nothing to fold")
     lesion = _patterns(remove)
-    drawn = sketch(model, detail)
+    drawn = schematic_of(model, detail)
     named = model.select(*lesion)
     if focus:
         drawn = neighbourhood(drawn, set(model.select(*_patterns(focus))))
     if not (detail or focus):
-        drawn = folding.stack_siblings(
-            folding.join_transforms(folding.fold_satellites(drawn, model))
+        drawn = folds.stack_siblings(
+            folds.join_transforms(folds.fold_traces_and_boosts(drawn, model))
         )
-    if not (detail and named):  # in detail, a lesion shows which of the copies it strikes
-        drawn = folding.stack_copies(drawn)
+    if not (detail and named):  # in detail, a lesion shows which of the copies it removes
+        drawn = folds.stack_copies(drawn)
     if groups:
-        drawn = folding.fold_groups(drawn)
-    drawn = folding.merge_arrows(drawn, reciprocal=not detail)
+        drawn = folds.fold_groups(drawn)
+    drawn = folds.merge_arrows(drawn, reciprocal=not detail)
     if len(drawn.boxes) > MAX_BOXES or len(drawn.arrows) > MAX_ARROWS:
         raise InputError(
             f"the diagram would have {len(drawn.boxes):,} boxes and {len(drawn.arrows):,} arrows, "
@@ -201,9 +219,9 @@ def diagram(
         )
     weakened = set(model.select(*_patterns(weaken)))
     layout, removed = lay_out(drawn), {*named, *model.dependants(*lesion)}
-    drawn = greyed(drawn, removed, weakened)
+    drawn = with_lesion(drawn, removed, weakened)
     caption = f"Removed: {', '.join(lesion)}" if named else ""
-    canvas = Canvas(drawn, layout, caption)
+    written = DotGraph(drawn, layout, caption)
     again = partial(diagram, model, focus=focus, remove=remove, weaken=weaken)
     folded: dict[str, Callable[[], Diagram]] = {}
     if detail:
@@ -211,7 +229,7 @@ def diagram(
     if not groups and any(box.group for box in drawn.boxes.values()):
         folded["Folded to one box for each group, with --groups, it"] = partial(again, groups=True)
     return Diagram(
-        canvas.graph.to_string(), canvas.elements, canvas.backward, drawn, caption, folded
+        written.graph.to_string(), written.elements, written.backward, drawn, caption, folded
     )
 
 

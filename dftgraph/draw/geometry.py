@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-class Rectangle(NamedTuple):
+class Area(NamedTuple):
     x: float  # of the centre
     y: float
     width: float
     height: float
 
     @classmethod
-    def between(cls, left: float, bottom: float, right: float, top: float) -> "Rectangle":
+    def between(cls, left: float, bottom: float, right: float, top: float) -> "Area":
         return cls((left + right) / 2, (bottom + top) / 2, right - left, top - bottom)
 
     @classmethod
-    def around(cls, parts: Iterable["Rectangle"]) -> "Rectangle":
+    def around(cls, parts: Iterable["Area"]) -> "Area":
         left, bottom, right, top = zip(*(part.sides for part in parts), strict=True)
         return cls.between(min(left), min(bottom), max(right), max(top))
 
@@ -24,13 +24,13 @@ class Rectangle(NamedTuple):
         x, y, width, height = self
         return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
-    def grown(self, margin: float) -> "Rectangle":
+    def grown(self, margin: float) -> "Area":
         return self._replace(width=self.width + 2 * margin, height=self.height + 2 * margin)
 
 
-class Layout(NamedTuple):
-    boxes: dict[str, Rectangle]
+class Placement(NamedTuple):
+    boxes: dict[str, Area]
     routes: list[str]  # of each arrow, as Graphviz's `pos`
-    notes: dict[int, Rectangle]  # by the index of the arrow
-    frames: dict[str, Rectangle]  # by group
-    bounds: Rectangle
+    notes: dict[int, Area]  # by the index of the arrow
+    frames: dict[str, Area]  # by group
+    bounds: Area

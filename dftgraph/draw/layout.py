@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 import pygraphviz
 
-from dftgraph.draw.geometry import Layout, Rectangle
-from dftgraph.draw.placing import place
-from dftgraph.draw.routing import PITCH, route
-from dftgraph.draw.sketch import Sketch
+from dftgraph.draw.geometry import Area, Placement
+from dftgraph.draw.grid import place
+from dftgraph.draw.routes import PITCH, route
+from dftgraph.draw.schematic import Schematic
 from dftgraph.draw.style import (
     TEXT_SIZE,
     Attributes,
@@ -29,22 +29,22 @@ FRAME_MARGIN, FRAME_HEADING = 13, 14
 
 
 @lru_cache(maxsize=16)  # every lesion of a model shares its layout
-def lay_out(sketch: Sketch) -> Layout:
-    """On a grid if the sketch is small and its groups fit on one, else in Graphviz's layers."""
-    if 0 < len(sketch.boxes) <= MAX_GRID_BOXES and len(sketch.arrows) <= MAX_GRID_ARROWS:
-        keys = list(sketch.boxes)
-        groups = [box.group or (key,) for key, box in sketch.boxes.items()]
-        links = [(keys.index(arrow.source), keys.index(arrow.target)) for arrow in sketch.arrows]
+def lay_out(schematic: Schematic) -> Placement:
+    """On a grid if the schematic is small and its groups fit on one, else in Graphviz's layers."""
+    if 0 < len(schematic.boxes) <= MAX_GRID_BOXES and len(schematic.arrows) <= MAX_GRID_ARROWS:
+        keys = list(schematic.boxes)
+        groups = [box.group or (key,) for key, box in schematic.boxes.items()]
+        links = [(keys.index(arrow.source), keys.index(arrow.target)) for arrow in schematic.arrows]
         cells = place(list(map(groups.index, groups)), links)
         if cells is not None:
-            return route(sketch, _on_grid(sketch, cells))
-    return _in_layers(sketch)
+            return route(schematic, _on_grid(schematic, cells))
+    return _in_layers(schematic)
 
 
-def _on_grid(sketch: Sketch, cells: Array) -> Layout:
-    keys, measured = list(sketch.boxes), _in_layers(Sketch(sketch.boxes, [])).boxes
-    groups = [box.group for box in sketch.boxes.values()]
-    longest_note = max((len(arrow.note) for arrow in sketch.arrows), default=0)
+def _on_grid(schematic: Schematic, cells: Array) -> Placement:
+    keys, measured = list(schematic.boxes), _in_layers(Schematic(schematic.boxes, [])).boxes
+    groups = [box.group for box in schematic.boxes.values()]
+    longest_note = max((len(arrow.note) for arrow in schematic.arrows), default=0)
     gaps = np.add(GAPS, np.multiply(GAP_PER_LETTER, min(longest_note, MAX_GAP_LETTERS)))
     sizes = np.array([measured[key][2:] for key in keys])
     needs = np.maximum(sizes, [(text_place(g, 0, 0, TEXT_SIZE).width, 0) for g in groups])
@@ -55,43 +55,43 @@ def _on_grid(sketch: Sketch, cells: Array) -> Layout:
         middles = np.cumsum(widths + gap) - widths / 2
         centres[:, axis] = direction * PITCH * np.round(middles / PITCH)[lane]
         extents[:, axis] = widths[lane]
-    boxes = {key: Rectangle(*centres[i], *sizes[i]) for i, key in enumerate(keys)}
+    boxes = {key: Area(*centres[i], *sizes[i]) for i, key in enumerate(keys)}
     frames = {}
-    for group in _groups(sketch):
-        members = (Rectangle(*centres[i], *extents[i]) for i, g in enumerate(groups) if g == group)
-        left, bottom, right, top = Rectangle.around(members).grown(FRAME_MARGIN).sides
-        frames[group] = Rectangle.between(left, bottom, right, top + FRAME_HEADING)
-    return Layout(boxes, [], {}, frames, Rectangle.around([*boxes.values(), *frames.values()]))
+    for group in _groups(schematic):
+        members = (Area(*centres[i], *extents[i]) for i, g in enumerate(groups) if g == group)
+        left, bottom, right, top = Area.around(members).grown(FRAME_MARGIN).sides
+        frames[group] = Area.between(left, bottom, right, top + FRAME_HEADING)
+    return Placement(boxes, [], {}, frames, Area.around([*boxes.values(), *frames.values()]))
 
 
-def _in_layers(sketch: Sketch) -> Layout:
-    ids = {key: f"n{index}" for index, key in enumerate(sketch.boxes)}
+def _in_layers(schematic: Schematic) -> Placement:
+    ids = {key: f"n{index}" for index, key in enumerate(schematic.boxes)}
     graph = new_graph(rankdir="LR", nodesep="0.4", ranksep="1.4")
-    if len(sketch.arrows) > MANY_ARROWS:
+    if len(schematic.arrows) > MANY_ARROWS:
         graph.graph_attr.update(splines="line", nslimit="0.2", nslimit1="1", mclimit="0.05")
-    for key, box in sketch.boxes.items():
+    for key, box in schematic.boxes.items():
         graph.add_node(ids[key], **box_attributes(box))
     clusters = {}
-    for index, group in enumerate(_groups(sketch)):
+    for index, group in enumerate(_groups(schematic)):
         room_for_heading = {"label": "m" * len(group), "fontsize": "9", "margin": "14"}
         clusters[group] = graph.add_subgraph(name=f"cluster{index}", **room_for_heading)
-    for key, box in sketch.boxes.items():
+    for key, box in schematic.boxes.items():
         if box.group:
             clusters[box.group].add_node(ids[key])
-    for index, arrow in enumerate(sketch.arrows):
+    for index, arrow in enumerate(schematic.arrows):
         graph.add_edge(ids[arrow.source], ids[arrow.target], id=index, **arrow_attributes(arrow))
     graph.layout("dot")
 
-    boxes = {key: _rectangle(graph.get_node(ids[key]).attr) for key in sketch.boxes}
+    boxes = {key: _area(graph.get_node(ids[key]).attr) for key in schematic.boxes}
     edges = sorted((edge.attr for edge in graph.edges()), key=lambda edge: int(edge["id"]))
     # Notes are placed here, since Graphviz can abort on the labels of edges within a cluster.
     notes = {
         index: note_place(arrow.note, *_past_middle(edges[index]["pos"]))
-        for index, arrow in enumerate(sketch.arrows)
+        for index, arrow in enumerate(schematic.arrows)
         if arrow.note
     }
     frames = {group: _bounds(cluster) for group, cluster in clusters.items()}
-    return Layout(boxes, [edge["pos"] for edge in edges], notes, frames, _bounds(graph))
+    return Placement(boxes, [edge["pos"] for edge in edges], notes, frames, _bounds(graph))
 
 
 def _past_middle(spline: str) -> Array:
@@ -102,17 +102,17 @@ def _past_middle(spline: str) -> Array:
     return np.dot(weights, points[first : first + 4])
 
 
-def _groups(sketch: Sketch) -> list[str]:
-    return list(dict.fromkeys(box.group for box in sketch.boxes.values() if box.group))
+def _groups(schematic: Schematic) -> list[str]:
+    return list(dict.fromkeys(box.group for box in schematic.boxes.values() if box.group))
 
 
-def _rectangle(node: Attributes) -> Rectangle:
+def _area(node: Attributes) -> Area:
     x, y = _numbers(node["pos"])
-    return Rectangle(x, y, 72 * float(node["width"]), 72 * float(node["height"]))
+    return Area(x, y, 72 * float(node["width"]), 72 * float(node["height"]))
 
 
-def _bounds(graph: pygraphviz.AGraph) -> Rectangle:
-    return Rectangle.between(*_numbers(graph.graph_attr["bb"]))
+def _bounds(graph: pygraphviz.AGraph) -> Area:
+    return Area.between(*_numbers(graph.graph_attr["bb"]))
 
 
 def _numbers(text: str) -> list[float]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pygraphviz
 
-from dftgraph.draw.geometry import Rectangle
-from dftgraph.draw.notes import Sign
-from dftgraph.draw.sketch import Arrow, Box, Loss
+from dftgraph.draw.geometry import Area
+from dftgraph.draw.schematic import Arrow, Box, Loss
+from dftgraph.draw.signs import Sign
 
 Attributes = dict[str, str]
 
@@ -45,7 +45,7 @@ FORMS = {
 }
 
 
-class Line(NamedTuple):
+class ArrowStyle(NamedTuple):
     meaning: str
     colour: str
     head: str
@@ -53,12 +53,12 @@ class Line(NamedTuple):
 
 
 # The heads tell the signs apart in grey, and this green and this red differ to the colour-blind.
-LINES: dict[Sign, Line] = {
-    "excites": Line("excitatory", "#00705c", "normal"),
-    "inhibits": Line("inhibitory", "#e0500f", "dot"),
-    "mixed": Line("both signs", "#8a4fb0", "diamond"),
-    "reads": Line("is read by", FAINT, "vee"),
-    "silent": Line("gain 0", FAINT, "onormal", "dotted"),
+LINES: dict[Sign, ArrowStyle] = {
+    "excites": ArrowStyle("excitatory", "#00705c", "normal"),
+    "inhibits": ArrowStyle("inhibitory", "#e0500f", "dot"),
+    "mixed": ArrowStyle("both signs", "#8a4fb0", "diamond"),
+    "reads": ArrowStyle("is read by", FAINT, "vee"),
+    "silent": ArrowStyle("gain 0", FAINT, "onormal", "dotted"),
 }
 
 
@@ -77,13 +77,13 @@ def text(words: str, size: float, colour: str = INK, bold: bool = False) -> str:
     return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{inner}</FONT>'
 
 
-def text_place(words: str, left: float, y: float, size: float) -> Rectangle:
+def text_place(words: str, left: float, y: float, size: float) -> Area:
     """About the room that a line of text takes."""
     width = 0.54 * size * len(words) + 4
-    return Rectangle(left + width / 2, y, width, size)
+    return Area(left + width / 2, y, width, size)
 
 
-def heading_place(group: str, frame: Rectangle) -> Rectangle:
+def heading_place(group: str, frame: Area) -> Area:
     left, _, _, top = frame.sides
     return text_place(group, left + 9, top - 12, TEXT_SIZE)
 
@@ -106,7 +106,7 @@ def box_attributes(box: Box) -> Attributes:
     wrapper = textwrap.TextWrapper(length, break_long_words=False, break_on_hyphens=False)
     title = [line for part in spaced.splitlines() for line in wrapper.wrap(part)]
     marks = [
-        text(mark, 15, GREY if mark in box.struck else INK, bold=True)
+        text(mark, 15, GREY if mark in box.removed_marks else INK, bold=True)
         for mark in dict.fromkeys(mark for _, mark in box.marks)
     ]
     rows = [text(", ", 15, ink, bold=True).join(marks)] if marks else []
@@ -151,5 +151,5 @@ def note_attributes(arrow: Arrow) -> Attributes:
     return look | {"color": colour, "label": label}
 
 
-def note_place(note: str, x: float, y: float) -> Rectangle:
-    return Rectangle(x, y, text_place(note, 0, 0, NOTE_SIZE).width + 3, NOTE_SIZE + 4)
+def note_place(note: str, x: float, y: float) -> Area:
+    return Area(x, y, text_place(note, 0, 0, NOTE_SIZE).width + 3, NOTE_SIZE + 4)

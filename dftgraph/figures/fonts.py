@@ -15,9 +15,14 @@ from dftgraph.errors import Notice
 from dftgraph.figures.figure_size import MM_PER_INCH, POINTS_PER_INCH
 
 USUAL = "DejaVu Sans"  # it comes with matplotlib, so all computers print alike
+MISSING_FONT = Notice(
+    "missing font",
+    "No font on this computer has all the characters of your names, so figures show their "
+    "Unicode numbers, such as [8272]. Install a font for the script, such as Noto Sans.",
+)
 
 
-def letter(drawing: Artist) -> None:
+def set_fonts(drawing: Artist) -> None:
     """Give each text of a figure, or of one pair of axes, the fonts that it needs."""
     for axis in drawing.findobj(Axis):
         # Tick labels are written anew at each drawing, so they have to be changed at their source.
@@ -51,16 +56,13 @@ def printable(words: str) -> str:
     return "".join(c if _family_with(c) is not None else f"[{ord(c):04X}]" for c in words)
 
 
-def notices_for(words: str) -> list[Notice]:
-    """A warning if these words, as `printable` gives them, lack a font."""
-    numbers = re.findall(r"\[([0-9A-F]{4,5})\]", words)
-    if all(_family_with(chr(int(number, 16))) is not None for number in numbers):
-        return []
-    text = (
-        "No font on this computer has all the characters of your names, so figures show their "
-        "Unicode numbers, such as [8272]. Install a font for the script, such as Noto Sans."
-    )
-    return [Notice("missing font", text)]
+def notices_for(drawing: Artist) -> list[Notice]:
+    """A warning if `set_fonts` has had to write a character of this drawing as its number."""
+    words = " ".join(text.get_text() for text in drawing.findobj(Text))
+    numbers = re.findall(r"\[((?:10|[1-9A-F])?[0-9A-F]{4})\]", words)
+    if any(_family_with(chr(int(number, 16))) is None for number in numbers):
+        return [MISSING_FONT]
+    return []
 
 
 @cache

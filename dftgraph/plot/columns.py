@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from dftgraph.figures.figure_size import SMALLEST_TEXT
 from dftgraph.figures.fonts import width_of, wrapped
 from dftgraph.plot import panels
-from dftgraph.plot.reading import Track
+from dftgraph.plot.recorded_nodes import RecordedNode
 from dftgraph.plot.snapshots import CURVES, Snapshots
 from dftgraph.plot.style import STYLE
 
@@ -23,10 +23,10 @@ LEAST_SNAPSHOT = 28  # in width
 SAMPLE = 11  # the piece of line in an entry of a legend, with the gaps round it
 
 
-class Block(NamedTuple):
+class PanelSpace(NamedTuple):
     """The room that one panel takes."""
 
-    tracks: list[Track]  # none for the events
+    nodes: list[RecordedNode]  # none for the events
     rows: list[float]  # the height of each row of plots
     heading: str = ""
     as_snapshots: bool = False
@@ -41,7 +41,11 @@ class Column:
     """
 
     def __init__(
-        self, contents: list[list[Track]], width: float, snapshots: Snapshots, snapshot_dims: int
+        self,
+        contents: list[list[RecordedNode]],
+        width: float,
+        snapshots: Snapshots,
+        snapshot_dims: int,
     ) -> None:
         self.room, self.snapshots, self.snapshot_dims = width - SIDES, snapshots, snapshot_dims
         count = len(snapshots.samples)
@@ -56,7 +60,7 @@ class Column:
 
     def fill(self, part: SubFigure, spare: float) -> None:
         """Draw the panels, and leave a height of `spare` empty below them."""
-        heights = self.heights + [spare] * (spare > 0)
+        heights = [*self.heights, spare] if spare > 0 else self.heights
         grid = part.add_gridspec(len(heights), self.across, height_ratios=heights, hspace=0)
         top = 0
         for block in self.blocks:
@@ -64,10 +68,11 @@ class Column:
             if block.as_snapshots:
                 cells = (divmod(k, self.across) for k in range(len(self.snapshots.samples)))
                 row = [part.add_subplot(grid[top + down, along]) for down, along in cells]
-                lines = self.snapshots.draw(row, block.tracks[0], self.across)
+                lines = self.snapshots.draw(row, block.nodes[0], self.across)
                 row[0].set_title(f"{block.heading}\n{row[0].get_title('left')}")
-            elif block.tracks:
-                lines = panels.over_time(axes := part.add_subplot(grid[top, :]), block.tracks)
+            elif block.nodes:
+                axes = part.add_subplot(grid[top, :])
+                lines = panels.over_time(axes, block.nodes)
                 axes.set_title(block.heading)
             else:
                 panels.event_bars(part.add_subplot(grid[top, :]), self.snapshots.recording)
@@ -75,37 +80,36 @@ class Column:
             if block.legend_height:
                 key = part.add_subplot(grid[top, :])
                 key.set_axis_off()
-                names, columns = (
-                    [self._entry(str(e.get_label())) for e in lines],
-                    block.legend_columns,
+                names = [self._entry(str(line.get_label())) for line in lines]
+                key.legend(
+                    lines, names, loc="center", ncols=block.legend_columns, columnspacing=1.2
                 )
-                key.legend(lines, names, loc="center", ncols=columns, columnspacing=1.2)
                 top += 1
 
-    def _block(self, tracks: list[Track]) -> Block:
-        if not tracks:
+    def _block(self, nodes: list[RecordedNode]) -> PanelSpace:
+        if not nodes:
             names = panels.stimuli(self.snapshots.recording)
-            return Block(
-                tracks, [len(names) * LINE * (0.4 + _most_lines(map(panels.short, names)))]
+            return PanelSpace(
+                nodes, [len(names) * LINE * (0.4 + _most_lines(map(panels.short, names)))]
             )
-        first = tracks[0]
+        first = nodes[0]
         as_snapshots = len(first.dims) >= self.snapshot_dims
         heading = wrapped(
-            panels.heading(tracks, not as_snapshots), self.room, STYLE["axes.titlesize"]
+            panels.heading(nodes, not as_snapshots), self.room, STYLE["axes.titlesize"]
         )
         if as_snapshots:
             rows = [min(max(0.6 * self.room / self.across, HEIGHT), 2 * HEIGHT)] * self.down
             names = CURVES if first.is_activation and not first.dims[1:] else []
         else:
             rows = [HEIGHT]
-            names = [panels.title(track) + panels.NO_VALUE for track in tracks if tracks[1:]]
+            names = [panels.title(t) + panels.NO_VALUE for t in nodes] if len(nodes) > 1 else []
         entries = list(map(self._entry, names))
         widths = sorted(
             (width_of(entry, SMALLEST_TEXT) + SAMPLE for entry in entries), reverse=True
         )
         columns = max(1, sum(total <= self.room + SAMPLE for total in accumulate(widths)))
         height = LINE * math.ceil(len(entries) / columns) * _most_lines(entries)
-        return Block(tracks, rows, heading, as_snapshots, height, columns)
+        return PanelSpace(nodes, rows, heading, as_snapshots, height, columns)
 
     def _entry(self, name: str) -> str:
         return wrapped(name, self.room, SMALLEST_TEXT)

@@ -70,7 +70,8 @@ class Instant:
         elif self.follows_model and task.derived and task.reads:
             values = self._values(task.reads)
             inputs = {port: values[read] for port, read in task.ports.items()}
-            inputs |= {"input": self.input(name)} if task.node.sums_inputs else {}
+            if task.node.sums_inputs:
+                inputs["input"] = self.input(name)
             context = task.own_context()
             context.clock = self.clock
             return np.asarray(task.node.step(inputs, task.start(), context))

@@ -1,5 +1,6 @@
 """A movie of a recording: each node as it was at one moment after another."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,14 +13,16 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError
 from dftgraph.figures.figure_size import file_format
-from dftgraph.figures.fonts import letter
+from dftgraph.figures.fonts import notices_for, set_fonts
 from dftgraph.nodes import Array
 from dftgraph.plot import panels
-from dftgraph.plot.encoding import FORMATS, encode
-from dftgraph.plot.reading import Recording, Source, Track, opened
+from dftgraph.plot.ffmpeg import FORMATS, encode
+from dftgraph.plot.recorded_nodes import Excerpt, RecordedNode, open_excerpt
 from dftgraph.plot.style import styled
+from dftgraph.simulation.recording import Source
 
 FRAMES_PER_SECOND = 12.5  # a GIF times its frames in whole hundredths of a second
 SECONDS, MAX_SECONDS = 12, 600
@@ -29,7 +32,10 @@ ON_SCREEN: dict[Any, Any] = {"font.size": 9, "axes.titlesize": 10, "lines.linewi
 
 Update = Callable[[int], list[Artist]]  # brings a panel to a sample, and returns what moved
 
+log = logging.getLogger("dftgraph")
 
+
+@takes_numpy
 def movie(
     source: Source,
     path: str | Path,
@@ -38,7 +44,7 @@ def movie(
     start_ms: float | None = None,
     end_ms: float | None = None,
     seconds: float = SECONDS,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """Write a movie of a recording.
 
@@ -55,28 +61,31 @@ def movie(
     if not 1 <= seconds <= MAX_SECONDS:
         raise InputError(f"a movie lasts from 1 to {MAX_SECONDS} seconds, not {seconds:g}")
     with (
-        opened(source, nodes, start_ms, end_ms) as recording,
+        open_excerpt(source, nodes, start_ms, end_ms) as recording,
         styled(),
         matplotlib.rc_context(ON_SCREEN),
     ):
         count = round(seconds * FRAMES_PER_SECOND)
         samples = np.linspace(0, len(recording.times) - 1, count).round().astype(int).tolist()
-        stage = Stage(recording, samples)
-        encode(stage.frame, samples, FRAMES_PER_SECOND, Path(path), progress)
+        renderer = FrameRenderer(recording, samples)
+        for notice in notices_for(renderer.canvas.figure):
+            log.warning(notice)
+        encode(renderer.frame, samples, FRAMES_PER_SECOND, Path(path), progress)
 
 
-class Stage:
+class FrameRenderer:
     """Draws the axes once, and for each frame only what moves."""
 
-    def __init__(self, recording: Recording, samples: Sequence[int]) -> None:
+    def __init__(self, recording: Excerpt, samples: Sequence[int]) -> None:
         self.recording, self.samples = recording, sorted(set(samples))
         contents = panels.panels(recording)
-        fields = [tracks[0] for tracks in contents if tracks[0].dims]
-        strips: list[list[Track]] = [[]] * bool(recording.events)
-        strips += [tracks for tracks in contents if not tracks[0].dims]
+        fields = [nodes[0] for nodes in contents if nodes[0].dims]
+        strips = [nodes for nodes in contents if not nodes[0].dims]
+        if recording.events:
+            strips.insert(0, [])  # the strip of events has no nodes
         rows = math.ceil(len(fields) / max(4, math.ceil(math.sqrt(1.5 * len(fields)))))
         columns = math.ceil(len(fields) / max(rows, 1))
-        heights = [HEIGHT * rows] * bool(rows) + [STRIP_HEIGHT * len(strips)] * bool(strips)
+        heights = [height for height in (HEIGHT * rows, STRIP_HEIGHT * len(strips)) if height]
         size = WIDTH * max(columns, 2.5), sum(heights) + 0.4
         page = Figure(size, DPI, layout="constrained")
         self.canvas = FigureCanvasAgg(page)
@@ -85,17 +94,17 @@ class Stage:
         parts = page.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
 
         self.updates: list[Update] = []
-        for index, track in enumerate(fields):
+        for index, node in enumerate(fields):
             axes = parts[0].add_subplot(
-                rows, columns, index + 1, title=panels.heading([track], False)
+                rows, columns, index + 1, title=panels.heading([node], False)
             )
-            show = self._curve if len(track.dims) == 1 else self._heat_map
-            self.updates += [show(axes, track), self._event_marks(axes, track)]
-        for index, tracks in enumerate(strips):
+            show = self._curve if len(node.dims) == 1 else self._heat_map
+            self.updates += [show(axes, node), self._event_marks(axes, node)]
+        for index, nodes in enumerate(strips):
             axes = parts[-1].add_subplot(len(strips), 1, index + 1)
-            if tracks:
-                lines = panels.time_courses(axes, tracks)
-                if tracks[1:]:
+            if nodes:
+                lines = panels.time_courses(axes, nodes)
+                if len(nodes) > 1:
                     axes.legend(handles=lines, loc="upper left", bbox_to_anchor=(1, 1.05))
             else:
                 panels.event_bars(axes, recording)
@@ -103,7 +112,7 @@ class Stage:
             self.updates.append(self._cursor(axes))
         for artist in self._moved(self.samples[0]):
             artist.set_animated(True)
-        letter(page)
+        set_fonts(page)
         if recording.events:
             page.draw_without_rendering()
             panels.mark_positions(parts[-1].axes[0], recording)
@@ -120,42 +129,42 @@ class Stage:
         self.clock.set_text(f"{self.recording.times[sample]:,.10g} ms")
         return [self.clock, *(artist for update in self.updates for artist in update(sample))]
 
-    def _range(self, track: Track) -> tuple[float, float]:
+    def _range(self, node: RecordedNode) -> tuple[float, float]:
         """Over the whole movie, so that the scale stands still."""
-        extremes = [(frame.min(), frame.max()) for frame in map(track.frame, self.samples)]
+        extremes = [(frame.min(), frame.max()) for frame in map(node.frame, self.samples)]
         return panels.value_range(np.array(extremes))
 
-    def _curve(self, axes: Axes, track: Track) -> Update:
-        (dim,), first = track.dims, track.frame(0)
-        sites = track.places(dim)
+    def _curve(self, axes: Axes, node: RecordedNode) -> Update:
+        (dim,), first = node.dims, node.frame(0)
+        sites = node.places(dim)
         (line,) = axes.plot(sites, first, color="#35618f", marker="." if len(sites) < 30 else "")
-        low, high = self._range(track)
+        low, high = self._range(node)
         margin = (high - low) / 12
-        axes.set(xlim=panels.extent(track, dim), ylim=(low - margin, high + margin))
-        axes.set(xlabel=panels.axis_label(track, dim), ylabel=panels.quantity(track))
-        if track.is_activation:
+        axes.set(xlim=panels.extent(node, dim), ylim=(low - margin, high + margin))
+        axes.set(xlabel=panels.axis_label(node, dim), ylabel=panels.quantity(node))
+        if node.is_activation:
             panels.threshold_line(axes)
 
         def update(sample: int) -> list[Artist]:
-            line.set_ydata(track.frame(sample))
+            line.set_ydata(node.frame(sample))
             return [line]
 
         return update
 
-    def _heat_map(self, axes: Axes, track: Track) -> Update:
-        image = panels.heat_map(axes, track, track.frame(0), track.dims[:2], self._range(track))
+    def _heat_map(self, axes: Axes, node: RecordedNode) -> Update:
+        image = panels.heat_map(axes, node, node.frame(0), node.dims[:2], self._range(node))
         image.set_interpolation_stage("data")  # no colours between the bands: a far smaller GIF
         panels.colour_bar(image, axes)
 
         def update(sample: int) -> list[Artist]:
-            image.set_data(panels.sharp(track.frame(sample)))
+            image.set_data(panels.sharp(node.frame(sample)))
             return [image]
 
         return update
 
-    def _event_marks(self, axes: Axes, track: Track) -> Update:
+    def _event_marks(self, axes: Axes, node: RecordedNode) -> Update:
         """A triangle on the horizontal axis for each event that is on, and has a place along it."""
-        dim = track.dims[:2][-1]
+        dim = node.dims[:2][-1]
         events = [event for event in self.recording.events if dim in event.position]
         (marks,) = axes.plot([], [], "^", color="#74549c", transform=axes.get_xaxis_transform())
 

@@ -17,7 +17,7 @@ from dftgraph.errors import InputError
 from dftgraph.figures.figure_size import SMALLEST_TEXT
 from dftgraph.figures.fonts import wrapped
 from dftgraph.nodes import Array
-from dftgraph.plot.reading import Recording, Track
+from dftgraph.plot.recorded_nodes import Excerpt, RecordedNode
 from dftgraph.plot.sheet import note
 from dftgraph.plot.style import INK, line, points
 
@@ -43,12 +43,12 @@ ACTIVATION = LinearSegmentedColormap.from_list(
 )
 
 
-def panels(recording: Recording) -> list[list[Track]]:
-    """A panel for each track, except that single values of one group and type share one."""
+def panels(recording: Excerpt) -> list[list[RecordedNode]]:
+    """A panel for each node, except that single values of one group and type share one."""
     shared = defaultdict(list)
-    for track in recording.tracks:
-        kind = track.values.attrs["type"]
-        shared[track.name if track.dims else (track.group, kind, track.along)].append(track)
+    for node in recording.nodes:
+        kind = node.values.attrs["type"]
+        shared[node.name if node.dims else (node.group, kind, node.along)].append(node)
     found = [s[i : i + MAX_CURVES] for s in shared.values() for i in range(0, len(s), MAX_CURVES)]
     if len(found) > MAX_PANELS:
         raise InputError(
@@ -58,33 +58,34 @@ def panels(recording: Recording) -> list[list[Track]]:
     return found
 
 
-def title(track: Track) -> str:
-    label = f"{track.label}: " if track.label else ""
-    beyond = f" (max over {', '.join(track.dims[2:])})" if track.dims[2:] else ""
-    return label + track.name + beyond
+def title(node: RecordedNode) -> str:
+    label = f"{node.label}: " if node.label else ""
+    beyond = f" (max over {', '.join(node.dims[2:])})" if node.dims[2:] else ""
+    return label + node.name + beyond
 
 
-def heading(tracks: Sequence[Track], over_time: bool) -> str:
+def heading(nodes: Sequence[RecordedNode], over_time: bool) -> str:
     """The title of a panel. It says so if neighbouring values share a place in the picture."""
-    first = tracks[0]
-    words = (first.group or first.values.attrs["type"]) if tracks[1:] else title(first)
+    first = nodes[0]
+    words = (first.group or first.values.attrs["type"]) if len(nodes) > 1 else title(first)
     pools = [f"{first.pooled(dim)} sites" for dim in first.dims[:2] if first.pooled(dim) > 1]
-    pools += [f"{first.pooled('time')} samples"] * (over_time and first.pooled("time") > 1)
+    if over_time and first.pooled("time") > 1:
+        pools.append(f"{first.pooled('time')} samples")
     kept = "max" if first.dims else "min and max"
     return f"{words} ({kept} of up to {' by '.join(pools)})" if pools else str(words)
 
 
-def axis_label(track: Track, dim: str) -> str:
-    about, places = track.values[dim].attrs, track.values[dim].to_numpy()
+def axis_label(node: RecordedNode, dim: str) -> str:
+    about, places = node.values[dim].attrs, node.values[dim].to_numpy()
     unit = about.get("units", about.get("unit"))  # recordings up to version 0.2 say `unit`
     return _with_unit(dim, unit, places)
 
 
-def quantity(track: Track) -> str:
+def quantity(node: RecordedNode) -> str:
     """What a node's values are, with their unit."""
-    if dim := track.along:
+    if dim := node.along:
         return "peak in " + _with_unit(dim.name, dim.unit, dim.coordinates)
-    kind = "activation" if track.is_activation else track.values.attrs["type"]
+    kind = "activation" if node.is_activation else node.values.attrs["type"]
     return QUANTITIES.get(kind, f"{kind} (a.u.)")
 
 
@@ -99,17 +100,17 @@ def _with_unit(name: str, unit: str | None, places: Array) -> str:
 
 
 def note_values(
-    axes: Axes, track: Track, values: Array, places: Mapping[str, Any], what: str = ""
+    axes: Axes, node: RecordedNode, values: Array, places: Mapping[str, Any], what: str = ""
 ) -> None:
     """Keep numbers for the figure's table. `places` says where they lie: in time, and in dims."""
-    columns = {"time_ms" if d == "time" else axis_label(track, d): at for d, at in places.items()}
-    note(axes, node=track.name, quantity=what or quantity(track), value=values, **columns)
+    columns = {"time_ms" if d == "time" else axis_label(node, d): at for d, at in places.items()}
+    note(axes, node=node.name, quantity=what or quantity(node), value=values, **columns)
 
 
-def extent(track: Track, dim: str) -> tuple[float, float]:
+def extent(node: RecordedNode, dim: str) -> tuple[float, float]:
     """The outer edges of the first and the last sample along a dimension, or along time."""
-    first, last = map(float, track.values[dim][[0, -1]])
-    half = (last - first) / max(track.values.sizes[dim] - 1, 1) / 2 or 0.5
+    first, last = map(float, node.values[dim][[0, -1]])
+    half = (last - first) / max(node.values.sizes[dim] - 1, 1) / 2 or 0.5
     return first - half, last + half
 
 
@@ -121,23 +122,23 @@ def value_range(values: Array) -> tuple[float, float]:
 
 
 def heat_map(
-    axes: Axes, track: Track, values: Array, dims: Sequence[str], limits: tuple[float, float]
+    axes: Axes, node: RecordedNode, values: Array, dims: Sequence[str], limits: tuple[float, float]
 ) -> AxesImage:
     """The first of `dims` runs upward. Activation is blue below 0, and warm above."""
     low, high = limits
-    signed = track.is_activation or low < 0
+    signed = node.is_activation or low < 0
     least = (high - low) / 4  # or a field that stays at rest would have no scale above 0
     norm = TwoSlopeNorm(0, min(low, -least), max(high, least)) if signed else Normalize(low, high)
-    axes.set(xlabel=axis_label(track, dims[1]), ylabel=short(axis_label(track, dims[0])))
+    axes.set(xlabel=axis_label(node, dims[1]), ylabel=short(axis_label(node, dims[0])))
     for axis, dim in zip((axes.yaxis, axes.xaxis), dims, strict=True):
-        axis.set_major_locator(ticks(track, dim))
+        axis.set_major_locator(ticks(node, dim))
     return axes.imshow(
         sharp(values),
-        cmap=ACTIVATION if track.is_activation else "cividis_r" if signed else "Oranges",
+        cmap=ACTIVATION if node.is_activation else "cividis_r" if signed else "Oranges",
         norm=norm,
         origin="lower",
         aspect="auto",
-        extent=(*extent(track, dims[1]), *extent(track, dims[0])),
+        extent=(*extent(node, dims[1]), *extent(node, dims[0])),
     )
 
 
@@ -163,20 +164,22 @@ def threshold_line(axes: Axes) -> Line2D:
     return axes.axhline(0, color=INK, linewidth=0.5, label="threshold", zorder=1)
 
 
-def time_courses(axes: Axes, tracks: Sequence[Track]) -> list[Line2D]:
+def time_courses(axes: Axes, nodes: Sequence[RecordedNode]) -> list[Line2D]:
     """A curve for each node without dimensions. Returns them, labelled for a legend."""
-    first, lines = tracks[0], []
-    for index, track in enumerate(tracks):
-        times, low, high = track.places("time"), track.history(np.fmin), track.history(np.fmax)
+    first, lines = nodes[0], []
+    for index, node in enumerate(nodes):
+        times, low, high = node.places("time"), node.history(np.fmin), node.history(np.fmax)
         look = points(index) if len(times) == 1 else line(index)
-        if track.is_position:
+        if node.is_position:
             # A line from 30 to 70 would run through positions that the peak never had.
             look = points(index) | {"linestyle": "", "markersize": 2.5, "markeredgewidth": 0}
-        if track.pooled("time") > 1:
+        if node.pooled("time") > 1:
             times, high = np.repeat(times, 2), np.column_stack([low, high]).ravel()
-        name = title(track) + NO_VALUE * bool(np.isnan(high).all())
+        name = title(node)
+        if np.isnan(high).all():
+            name += NO_VALUE
         lines += axes.plot(times, high, label=name, clip_on=False, **look)
-        note_values(axes, track, high, {"time": times})
+        note_values(axes, node, high, {"time": times})
     if first.is_activation:
         threshold_line(axes)
     if dim := first.along:
@@ -184,30 +187,28 @@ def time_courses(axes: Axes, tracks: Sequence[Track]) -> list[Line2D]:
     if all(np.isnan(curve.get_ydata()).all() for curve in lines):
         axes.text(0.5, 0.5, "no value at any time", ha="center", transform=axes.transAxes)
     axes.set(xlabel=axis_label(first, "time"), xlim=extent(first, "time"))
-    axes.set(title=heading(tracks, over_time=True), ylabel=short(quantity(first)))
+    axes.set(title=heading(nodes, over_time=True), ylabel=short(quantity(first)))
     return lines
 
 
-def over_time(axes: Axes, tracks: Sequence[Track]) -> list[Line2D]:
+def over_time(axes: Axes, nodes: Sequence[RecordedNode]) -> list[Line2D]:
     """Time courses, or for a node of one dimension an image. Returns the lines for a legend."""
-    if tracks[0].dims:
-        space_time(axes, tracks[0])
+    if nodes[0].dims:
+        space_time(axes, nodes[0])
         return []
-    return time_courses(axes, tracks)
+    return time_courses(axes, nodes)
 
 
-def space_time(axes: Axes, track: Track) -> None:
+def space_time(axes: Axes, node: RecordedNode) -> None:
     """A node of one dimension as an image, with time running to the right."""
-    (dim,), values = track.dims, track.history()
-    image = heat_map(axes, track, values.T, [dim, "time"], value_range(values))
-    colour_bar(image, axes, quantity(track))
-    axes.set_title(heading([track], over_time=True))
-    note_values(
-        axes, track, values, {"time": track.places("time")[:, None], dim: track.places(dim)}
-    )
+    (dim,), values = node.dims, node.history()
+    image = heat_map(axes, node, values.T, [dim, "time"], value_range(values))
+    colour_bar(image, axes, quantity(node))
+    axes.set_title(heading([node], over_time=True))
+    note_values(axes, node, values, {"time": node.places("time")[:, None], dim: node.places(dim)})
 
 
-def event_bars(axes: Axes, recording: Recording) -> None:
+def event_bars(axes: Axes, recording: Excerpt) -> None:
     """A row for each stimulus, with a bar for each time that it is on."""
     rows = stimuli(recording)
     for row, stimulus in enumerate(rows):
@@ -217,16 +218,16 @@ def event_bars(axes: Axes, recording: Recording) -> None:
         places = {f"position in {dim}": place for dim, place in event.position.items()}
         columns = {"time_ms": event.onset_ms, "duration_ms": event.duration_ms, **places}
         note(axes, node=event.stimulus, quantity="event", value=event.amplitude, **columns)
-    span = extent(recording.tracks[0], "time")
+    span = extent(recording.nodes[0], "time")
     axes.set_yticks(range(len(rows)), list(map(short, rows)))
     axes.set(title="events", xlabel="time (ms)", xlim=span, ylim=(len(rows) - 0.5, -0.5))
 
 
-def stimuli(recording: Recording) -> list[str]:
+def stimuli(recording: Excerpt) -> list[str]:
     return list(dict.fromkeys(event.stimulus for event in recording.events))
 
 
-def mark_positions(axes: Axes, recording: Recording) -> None:
+def mark_positions(axes: Axes, recording: Excerpt) -> None:
     """Write the events' positions on their bars, once the axes have their final size.
 
     Positions that would run into each other are left out, and the title then says so.
@@ -237,14 +238,15 @@ def mark_positions(axes: Axes, recording: Recording) -> None:
         places[event.stimulus, event.onset_ms, event.onset_ms + event.duration_ms].append(mark)
     for row, stimulus in enumerate(stimuli(recording)):
         own = [(span, marks) for (name, *span), marks in places.items() if name == stimulus]
-        texts = [
-            axes.text(middle, row, ", ".join(marks), ha="center", va="center_baseline")
-            for span, marks in own[:MAX_MARKS]
-            for middle in [np.clip(span, *axes.get_xlim()).mean()]
-        ]
+        texts = []
+        for span, marks in own[:MAX_MARKS]:
+            middle = np.clip(span, *axes.get_xlim()).mean()
+            texts.append(
+                axes.text(middle, row, ", ".join(marks), ha="center", va="center_baseline")
+            )
         boxes = sorted((text.get_window_extent() for text in texts), key=lambda box: box.x0)
         edges = [axes.bbox.x0, *(x for box in boxes for x in (box.x0 - 1, box.x1)), axes.bbox.x1]
-        if own[MAX_MARKS:] or edges != sorted(edges):
+        if len(own) > MAX_MARKS or edges != sorted(edges):
             axes.set_title("events (not all positions fit)")
             for text in texts:
                 text.remove()
@@ -256,7 +258,7 @@ def leading_digit(value: float) -> float:
     return math.trunc(value / unit) * unit
 
 
-def ticks(track: Track, dim: str) -> MaxNLocator:
+def ticks(node: RecordedNode, dim: str) -> MaxNLocator:
     """Round ticks along a dimension, which are whole numbers if all its sites are."""
-    whole = bool((track.values[dim].to_numpy() % 1 == 0).all())
+    whole = bool((node.values[dim].to_numpy() % 1 == 0).all())
     return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole)

@@ -12,19 +12,20 @@ Every figure of the project is made like this:
 
 import csv
 import io
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import Notice
 from dftgraph.figures.figure_size import DPI, MM_PER_INCH, WIDTH_MM, check_width, file_format
-from dftgraph.figures.fonts import letter, notices_for
+from dftgraph.figures.fonts import notices_for, set_fonts
 from dftgraph.files.disk import replacing
 from dftgraph.files.tables import cell
 from dftgraph.plot.style import styled
@@ -32,6 +33,8 @@ from dftgraph.plot.style import styled
 NUMBERS = ".numbers.csv"  # not just .csv, which may well be the name of the user's events
 SCREEN_DPI = 150
 UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+log = logging.getLogger("dftgraph")
 
 
 class Sheet(Figure):
@@ -41,20 +44,25 @@ class Sheet(Figure):
     arranged by matplotlib's constrained layout. Make it and fill it inside `with styled():`.
     """
 
+    @takes_numpy
     def __init__(self, width_mm: float = WIDTH_MM, height_mm: float = 60) -> None:
         check_width(width_mm)
         inches = width_mm / MM_PER_INCH, height_mm / MM_PER_INCH
         super().__init__(inches, SCREEN_DPI, layout="constrained")
         self.numbers: list[dict[str, Any]] = []  # the columns of each call of `note`
+        self._notices: list[Notice] = []
+        self._logged: set[Notice] = set()
 
     @property
     def notices(self) -> list[Notice]:
         """Warnings about the figure as it was last drawn, such as of a missing font."""
-        return notices_for(" ".join(text.get_text() for text in self.findobj(Text)))
+        return list(dict.fromkeys([*self._notices, *notices_for(self)]))
 
+    @takes_numpy
     def content(self, format: str, dpi: float = DPI) -> bytes:
-        """The figure as the content of a `png`, `svg` or `pdf` file."""
-        self.savefig(file := io.BytesIO(), format=format, dpi=dpi, metadata=UNDATED.get(format))
+        """The figure as the content of a `png`, `svg` or `pdf` file. This logs no `notices`."""
+        file = io.BytesIO()
+        self._render(file, format=format, dpi=dpi, metadata=UNDATED.get(format))
         return file.getvalue()
 
     def csv(self) -> bytes:
@@ -65,17 +73,28 @@ class Sheet(Figure):
     def save(self, path: str | Path) -> Path:
         """Write the format that the name ends in, and the numbers beside it. Returns their path.
 
-        The numbers of `u.pdf` go to `u.numbers.csv`.
+        The numbers of `u.pdf` go to `u.numbers.csv`. Each of the `notices` is logged once.
         """
         kind, numbers = file_format(path), Path(path).with_suffix(NUMBERS)
         with replacing(path) as draft:
             draft.write_bytes(self.content(kind))
         with replacing(numbers) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             self._write_numbers(file)
+        self._log_notices()
         return numbers
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         """As matplotlib's own, but in the project's style, which decides how fonts are embedded."""
+        self._render(*arguments, **options)
+        self._log_notices()
+
+    def _log_notices(self) -> None:
+        for notice in self.notices:
+            if notice not in self._logged:
+                self._logged.add(notice)
+                log.warning(notice)
+
+    def _render(self, *arguments: Any, **options: Any) -> None:
         with styled():
             for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
                 # The exponents on a logarithmic axis would be mathematics, and under 7 points.
@@ -83,7 +102,7 @@ class Sheet(Figure):
                     axis.set_major_formatter("{x:g}")
                 if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
                     axis.set_minor_formatter(LogFormatter())
-            letter(self)
+            set_fonts(self)
             super().savefig(*arguments, **options)
 
     def _write_numbers(self, file: TextIO) -> None:
@@ -94,7 +113,9 @@ class Sheet(Figure):
             writer.writerows(_rows([columns.get(name) for name in names]))
 
     def _repr_png_(self) -> bytes:
-        return self.content("png", SCREEN_DPI)
+        png = self.content("png", SCREEN_DPI)
+        self._log_notices()
+        return png
 
 
 def note(axes: Axes, /, **columns: Any) -> None:
@@ -106,6 +127,15 @@ def note(axes: Axes, /, **columns: Any) -> None:
     """
     if isinstance(sheet := axes.get_figure(root=True), Sheet):
         sheet.numbers.append(columns)
+
+
+def add_notices(axes: Axes, notices: Iterable[Notice]) -> None:
+    """Keep warnings on the sheet of `axes`. A user's own figure keeps none, so they are logged."""
+    if isinstance(sheet := axes.get_figure(root=True), Sheet):
+        sheet._notices += notices
+    else:
+        for notice in notices:
+            log.warning(notice)
 
 
 def _rows(columns: list[Any]) -> Iterator[tuple[str, ...]]:

@@ -93,6 +93,7 @@ class Pictures:
                 self.notices.append(Notice("wide diagram", text))
             wide_enough = max(width, least) if least <= MAX_WIDTH_MM else None
             self._save(title, {f".{kind}": drawn.content(kind, wide_enough)})
+            self.notices += drawn.notices
         return Picture(title, caption, "svg+xml", svg)
 
     def _save_chart(self, chart: Chart) -> bytes:

@@ -14,7 +14,7 @@ from dftgraph.files.disk import replacing
 from dftgraph.model import Event, Model, loads
 from dftgraph.nodes import Array, State
 from dftgraph.simulation.presenter import Cue
-from dftgraph.simulation.timeline import Scale, Timeline
+from dftgraph.simulation.timeline import StepLengths, Timeline
 from dftgraph.version import VERSION
 
 FORMAT = 3
@@ -50,7 +50,7 @@ def write_checkpoint(path: str | Path, checkpoint: Checkpoint) -> None:
         "model": checkpoint.model.to_yaml(),
         **{setting: getattr(checkpoint, setting) for setting in SETTINGS},
         "now": checkpoint.now,
-        "timeline": [scale.changes for scale in checkpoint.timeline],
+        "timeline": [lengths.changes for lengths in checkpoint.timeline],
         "cues": [(a, b, event.to_row(), presented) for a, b, event, presented in checkpoint.cues],
         "rest": checkpoint.rest,
         "fed": stored(checkpoint.fed),
@@ -79,7 +79,7 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
                 model=model,
                 **{setting: index[setting] for setting in SETTINGS},
                 now=Moment(*index["now"]),
-                timeline=Timeline(*(Scale(tuple(map(tuple, s))) for s in index["timeline"])),
+                timeline=Timeline(*(StepLengths(tuple(map(tuple, s))) for s in index["timeline"])),
                 cues=[Cue(a, b, Event.from_row(row), step) for a, b, row, step in index["cues"]],
                 fed=fetched(index["fed"]),
                 states={name: fetched(keys) for name, keys in index["states"].items()},
@@ -97,7 +97,7 @@ def _missing_in_format_1(index: dict[str, Any], model: Model) -> dict[str, Any]:
     """Format 1 knows one length of step only, and not when each event was presented."""
     return {
         "without": (),
-        "timeline": [scale.changes for scale in Timeline().going_on(0, model)],
+        "timeline": [lengths.changes for lengths in Timeline().going_on(0, model)],
         "cues": [
             (before, last, row, max(before - model.steps_in(row["onset_ms"]), 0))
             for before, last, row in index["cues"]

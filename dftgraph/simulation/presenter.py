@@ -10,7 +10,7 @@ import numpy as np
 from dftgraph.model import Event, Model
 from dftgraph.nodes import Array, Stimulus
 from dftgraph.nodes.dimensions import names_of
-from dftgraph.simulation.timeline import Scale
+from dftgraph.simulation.timeline import StepLengths
 
 
 class Cue(NamedTuple):
@@ -22,7 +22,7 @@ class Cue(NamedTuple):
     presented: int  # the step from which its onset counts
 
     @classmethod
-    def of(cls, event: Event, presented: int, ms: Scale) -> "Cue":
+    def of(cls, event: Event, presented: int, ms: StepLengths) -> "Cue":
         end = event.onset_ms + event.duration_ms
         return cls(ms.reach(presented, event.onset_ms), ms.reach(presented, end), event, presented)
 
@@ -36,7 +36,9 @@ class Showing(NamedTuple):
 
 
 class Presenter:
-    def __init__(self, model: Model, cues: Iterable[Cue], last_reset: int, time: Scale) -> None:
+    def __init__(
+        self, model: Model, cues: Iterable[Cue], last_reset: int, time: StepLengths
+    ) -> None:
         self.model, self.time = model, time
         self.stimuli = {n: node for n, node in model.nodes.items() if isinstance(node, Stimulus)}
         showings = [

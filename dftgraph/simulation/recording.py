@@ -2,24 +2,29 @@
 
 import logging
 import math
+import mmap
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
 import netCDF4
 import xarray as xr
+from xarray.backends import NetCDF4DataStore
 
 from dftgraph.arguments import takes_numpy
-from dftgraph.errors import InputError, Location
+from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files.disk import remove_drafts, replacing
+from dftgraph.model.specs import matching
 from dftgraph.nodes.dimensions import shape_of
-from dftgraph.simulation.dataset import recordable
+from dftgraph.simulation.dataset import FORMAT, recordable
 from dftgraph.simulation.simulation import Simulation
 
 VALUES_PER_WRITE = 4_000_000
+
+Source = str | Path | xr.Dataset  # a netCDF file, or what `run` returned
 
 log = logging.getLogger("dftgraph")
 
@@ -73,6 +78,59 @@ def save_recording(recording: xr.Dataset, path: str | Path) -> None:
     with replacing(path) as draft, _created(draft, path) as file:
         for name, variable in _declare(file, recording, recording.sizes["time"]).items():
             variable[:] = recording[name].values
+
+
+@contextmanager
+def open_recording(
+    source: Source,
+    nodes: str | Sequence[str] | None = None,
+    start_ms: float | None = None,
+    end_ms: float | None = None,
+) -> Iterator[tuple[xr.Dataset, dict[str, xr.DataArray]]]:
+    """All of a recording between two times, and the arrays of the chosen nodes by their names.
+
+    The values of a file stay on disk until they are asked for.
+    """
+    at = None if isinstance(source, xr.Dataset) else Location(str(source))
+    with ExitStack() as files:
+        data = source if isinstance(source, xr.Dataset) else files.enter_context(_open(source))
+        if data.attrs.get("dftgraph_format") != FORMAT:
+            raise InputError(f"this is not a dftgraph recording of format {FORMAT}", at)
+        if not (data.sizes.get("time") and data.data_vars):
+            raise InputError("the recording holds no samples over time", at)
+        part = data.sel(time=slice(start_ms, end_ms))
+        if not part.sizes["time"]:
+            first, last = data["time"].to_numpy()[[0, -1]]
+            problem = f"no sample lies in that time: they run from {first:g} to {last:g} ms"
+            raise InputError(problem, at)
+        arrays = {array.attrs["node"]: array for array in part.data_vars.values()}
+        yield part, {name: arrays[name] for name in _chosen(list(arrays), nodes, at)}
+
+
+def _chosen(names: list[str], nodes: str | Sequence[str] | None, at: Location | None) -> list[str]:
+    chosen = []
+    for pattern in [nodes] if isinstance(nodes, str) else nodes or ["*"]:
+        if not (matches := matching(pattern, names)):
+            raise InputError(unknown("recorded node", pattern, names), at)
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+@contextmanager
+def _open(path: str | Path) -> Iterator[xr.Dataset]:
+    at = Location(str(path))
+    if not Path(path).is_file():  # the netCDF library would also fetch an address
+        raise InputError("there is no such file", at)
+    try:
+        # On Windows the library opens only ASCII paths, so Python opens the file and maps it into
+        # memory. Only the parts that are read are loaded.
+        with Path(path).open("rb") as stream:
+            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        file = netCDF4.Dataset("recording", memory=mapped)
+    except (OSError, ValueError):
+        raise InputError("this is not a whole netCDF file, as `run` writes one", at) from None
+    with xr.open_dataset(NetCDF4DataStore(file), cache=False, decode_cf=False) as data:
+        yield data
 
 
 @contextmanager

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError
-from dftgraph.plot.reading import Source, opened
 from dftgraph.simulation import arguments
+from dftgraph.simulation.recording import Source, open_recording
 
 LONGEST_GAP_S = 0.1  # between recorded samples. Within it, BOLD is all but a straight line.
 
 
+@takes_numpy
 def regressors(
     recording: Source,
     tr_s: float,
@@ -37,14 +39,10 @@ def regressors(
     """
     if not 0.01 <= tr_s < math.inf:
         raise InputError(f"the time between scans must be 0.01 s or more, not {tr_s:g}")
-    with opened(recording, nodes, None, None) as recorded:
-        times = recorded.times / 1000
-        signals = {
-            track.name: track.values.to_numpy()
-            for track in recorded.tracks
-            if track.values.attrs["type"] == "bold"
-        }
-        others = [track.name for track in recorded.tracks if track.name not in signals]
+    with open_recording(recording, nodes) as (data, arrays):
+        times = data["time"].to_numpy() / 1000
+        signals = {name: a.to_numpy() for name, a in arrays.items() if a.attrs["type"] == "bold"}
+    others = [name for name in arrays if name not in signals]
     if not signals or (nodes and others):
         lack = f"{others[0]!r} is no `bold` node" if nodes else "the recording has no `bold` node"
         raise InputError(f"{lack}. Add one to the model, as {{type: bold, from: FIELD}}.")
@@ -67,9 +65,8 @@ def _scan_times(
     if not first <= start <= last:
         raise InputError(f"{span}, so no scan can start at {start:g} s")
     # Counted from the beginning, so that a start within the first scan loses no scan at the end.
-    whole = math.floor(round((last - first) / tr_s, 9)) - math.floor(
-        round((start - first) / tr_s, 9)
-    )
+    skipped = math.floor(round((start - first) / tr_s, 9))
+    whole = math.floor(round((last - first) / tr_s, 9)) - skipped
     count = whole if scans is None else arguments.whole("scans", scans, 1)
     if count < 1:
         raise InputError(f"{span}, which is less than one scan of {tr_s:g} s. Is that in seconds?")

@@ -16,7 +16,7 @@ from dftgraph.model.event_tables import events_from
 from dftgraph.model.placeholder import still_missing
 from dftgraph.nodes import Array, Stage, State
 from dftgraph.plan import Plan, schedule
-from dftgraph.simulation import arguments, edits, resting
+from dftgraph.simulation import arguments, edits, lfp_rest
 from dftgraph.simulation.checkpoint import SETTINGS, Checkpoint, read_checkpoint, write_checkpoint
 from dftgraph.simulation.presenter import Cue, Presenter
 from dftgraph.simulation.snapshot import snapshot
@@ -107,14 +107,8 @@ class Simulation:
         self._build(model, model.select(*arguments.names("watch", watch)), {})
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in (
-            "model",
-            "seed",
-            "participant",
-            "engine_name",
-            "noise",
-            "without",
-        ) and name in vars(self):
+        fixed = ("model", "seed", "participant", "engine_name", "noise", "without")
+        if name in fixed and name in vars(self):
             remedy = "call `edit(model)`" if name == "model" else "start a new Simulation"
             raise AttributeError(f"a run's {name} cannot be assigned to: {remedy}")
         super().__setattr__(name, value)
@@ -570,7 +564,7 @@ class Simulation:
             raise ModelError(problem)
         require_stable(model)
         plan = schedule(model, self.noise, set(watch), self.without)
-        plan = resting.with_rest(plan, self._levels_at_rest(model, plan.tasks))
+        plan = lfp_rest.with_rest(plan, self._levels_at_rest(model, plan.tasks))
         self._engine = self._engine_for(plan)
         vars(self).update(model=model, plan=plan)
         self._timeline = self._timeline.going_on(self.step, model)
@@ -580,10 +574,10 @@ class Simulation:
 
     def _levels_at_rest(self, model: Model, names: Collection[str]) -> dict[str, float]:
         """The rest of each local field potential among these nodes. It is measured only once."""
-        keys = {n: key for n, key in resting.potentials(model.wiring).items() if n in names}
+        keys = {n: key for n, key in lfp_rest.potentials(model.wiring).items() if n in names}
         if new := [name for name, key in keys.items() if key not in self._rest]:
             plan = schedule(model, self.noise, set(new), self.without)
-            levels = resting.measure_rest(model, plan, new, self._engine_for)
+            levels = lfp_rest.measure_rest(model, plan, new, self._engine_for)
             self._rest = self._rest | {keys[name]: level for name, level in levels.items()}
         return {name: self._rest[key] for name, key in keys.items()}
 

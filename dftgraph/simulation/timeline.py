@@ -12,16 +12,16 @@ from dftgraph.nodes import Array
 from dftgraph.nodes.base import whole_steps
 
 
-class Scale(NamedTuple):
+class StepLengths(NamedTuple):
     """The length of a run's steps in one unit, which is either model time or ms."""
 
     # Each pair says: after this many steps, the steps have this length.
     changes: tuple[tuple[int, float], ...]
 
-    def going_on(self, step: int, length: float) -> "Scale":
-        """The scale of a run whose steps have this length after `step`."""
+    def going_on(self, step: int, length: float) -> "StepLengths":
+        """Those of a run whose steps have this length after `step`."""
         past = tuple(change for change in self.changes if change[0] < step)
-        return Scale(past if past and past[-1][1] == length else (*past, (step, length)))
+        return StepLengths(past if past and past[-1][1] == length else (*past, (step, length)))
 
     def between(self, since: int, until: int) -> float:
         """The time that passes from one step count to a later one."""
@@ -51,8 +51,8 @@ class Scale(NamedTuple):
 class Timeline(NamedTuple):
     """Both clocks of a run. `during` and `velocity` go by model time, and events go by ms."""
 
-    time: Scale = Scale(())
-    ms: Scale = Scale(())
+    time: StepLengths = StepLengths(())
+    ms: StepLengths = StepLengths(())
 
     def going_on(self, step: int, model: Model) -> "Timeline":
         """The timeline of a run that uses this model after `step`."""

@@ -18,7 +18,6 @@ import xarray as xr
 
 from dftgraph.cli import main
 from dftgraph.cli.common import parse_settings
-from dftgraph.plot import reading
 from dftgraph.results.commands import as_typed, command_line
 from dftgraph.simulation import recording
 
@@ -61,8 +60,7 @@ def test_a_recording_in_a_folder_with_letters_beyond_ascii(cli, monkeypatch):
             raise FileNotFoundError(path)
         return netCDF4.Dataset(path, *arguments, **options)
 
-    for module in (recording, reading):
-        monkeypatch.setattr(module, "netCDF4", SimpleNamespace(Dataset=ascii_only))
+    monkeypatch.setattr(recording, "netCDF4", SimpleNamespace(Dataset=ascii_only))
     Path("José").mkdir()
     cli(*RUN, 5, "-o", "José/schön.nc")
     cli("plot", "José/schön.nc", "-o", "José/schön.png")

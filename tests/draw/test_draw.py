@@ -13,10 +13,12 @@ from PIL import Image
 from dftgraph import InputError, Model, ModelError, load
 from dftgraph.draw import diagram
 from dftgraph.draw.layout import lay_out
-from dftgraph.draw.sketch import sketch
+from dftgraph.draw.schematic import schematic_of
 from dftgraph.draw.style import FORMS, GREY, LINES
 from dftgraph.figures import fonts
+from dftgraph.figures.figure_size import Printing
 from dftgraph.nodes import NODE_TYPES, Node, Port, register
+from dftgraph.report.page import Architecture, Pictures
 
 SVG = "{http://www.w3.org/2000/svg}"
 GREEN, RED = LINES["excites"].colour, LINES["inhibits"].colour
@@ -235,7 +237,9 @@ def test_a_users_type_is_drawn_by_its_kind(request):
 )
 def test_nothing_overlaps_and_each_arrow_ends_on_its_target(groups, links):
     nodes = {f"n{i}": LINE | {"group": group} for i, group in enumerate(groups)}
-    drawn = sketch(model_of(nodes, *((f"n{a}", f"n{b}", {}) for a, b in sorted(links))), False)
+    drawn = schematic_of(
+        model_of(nodes, *((f"n{a}", f"n{b}", {}) for a, b in sorted(links))), False
+    )
     layout = lay_out(drawn)
 
     def gap(a, b):
@@ -342,3 +346,21 @@ def test_a_character_that_no_font_has_is_printed_as_its_number(monkeypatch):
     picture, spelled = (diagram(model_of({name: LINE})) for name in ("\u8272", "[8272]"))
     assert "\u8272" in words(picture)  # a browser has fonts of its own
     assert picture.content("png") == spelled.content("png")
+    assert (picture.notices, spelled.notices) == ([fonts.MISSING_FONT], [])
+
+
+def test_a_missing_font_is_reported_for_the_files_that_need_it(tmp_path, caplog):
+    picture = diagram(model_of({"u": LINE | {"label": "\U0010fffd", "group": "\U0010fffc"}}))
+    picture.save(tmp_path / "u.svg")
+    pictures = Pictures(lambda name, content: None, Printing("pdf"))
+    pictures.of_model(Architecture("u", "", picture))
+    assert pictures.notices == [fonts.MISSING_FONT] and not caplog.messages
+    picture.save(tmp_path / "u.pdf")
+    assert caplog.messages == [fonts.MISSING_FONT]
+
+
+def test_a_diagram_takes_numpy_numbers_and_arrays():
+    model, names = pair({"gain": 1}), np.array(["a", "b"])
+    picture = diagram(model, detail=np.True_, focus=names, remove=names[:1], weaken=names[1:])
+    assert picture == diagram(model, detail=True, focus=["a", "b"], remove="a", weaken="b")
+    assert picture.content("png", np.float32(120)) == picture.content("png", 120)

@@ -11,7 +11,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageSequence
 
 from dftgraph import Event, InputError, Model, Simulation, run
-from dftgraph.plot import figure, movie, reading
+from dftgraph.figures.fonts import MISSING_FONT
+from dftgraph.plot import figure, movie, recorded_nodes
 from dftgraph.simulation.recording import run_to_file
 
 DIMENSIONS = {"x": {"sites": 12, "start": -10, "spacing": 2, "unit": "deg"}, "y": {"sites": 5}}
@@ -127,11 +128,11 @@ def test_a_part_of_the_time_and_a_single_sample(data):
 @given(st.integers(1, 60), st.integers(1, 20), st.integers(1, 100))
 def test_binning_keeps_each_bins_extreme_however_it_is_read(samples, sites, per_read):
     values = np.random.default_rng(samples).normal(size=(samples, sites))
-    track = reading.Track("u", "", "", xr.DataArray(values, dims=["time", "x"]))
+    node = recorded_nodes.RecordedNode("u", "", "", xr.DataArray(values, dims=["time", "x"]))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reading, "MAX_BINS", 7)
-        patch.setattr(reading, "VALUES_PER_READ", per_read)
-        found = track.history()
+        patch.setattr(recorded_nodes, "MAX_BINS", 7)
+        patch.setattr(recorded_nodes, "VALUES_PER_READ", per_read)
+        found = node.history()
     expected = np.full((min(samples, 7), min(sites, 7)), -np.inf)
     for (t, x), value in np.ndenumerate(values):
         cell = t * expected.shape[0] // samples, x * expected.shape[1] // sites
@@ -226,3 +227,11 @@ def test_too_many_panels_are_refused():
     nodes = {f"u{i}": {"type": "field", "over": ["w"]} for i in range(49)}
     with pytest.raises(InputError, match=r"49 panels.*--node"):
         figure(run(Model(DIMENSIONS, nodes), 1, engine="numpy"))
+
+
+def test_a_movie_takes_numpy_and_warns_once_of_a_missing_font(model, tmp_path, caplog):
+    data = run(model.set({"line.label": "\U0010fffd"}), 5, engine="numpy")
+    movie(data, tmp_path / "a.gif", np.array(["line", "point"]), seconds=np.float32(1))
+    assert caplog.messages == [MISSING_FONT]
+    movie(data, tmp_path / "b.gif", ["line", "point"], seconds=1)
+    assert (tmp_path / "a.gif").read_bytes() == (tmp_path / "b.gif").read_bytes()

@@ -89,11 +89,32 @@ def test_an_input_is_followed_through_transforms(engine):
         assert_inputs_are_as_recorded(model, data, field, [20, 79])
 
 
-def test_an_input_that_cannot_be_known_is_not_drawn_and_the_remedy_works(data, caplog):
+def test_an_input_that_cannot_be_known_is_not_drawn_and_the_remedy_works(data):
     page = figure(data[["u"]], at_ms=[60])
     assert INPUT not in curves(page) and UNKNOWN in [text.get_text() for text in page.findobj(Text)]
-    assert '--record "go"' in caplog.text
+    (notice,) = page.notices
+    assert notice.kind == "unknown input" and '--record "go"' in notice
     assert INPUT in curves(figure(data[["u", "go"]], "u", at_ms=[60]))
+
+
+def test_a_notice_is_logged_when_a_sheet_is_shown_and_at_once_on_other_axes(data, caplog):
+    sheet = plot_node(data[["u"]], "u", at_ms=60).figure
+    assert not caplog.messages
+    sheet._repr_png_()
+    assert caplog.messages == sheet.notices != []
+    plot_node(data[["u"]], "u", at_ms=60, ax=Figure().add_subplot())
+    assert caplog.messages == 2 * sheet.notices
+
+
+def test_plots_take_numpy_numbers_and_arrays(data):
+    plain = {"start_ms": 10, "end_ms": 90}
+    given = {key: np.float32(value) for key, value in plain.items()}
+    names, times = np.array(["u", "go"]), np.array([20, 60])
+    sheet = figure(data, names, at_ms=times, width_mm=np.int64(120), **given)
+    assert sheet.csv() == figure(data, ["u", "go"], at_ms=[20, 60], width_mm=120, **plain).csv()
+    axes = plot_node(data, names[:1], at_ms=times[1], **given)
+    assert axes.figure.csv() == plot_node(data, "u", at_ms=60, **plain).figure.csv()
+    assert plot_events(data, **given).get_xlim() == plot_events(data, **plain).get_xlim()
 
 
 def test_an_input_is_not_guessed_for_a_run_that_was_fed_or_edited():

@@ -50,14 +50,25 @@ def test_a_name_is_never_read_as_mathematics():
     assert rb"<!-- $\nonsense{$ -->" in sheet_named(r"$\nonsense{$").content("svg")
 
 
-def test_other_scripts_get_a_font_or_their_numbers_and_one_warning(caplog):
-    fonts._warn_once.cache_clear()
+def test_other_scripts_get_a_font_or_their_numbers_and_one_warning(caplog, tmp_path):
     # Of matplotlib's own fonts only STIX has the first character, and none has the second.
     sheet = sheet_named("\u210a\U0010fffd")
     with warnings.catch_warnings(action="error"):
         sheet.content("pdf")
     assert [text.get_text() for text in texts(sheet)].count("\u210a[10FFFD]") == 3
-    assert len([record for record in caplog.records if record.levelname == "WARNING"]) == 1
+    assert sheet.notices == [fonts.MISSING_FONT] and not caplog.messages
+    sheet.save(tmp_path / "u.pdf")
+    assert caplog.messages == [fonts.MISSING_FONT]
+    sheet.savefig(tmp_path / "u.svg")
+    assert caplog.messages == [fonts.MISSING_FONT]
+    assert not sheet_named("\u210a [0041] [FFFFFF]").notices
+
+
+def test_a_sheet_takes_numpy_numbers():
+    sheet = sheet_named("u", np.float32(85))
+    assert sheet.content("svg", np.int16(100)) == sheet_named("u").content("svg", 100)
+    for look in line, points, area:
+        assert look(np.int64(9)) == look(9)
 
 
 def test_series_differ_without_their_colours():

@@ -130,3 +130,15 @@ def test_setting_a_noisy_plane_leaves_none_of_its_old_values(engine):
 def test_a_shallow_copy_is_a_run_of_its_own(simulation):
     copy.copy(simulation).feed("hand", 3)
     assert not simulation.run(1, "hand")["hand"].any()
+
+
+def test_files_and_regressors_take_numpy_numbers_and_arrays(tmp_path):
+    bold = {"type": "bold", "from": "u", "rest": 0}
+    nodes = {"u": {"type": "field"}, "cue": {"type": "stimulus", "to": "u"}, "a": bold, "b": bold}
+    model, names = dftgraph.Model({}, nodes, ms_per_unit=50), np.array(["a", "b"])
+    simulation, path = Simulation(model, engine="numpy"), tmp_path / "r.nc"
+    dftgraph.run_to_file(simulation, path, np.int64(100), names, np.int64(2))
+    table = dftgraph.regressors(path, np.float32(2), names, np.int64(1), np.int64(2))
+    recording = dftgraph.run(model, 100, every=2, engine="numpy")
+    pd.testing.assert_frame_equal(table, dftgraph.regressors(recording, 2.0, ["a", "b"], 1, 2))
+    assert list(table.index) == [1, 3] and table["a"][3] > 0

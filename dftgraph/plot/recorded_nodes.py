@@ -2,32 +2,25 @@
 
 import json
 import math
-import mmap
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-import netCDF4
 import numpy as np
 import xarray as xr
-from xarray.backends import NetCDF4DataStore
 
-from dftgraph.errors import DftError, InputError, Location, unknown
+from dftgraph.errors import DftError
 from dftgraph.files.yaml import parse_yaml
 from dftgraph.model import Event, loads
-from dftgraph.model.specs import matching
 from dftgraph.nodes import Array, Dimension, Peak
-from dftgraph.simulation.dataset import FORMAT
+from dftgraph.simulation.recording import Source, open_recording
 
 MAX_BINS = 1000  # along time or any dimension: about a picture's width in pixels
 VALUES_PER_READ = 2_000_000
 
-Source = str | Path | xr.Dataset
-
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class RecordedNode:
     """One recorded node. Its values stay on disk until they are asked for."""
 
     name: str
@@ -81,65 +74,37 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Recording:
+class Excerpt:
+    """The part of a recording that is to be plotted."""
+
     title: str
     times: Array  # in ms
-    tracks: list[Track]
+    nodes: list[RecordedNode]
     events: list[Event]
     data: xr.Dataset  # at these times, with the nodes that were not chosen too
 
 
 @contextmanager
-def opened(
+def open_excerpt(
     source: Source, nodes: str | Sequence[str] | None, start_ms: float | None, end_ms: float | None
-) -> Iterator[Recording]:
+) -> Iterator[Excerpt]:
     """The chosen nodes and times of a netCDF file, or of what `run` returned."""
-    at = None if isinstance(source, xr.Dataset) else Location(str(source))
-    with ExitStack() as files:
-        data = source if isinstance(source, xr.Dataset) else files.enter_context(_open(source))
-        if data.attrs.get("dftgraph_format") != FORMAT:
-            raise InputError(f"this is not a dftgraph recording of format {FORMAT}", at)
-        if not (data.sizes.get("time") and data.data_vars):
-            raise InputError("the recording holds no samples over time", at)
-        shown = data.sel(time=slice(start_ms, end_ms))
-        if not shown.sizes["time"]:
-            first, last = data["time"].to_numpy()[[0, -1]]
-            problem = f"no sample lies in that time: they run from {first:g} to {last:g} ms"
-            raise InputError(problem, at)
+    with open_recording(source, nodes, start_ms, end_ms) as (data, arrays):
         # As plain data, so that a model with a user's own node types needs no plugin here.
-        model = parse_yaml(data.attrs["model"], str(at or "recording"))
-        arrays = {array.attrs["node"]: array for array in shown.data_vars.values()}
+        model = parse_yaml(data.attrs["model"], "the recording's model")
         along = _peak_dimensions(data)
-        tracks = [
-            Track(name, label, group, arrays[name], along.get(name))
-            for name in _chosen(list(arrays), nodes, at)
-            for spec in [model["nodes"].get(name, {})]
-            for label, group in [(str(spec.get("label", "")), str(spec.get("group", "")))]
-        ]
-        times = shown["time"].to_numpy()
+        chosen = []
+        for name, values in arrays.items():
+            spec = model["nodes"].get(name, {})
+            label, group = str(spec.get("label", "")), str(spec.get("group", ""))
+            chosen.append(RecordedNode(name, label, group, values, along.get(name)))
+        times = data["time"].to_numpy()
         events = [
             event
             for event in map(Event.from_row, json.loads(data.attrs["events"]))
             if event.onset_ms < times[-1] and event.onset_ms + event.duration_ms >= times[0]
         ]
-        yield Recording(str(model.get("title", "")), times, tracks, events, shown)
-
-
-@contextmanager
-def _open(path: str | Path) -> Iterator[xr.Dataset]:
-    at = Location(str(path))
-    if not Path(path).is_file():  # the netCDF library would also fetch an address
-        raise InputError("there is no such file", at)
-    try:
-        # On Windows the library opens only ASCII paths, so Python opens the file and maps it into
-        # memory. Only the parts that are read are loaded.
-        with Path(path).open("rb") as stream:
-            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        file = netCDF4.Dataset("recording", memory=mapped)
-    except (OSError, ValueError):
-        raise InputError("this is not a whole netCDF file, as `run` writes one", at) from None
-    with xr.open_dataset(NetCDF4DataStore(file), cache=False, decode_cf=False) as data:
-        yield data
+        yield Excerpt(str(model.get("title", "")), times, chosen, events, data)
 
 
 def _peak_dimensions(data: xr.Dataset) -> dict[str, Dimension]:
@@ -154,15 +119,6 @@ def _peak_dimensions(data: xr.Dataset) -> dict[str, Dimension]:
         for name, node in model.nodes.items()
         if isinstance(node, Peak)
     }
-
-
-def _chosen(names: list[str], nodes: str | Sequence[str] | None, at: Location | None) -> list[str]:
-    chosen = []
-    for pattern in [nodes] if isinstance(nodes, str) else nodes or ["*"]:
-        if not (matches := matching(pattern, names)):
-            raise InputError(unknown("recorded node", pattern, names), at)
-        chosen += matches
-    return list(dict.fromkeys(chosen))
 
 
 def _bin_of(count: int) -> Array:

@@ -1,4 +1,4 @@
-"""Rules that make a sketch smaller. Each follows from the graph, and none loses a node's name."""
+"""Rules that shrink a schematic. Each follows from the graph, and none loses a node's name."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
 
-from dftgraph.draw.sketch import Arrow, Box, Sketch
+from dftgraph.draw.schematic import Arrow, Box, Schematic
 from dftgraph.model import Model
 from dftgraph.nodes import Stimulus
 from dftgraph.nodes.stimuli import Noise
@@ -15,94 +15,96 @@ T = TypeVar("T")
 MAX_NAMED = 4  # stimuli in the title of one stack
 
 
-def fold_satellites(sketch: Sketch, model: Model) -> Sketch:
+def fold_traces_and_boosts(schematic: Schematic, model: Model) -> Schematic:
     """A trace that serves only its own field becomes a badge. Boosts and noise are left out."""
-    boxes, arrows = dict(sketch.boxes), list(sketch.arrows)
-    for key, box in sketch.boxes.items():
+    boxes, arrows = dict(schematic.boxes), list(schematic.arrows)
+    for key, box in schematic.boxes.items():
         node = model.nodes[key]
         if box.form not in ("trace", "stimulus"):
             continue
-        links = sketch.links(key)
+        links = schematic.links(key)
         others = {end for arrow in links for end in arrow.ends} - {key}
         if len(others) != 1 or model.nodes[owner := min(others)].kind != "field":
             continue
-        host, names = boxes[owner], _unique([key], *(arrow.names for arrow in links))
+        field, names = boxes[owner], _unique([key], *(arrow.names for arrow in links))
         usual = all(a.sign in ("reads", "excites") for a in links)
         feeds_back = {arrow.source for arrow in links} == {key, owner}
         steady = (
             isinstance(node, Stimulus) and (node.sigma, node.pattern, node.during) == (None,) * 3
         )
         background = isinstance(node, Noise) or (steady and not getattr(node, "event", None))
-        if box.form == "trace" and usual and feeds_back and not (host.badge or box.marks):
-            boxes[owner] = replace(host, badge=names)
+        if box.form == "trace" and usual and feeds_back and not (field.badge or box.marks):
+            boxes[owner] = replace(field, badge=names)
         elif background and not box.marks and all(a.sign != "reads" for a in links):
-            boxes[owner] = replace(host, folded=host.folded + names)
+            boxes[owner] = replace(field, folded=field.folded + names)
         else:
             continue
         del boxes[key]
         arrows = [arrow for arrow in arrows if key not in arrow.ends]
-    return Sketch(boxes, arrows)
+    return Schematic(boxes, arrows)
 
 
-def join_transforms(sketch: Sketch) -> Sketch:
+def join_transforms(schematic: Schematic) -> Schematic:
     """Transforms named `prefix.*` become one diamond. Each path through it keeps one colour."""
     families = [
         keys
         for keys in _classes(
-            (key for key in sketch.boxes if "." in key), lambda k: k.rpartition(".")[0]
+            (key for key in schematic.boxes if "." in key), lambda k: k.rpartition(".")[0]
         )
-        if all(sketch.boxes[key].form == "transform" for key in keys)
-        and len({len(sketch.boxes[key].dims) for key in keys}) == 1
-        and not any(arrow.source in keys and arrow.target in keys for arrow in sketch.arrows)
+        if all(schematic.boxes[key].form == "transform" for key in keys)
+        and len({len(schematic.boxes[key].dims) for key in keys}) == 1
+        and not any(arrow.source in keys and arrow.target in keys for arrow in schematic.arrows)
     ]
     colours = {}
     for key in chain(*families):
-        signs = {arrow.sign for arrow in sketch.arrows if arrow.source == key}
+        signs = {arrow.sign for arrow in schematic.arrows if arrow.source == key}
         colours[key] = signs.pop() if len(signs) == 1 else "reads"
     arrows = [
         replace(a, sign=colours[a.target]) if a.target in colours and a.sign == "reads" else a
-        for a in sketch.arrows
+        for a in schematic.arrows
     ]
     titles = {family[0]: family[0].rpartition(".")[0] for family in families}
-    return _merged(Sketch(sketch.boxes, arrows), families, titles, stacked=False)
+    return _merged(Schematic(schematic.boxes, arrows), families, titles, stacked=False)
 
 
-def stack_copies(sketch: Sketch) -> Sketch:
+def stack_copies(schematic: Schematic) -> Schematic:
     """Circuits `a.*` and `b.*` that would be drawn alike, links included, are drawn as one."""
-    circuits = _classes((key for key in sketch.boxes if "." in key), _prefix, least=1)
+    circuits = _classes((key for key in schematic.boxes if "." in key), _prefix, least=1)
 
     def structure(keys: list[str]) -> Hashable:
         local = {key: (_local(key),) for key in keys}
         links = frozenset(
             (local.get(a.source, a.source), local.get(a.target, a.target), *_style(a))
-            for a in sketch.arrows
+            for a in schematic.arrows
             if a.source in local or a.target in local
         )
-        return links, frozenset((local[key], _look(sketch.boxes[key])) for key in keys)
+        return links, frozenset((local[key], _look(schematic.boxes[key])) for key in keys)
 
     stacks = [
         s for copies in _classes(circuits, structure) for s in _classes(chain(*copies), _local)
     ]
     titles = {}
     for stack in stacks:
-        own = [sketch.boxes[key].title for key in stack]
+        own = [schematic.boxes[key].title for key in stack]
         titles[stack[0]] = _listed((_local(title) or title for title in own), ", ")
-    return _merged(sketch, stacks, titles)
+    return _merged(schematic, stacks, titles)
 
 
-def stack_siblings(sketch: Sketch) -> Sketch:
+def stack_siblings(schematic: Schematic) -> Schematic:
     """Nodes named `prefix.*`, or stimuli, that have the very same links are drawn as one."""
 
     def role(key: str) -> Hashable:
-        box = sketch.boxes[key]
+        box = schematic.boxes[key]
         links = frozenset(
-            (a.source != key and a.source, a.target != key and a.target, *_style(a))
-            for a in sketch.links(key)
+            (*(None if end == key else end for end in a.ends), *_style(a))
+            for a in schematic.links(key)
         )
         return key.rpartition(".")[0], box.group, box.dims, _look(box), links
 
     keys = [
-        k for k, b in sketch.boxes.items() if not b.stacked and ("." in k or b.form == "stimulus")
+        k
+        for k, b in schematic.boxes.items()
+        if not b.stacked and ("." in k or b.form == "stimulus")
     ]
     stacks = _classes(keys, role, least=3)
     titles = {}
@@ -110,23 +112,23 @@ def stack_siblings(sketch: Sketch) -> Sketch:
         prefix = stack[0].rpartition(".")[0]
         many = f"{prefix or 'stimuli'} ({len(stack)})"
         titles[stack[0]] = many if prefix or len(stack) > MAX_NAMED else ",\n".join(stack)
-    return _merged(sketch, stacks, titles)
+    return _merged(schematic, stacks, titles)
 
 
-def fold_groups(sketch: Sketch) -> Sketch:
+def fold_groups(schematic: Schematic) -> Schematic:
     """Each group of several boxes becomes one box, and the arrows within it are left out."""
-    grouped = (key for key, box in sketch.boxes.items() if box.group)
-    families = _classes(grouped, lambda key: sketch.boxes[key].group)
+    grouped = (key for key, box in schematic.boxes.items() if box.group)
+    families = _classes(grouped, lambda key: schematic.boxes[key].group)
     first = {key: family[0] for family in families for key in family}
     # A frame round a single box would only take room.
-    boxes = {k: replace(b, group="") for k, b in sketch.boxes.items() if first.get(k, k) == k}
+    boxes = {k: replace(b, group="") for k, b in schematic.boxes.items() if first.get(k, k) == k}
     arrows = [
         replace(a, source=first.get(a.source, a.source), target=first.get(a.target, a.target))
-        for a in sketch.arrows
+        for a in schematic.arrows
     ]
     inner = [a for a in arrows if a.source == a.target and a.source in first]
     for key, *others in families:
-        members = [sketch.boxes[each] for each in (key, *others)]
+        members = [schematic.boxes[each] for each in (key, *others)]
         boxes[key] = Box(
             names=_unique(*(box.names + box.badge for box in members)),
             form="group",
@@ -136,17 +138,17 @@ def fold_groups(sketch: Sketch) -> Sketch:
                 *(b.folded for b in members), *(a.names for a in inner if a.source == key)
             ),
         )
-    return Sketch(boxes, [arrow for arrow in arrows if arrow not in inner])
+    return Schematic(boxes, [arrow for arrow in arrows if arrow not in inner])
 
 
-def merge_arrows(sketch: Sketch, reciprocal: bool) -> Sketch:
+def merge_arrows(schematic: Schematic, reciprocal: bool) -> Schematic:
     """Arrows that look the same become one, and so may two that run against each other."""
     merged: dict[tuple[str, str], list[Arrow]] = defaultdict(list)
     arrows = [
         replace(
             same[0], names=_unique(*(a.names for a in same)), ways=_unique(*(a.ways for a in same))
         )
-        for same in _classes(sketch.arrows, lambda a: (a.source, a.target, *_style(a)), least=1)
+        for same in _classes(schematic.arrows, lambda a: (a.source, a.target, *_style(a)), least=1)
     ]
     for arrow in sorted(arrows, key=lambda a: a.sign != "excites"):
         opposite = merged[arrow.target, arrow.source] if arrow.source != arrow.target else []
@@ -164,17 +166,20 @@ def merge_arrows(sketch: Sketch, reciprocal: bool) -> Sketch:
                 break
         else:
             merged[arrow.source, arrow.target].append(arrow)
-    return Sketch(sketch.boxes, list(chain(*merged.values())))
+    return Schematic(schematic.boxes, list(chain(*merged.values())))
 
 
 def _merged(
-    sketch: Sketch, families: Sequence[list[str]], titles: Mapping[str, str], stacked: bool = True
-) -> Sketch:
+    schematic: Schematic,
+    families: Sequence[list[str]],
+    titles: Mapping[str, str],
+    stacked: bool = True,
+) -> Schematic:
     """Draw each family of boxes as its first."""
     first = {key: family[0] for family in families for key in family}
-    boxes = {key: box for key, box in sketch.boxes.items() if first.get(key, key) == key}
+    boxes = {key: box for key, box in schematic.boxes.items() if first.get(key, key) == key}
     for family in families:
-        members = [sketch.boxes[key] for key in family]
+        members = [schematic.boxes[key] for key in family]
         axes = zip(*(box.dims for box in members), strict=True)
         boxes[family[0]] = replace(
             members[0],
@@ -189,9 +194,9 @@ def _merged(
         )
     arrows = [
         replace(a, source=first.get(a.source, a.source), target=first.get(a.target, a.target))
-        for a in sketch.arrows
+        for a in schematic.arrows
     ]
-    return Sketch(boxes, arrows)
+    return Schematic(boxes, arrows)
 
 
 def _classes(items: Iterable[T], key: Callable[[T], Hashable], least: int = 2) -> list[list[T]]:

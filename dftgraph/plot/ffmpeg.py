@@ -24,7 +24,7 @@ def encode(
     samples: Sequence[int],
     rate: float,
     path: Path,
-    progress: Callable[[int, int], None],
+    progress: Callable[[int, int], None] | None,
 ) -> None:
     """Write the RGBA frame of each sample, holding only one in memory."""
     height, width, _ = frame(samples[0]).shape
@@ -33,7 +33,8 @@ def encode(
     def frames() -> Iterator[Array]:
         for done, sample in enumerate(samples, 1):
             yield frame(sample)
-            progress(done, len(samples))
+            if progress:
+                progress(done, len(samples))
 
     remove_drafts(path)
     with replacing(path) as draft, TemporaryDirectory() as folder:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from dftgraph.draw.notes import Sign, link_note, node_notes, sign_of, times
+from dftgraph.draw.notes import link_note, node_notes
+from dftgraph.draw.signs import Sign, sign_of, times
 from dftgraph.model import Model, Placeholder
 from dftgraph.nodes import Node
 from dftgraph.nodes.dimensions import names_of
@@ -30,12 +31,12 @@ class Box:
     badge: tuple[str, ...] = ()  # its trace, with the projections from that
     loss: Loss = "none"
     badge_loss: Loss = "none"
-    struck: tuple[str, ...] = ()  # the labels of removed nodes
+    removed_marks: tuple[str, ...] = ()  # the labels of removed nodes
 
 
 @dataclass(frozen=True)
 class Arrow:
-    source: str  # keys of `Sketch.boxes`
+    source: str  # keys of `Schematic.boxes`
     target: str
     sign: Sign
     names: tuple[str, ...]
@@ -53,7 +54,7 @@ class Arrow:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Schematic:
     boxes: dict[str, Box]  # by the name of the first node in each
     arrows: list[Arrow]
 
@@ -63,8 +64,8 @@ class Sketch:
     def links(self, key: str) -> list[Arrow]:
         return [arrow for arrow in self.arrows if key in arrow.ends]
 
-    def reworded(self, word: Callable[[str], str]) -> "Sketch":
-        """The same sketch, with `word` applied to each text that it shows."""
+    def reworded(self, word: Callable[[str], str]) -> "Schematic":
+        """The same schematic, with `word` applied to each text that it shows."""
         boxes = {
             key: replace(
                 box,
@@ -73,14 +74,14 @@ class Sketch:
                 marks=tuple((name, word(mark)) for name, mark in box.marks),
                 dims=tuple(map(word, box.dims)),
                 notes=tuple(map(word, box.notes)),
-                struck=tuple(map(word, box.struck)),
+                removed_marks=tuple(map(word, box.removed_marks)),
             )
             for key, box in self.boxes.items()
         }
-        return Sketch(boxes, [replace(arrow, note=word(arrow.note)) for arrow in self.arrows])
+        return Schematic(boxes, [replace(arrow, note=word(arrow.note)) for arrow in self.arrows])
 
 
-def sketch(model: Model, detail: bool) -> Sketch:
+def schematic_of(model: Model, detail: bool) -> Schematic:
     """Projections become arrows, and every other node a box."""
     boxes = {
         name: Box(
@@ -100,15 +101,15 @@ def sketch(model: Model, detail: bool) -> Sketch:
         for source, target, port in model.graph.edges(keys=True)
         if target in boxes
     ]
-    return Sketch(boxes, arrows)
+    return Schematic(boxes, arrows)
 
 
-def neighbourhood(whole: Sketch, focus: Collection[str]) -> Sketch:
+def neighbourhood(whole: Schematic, focus: Collection[str]) -> Schematic:
     """The arrows that are in focus or touch a box that is, with the boxes at their ends."""
     arrows = [a for a in whole.arrows if not {a.source, a.target, *a.names}.isdisjoint(focus)]
     kept = {*focus, *(end for arrow in arrows for end in arrow.ends)}
     boxes = {k: replace(box, focused=k in focus) for k, box in whole.boxes.items() if k in kept}
-    return Sketch(boxes, arrows)
+    return Schematic(boxes, arrows)
 
 
 def _form(node: Node, rank: int) -> str:

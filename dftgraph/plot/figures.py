@@ -3,24 +3,26 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError
 from dftgraph.figures.figure_size import WIDTH_MM, check_width
-from dftgraph.figures.fonts import letter, wrapped
+from dftgraph.figures.fonts import notices_for, set_fonts, wrapped
 from dftgraph.plot import panels
 from dftgraph.plot.columns import LINE, Column
-from dftgraph.plot.reading import Source, Track, opened
-from dftgraph.plot.sheet import Sheet
+from dftgraph.plot.recorded_nodes import open_excerpt
+from dftgraph.plot.sheet import Sheet, add_notices
 from dftgraph.plot.snapshots import Snapshots
 from dftgraph.plot.style import STYLE, styled
+from dftgraph.simulation.recording import Source
 
 PANELS_PER_COLUMN, MAX_COLUMNS = 7, 3
 
 
+@takes_numpy
 def figure(
     source: Source,
     nodes: str | Sequence[str] | None = None,
@@ -46,11 +48,14 @@ def figure(
 
     Returns:
         A matplotlib figure. Its `save(path)` writes it, and a table of its numbers beside it.
+        Its `notices` are the warnings about it, which saving logs.
     """
     check_width(WIDTH_MM if width_mm is None else width_mm)
-    with opened(source, nodes, start_ms, end_ms) as recording, styled():
+    with open_excerpt(source, nodes, start_ms, end_ms) as recording, styled():
         snapshots = Snapshots(recording, at_ms)
-        contents: list[list[Track]] = [[]] * bool(recording.events) + panels.panels(recording)
+        contents = panels.panels(recording)
+        if recording.events:
+            contents.insert(0, [])  # the panel of events has no nodes
         count = min(math.ceil(len(contents) / PANELS_PER_COLUMN), MAX_COLUMNS)
         width = width_mm or count * WIDTH_MM
         count = max(1, min(count, int(width // WIDTH_MM)))
@@ -68,14 +73,15 @@ def figure(
             columns, sheet.subfigures(1, len(columns), False).flat, strict=True
         ):
             column.fill(part, spare=tallest - column.height)
-        snapshots.warn()
-        letter(sheet)
+        add_notices(sheet.axes[0], snapshots.notices)
+        set_fonts(sheet)
         sheet.draw_without_rendering()  # Ticks depend on the layout, so it takes two to settle.
         if recording.events:
             panels.mark_positions(sheet.axes[0], recording)
     return sheet
 
 
+@takes_numpy
 def plot_node(
     source: Source,
     nodes: str | Sequence[str],
@@ -98,24 +104,25 @@ def plot_node(
     Returns:
         The axes.
     """
-    with opened(source, nodes, start_ms, end_ms) as recording, _drawing_on(ax) as axes:
-        tracks, *others = panels.panels(recording)
+    with open_excerpt(source, nodes, start_ms, end_ms) as recording, _drawing_on(ax) as axes:
+        shown, *others = panels.panels(recording)
         if others:
-            raise InputError(f"{tracks[0].name!r} and {others[0][0].name!r} need a panel each")
+            raise InputError(f"{shown[0].name!r} and {others[0][0].name!r} need a panel each")
         if at_ms is not None:
             snapshots = Snapshots(recording, [at_ms])
-            lines = snapshots.draw([axes], tracks[0], across=1)
-            axes.set_title(f"{panels.heading(tracks, False)} at {snapshots.times[0]:.10g} ms")
-            snapshots.warn()
-        elif tracks[0].dims[1:]:
-            raise InputError(f"{tracks[0].name!r} has several dimensions: choose a time with at_ms")
+            lines = snapshots.draw([axes], shown[0], across=1)
+            axes.set_title(f"{panels.heading(shown, False)} at {snapshots.times[0]:.10g} ms")
+            add_notices(axes, snapshots.notices)
+        elif len(shown[0].dims) > 1:
+            raise InputError(f"{shown[0].name!r} has several dimensions: choose a time with at_ms")
         else:
-            lines = panels.over_time(axes, tracks)
-        if lines[1:]:
+            lines = panels.over_time(axes, shown)
+        if len(lines) > 1:
             axes.legend(handles=lines)
     return axes
 
 
+@takes_numpy
 def plot_events(
     source: Source,
     *,
@@ -134,7 +141,7 @@ def plot_events(
     Returns:
         The axes.
     """
-    with opened(source, None, start_ms, end_ms) as recording, _drawing_on(ax) as axes:
+    with open_excerpt(source, None, start_ms, end_ms) as recording, _drawing_on(ax) as axes:
         if not recording.events:
             raise InputError("the recording has no events in that time")
         panels.event_bars(axes, recording)
@@ -142,18 +149,10 @@ def plot_events(
     return axes
 
 
-def save_figure(page: Sheet, path: str | Path) -> None:
-    """Write a figure and the table of its numbers, as `page.save(path)` does.
-
-    Args:
-        page: What `figure` returned.
-        path: The file, whose ending chooses the format: `.png`, `.pdf` or `.svg`.
-    """
-    page.save(path)
-
-
 @contextmanager
 def _drawing_on(axes: Axes | None) -> Iterator[Axes]:
     with matplotlib.rc_context({"text.parse_math": False}) if axes else styled():
-        yield (axes := axes or Sheet(WIDTH_MM / 2).add_subplot())
-        letter(axes)
+        axes = axes or Sheet(WIDTH_MM / 2).add_subplot()
+        yield axes
+        set_fonts(axes)
+        add_notices(axes, notices_for(axes))

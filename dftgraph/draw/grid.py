@@ -11,11 +11,11 @@ import numpy as np
 
 from dftgraph.nodes import Array
 
-# What a layout pays, against 1 for each cell of an arrow's length.
+# The costs of a layout, against 1 for each cell of an arrow's length.
 CROSSING = 0.7
 THROUGH_BOX = 1.5
 ASKEW = 0.8  # an arrow that runs along neither a row nor a column
-INTRUSIONS = 10, 50  # each cell that lies in two frames. Less is freer, so it is tried first
+OVERLAP_COSTS = 10, 50  # of each cell in two frames. The lower is freer, and is tried first
 FRAME_CELL = 1.0
 PICTURE_CELL = 0.3
 LEFTWARD = 0.1  # so that what flows one way is read from left to right
@@ -30,10 +30,10 @@ def place(groups: list[int], links: list[tuple[int, int]]) -> Array | None:
 
     None if no way was found to keep the frames of the groups apart.
     """
-    grid, random = _Grid(groups, links), np.random.default_rng(0)
+    grid, random = _BoxGrid(groups, links), np.random.default_rng(0)
     starts = min(max(EFFORT // len(groups), 2), 4)
-    for intrusion in INTRUSIONS:
-        layouts = np.array([grid.anneal(random, intrusion) for _ in range(starts)])
+    for overlap_cost in OVERLAP_COSTS:
+        layouts = np.array([grid.anneal(random, overlap_cost) for _ in range(starts)])
         costs, overlaps = grid.rate(layouts)
         if not overlaps.all():
             cells = layouts[np.lexsort((costs, overlaps))[0]]
@@ -42,7 +42,7 @@ def place(groups: list[int], links: list[tuple[int, int]]) -> Array | None:
     return None
 
 
-class _Grid:
+class _BoxGrid:
     def __init__(self, groups: list[int], links: list[tuple[int, int]]) -> None:
         self.count = len(groups)
         self.groups = np.array(groups)
@@ -50,7 +50,7 @@ class _Grid:
         self.rows = math.ceil(1.5 * self.count / self.columns)
         self.y, self.x = np.divmod(np.arange(self.rows * self.columns), self.columns)
         self.size = len(self.x)
-        self.moves = np.array(list(self.shuffles()))
+        self.moves = np.array(list(self.permutations()))
         self.source, self.target = np.array(links, dtype=int).reshape(-1, 2).T
         self.pairs = np.triu_indices(len(links), 1)
         self.order = np.argsort(self.groups, kind="stable")
@@ -89,17 +89,17 @@ class _Grid:
         )
         return cost, np.maximum(claims - 1, 0).sum(1)
 
-    def anneal(self, random: np.random.Generator, intrusion: float) -> Array:
+    def anneal(self, random: np.random.Generator, overlap_cost: float) -> Array:
         cells = random.permutation(self.size)[: self.count]
         for temperature in np.geomspace(4, 0.4, STEPS_PER_BOX * self.count):
             trials = self.moves[random.choice(len(self.moves), TRIALS)][:, cells]
             trials[0] = cells
             costs, overlaps = self.rate(trials)
-            luck = temperature * random.gumbel(size=TRIALS)
-            cells = trials[np.argmin(costs + intrusion * overlaps - luck)]
+            noise = temperature * random.gumbel(size=TRIALS)
+            cells = trials[np.argmin(costs + overlap_cost * overlaps - noise)]
         return cells
 
-    def shuffles(self) -> Iterator[Array]:
+    def permutations(self) -> Iterator[Array]:
         """Ways to move cells. Whole blocks move too, or a group could never leave its place."""
         cells = np.arange(self.size).reshape(self.rows, self.columns)
         for pair in combinations(range(self.size), 2):
@@ -109,8 +109,10 @@ class _Grid:
         spans = (starmap(slice, combinations(range(n + 1), 2)) for n in cells.shape)
         for block, axis in product(product(*spans), (0, 1)):
             part = cells[block]
+            if part.shape[axis] == 1:
+                continue
             rolled = [np.roll(part, by, axis) for by in range(1, part.shape[axis])]
-            for changed in [*rolled, np.flip(part, axis)] if rolled else []:
+            for changed in [*rolled, np.flip(part, axis)]:
                 moved = cells.copy()
                 moved[block] = changed
                 yield moved.ravel()

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from dftgraph.draw.geometry import Layout, Rectangle
-from dftgraph.draw.sketch import Arrow, Box, Sketch
+from dftgraph.draw.geometry import Area, Placement
+from dftgraph.draw.schematic import Arrow, Box, Schematic
 from dftgraph.draw.style import FORMS, STACK_OFFSET, heading_place, note_place
 from dftgraph.nodes import Array
 
@@ -18,10 +18,10 @@ HEAD_LENGTH = 8
 CORNER_RADIUS = 12
 HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
-# What an arrow pays, in whole numbers so that every machine breaks ties alike.
+# The costs of a route, in whole numbers so that every machine breaks ties alike.
 STEP, BEND, CROSSING, BESIDE, OFF_CENTRE, ON_FRAME = 10, 80, 50, 3, 7, 15
 SHARED_TRACK, ON_TEXT, ON_BOX = 600, 300, 5000
-DETOUR = 400  # more than most arrows pay on top of their length
+DETOUR = 400  # more than most routes cost on top of their length
 ROUNDS = 3
 
 # The upper right quarter of each outline that is not a rectangle, from top to side.
@@ -33,60 +33,62 @@ OUTLINES: dict[str, tuple[Any, Any]] = {
 }
 
 
-def route(sketch: Sketch, layout: Layout) -> Layout:
+def route(schematic: Schematic, layout: Placement) -> Placement:
     """Find each arrow's cheapest path given the others, and do so again until they settle."""
-    lattice = _Lattice(sketch, layout)
+    lattice = _Lattice(schematic, layout)
 
     def length(index: int) -> float:
-        a, b = (layout.boxes[end] for end in sketch.arrows[index].ends)
+        a, b = (layout.boxes[end] for end in schematic.arrows[index].ends)
         return abs(a.x - b.x) + abs(a.y - b.y)
 
     paths: dict[int, Array] = {}
-    notes: dict[int, Rectangle] = {}
-    for index in sorted(range(len(sketch.arrows)), key=length) * ROUNDS:
+    notes: dict[int, Area] = {}
+    for index in sorted(range(len(schematic.arrows)), key=length) * ROUNDS:
         paths.pop(index, None)
         notes.pop(index, None)
-        arrow, costs = sketch.arrows[index], lattice.costs(paths.values(), notes.values())
+        arrow, costs = schematic.arrows[index], lattice.costs(paths.values(), notes.values())
         paths[index] = lattice.path(arrow, costs, 1.5 * STEP / PITCH * length(index) + DETOUR)
         if arrow.note:
             notes[index] = lattice.room_for(arrow.note, paths[index], costs)
-    lines = [lattice.corners(arrow, paths[index]) for index, arrow in enumerate(sketch.arrows)]
-    corners = (Rectangle(x, y, 0, 0) for line in lines for x, y in line)
+    lines = [lattice.corners(arrow, paths[index]) for index, arrow in enumerate(schematic.arrows)]
+    corners = (Area(x, y, 0, 0) for line in lines for x, y in line)
     return layout._replace(
-        routes=list(map(_spline, sketch.arrows, lines)),
+        routes=list(map(_spline, schematic.arrows, lines)),
         notes=notes,
-        bounds=Rectangle.around([layout.bounds, *corners, *notes.values()]),
+        bounds=Area.around([layout.bounds, *corners, *notes.values()]),
     )
 
 
 class _Lattice:
     """A state is a heading and a point, as one flat index."""
 
-    def __init__(self, sketch: Sketch, layout: Layout) -> None:
+    def __init__(self, schematic: Schematic, layout: Placement) -> None:
         left, bottom, right, top = np.round(np.array(layout.bounds.grown(40).sides) / PITCH)
         self.x, self.y = PITCH * np.mgrid[left : right + 1, bottom : top + 1]
         self.shape = (4, *self.x.shape)
         self.size = 4 * self.x.size
-        self.ground = np.full(self.shape, STEP)
+        self.fixed_costs = np.full(self.shape, STEP)
         for group, frame in layout.frames.items():
-            self.ground[:, *self.window(frame.grown(5))] += ON_FRAME
-            self.ground[:, *self.window(frame.grown(-5))] -= ON_FRAME
-            self.ground[:, *self.window(heading_place(group, frame).grown(7))] += ON_TEXT
+            self.fixed_costs[:, *self.window(frame.grown(5))] += ON_FRAME
+            self.fixed_costs[:, *self.window(frame.grown(-5))] -= ON_FRAME
+            self.fixed_costs[:, *self.window(heading_place(group, frame).grown(7))] += ON_TEXT
         for place in layout.boxes.values():
-            self.ground[:, *self.window(place.grown(CLEARANCE - 0.01))] += ON_BOX
-        self.ports = {k: dict(self.ports_of(b, layout.boxes[k])) for k, b in sketch.boxes.items()}
+            self.fixed_costs[:, *self.window(place.grown(CLEARANCE - 0.01))] += ON_BOX
+        self.ports = {
+            k: dict(self.ports_of(b, layout.boxes[k])) for k, b in schematic.boxes.items()
+        }
 
         heading, i, j = np.indices(self.shape).reshape(3, -1)
         turned = np.add.outer([0, 1, 3], heading) % 4  # straight on, left and right
         ahead = turned, i + HEADINGS[turned, 0], j + HEADINGS[turned, 1]
         self.next = np.ravel_multi_index(ahead, self.shape, mode="clip").T.copy()
 
-    def window(self, area: Rectangle) -> tuple[slice, slice]:
+    def window(self, area: Area) -> tuple[slice, slice]:
         left, bottom, right, top = area.sides
         columns, rows = self.x[:, 0], self.y[0]
         return slice(*columns.searchsorted([left, right])), slice(*rows.searchsorted([bottom, top]))
 
-    def ports_of(self, box: Box, place: Rectangle) -> Iterator[tuple[int, tuple[int, Array]]]:
+    def ports_of(self, box: Box, place: Area) -> Iterator[tuple[int, tuple[int, Array]]]:
         """Each state in which an arrow may leave a box: its cost, and its point on the outline."""
         half, centre = np.array(place[2:]) / 2, np.array(place[:2])
         flat = FORMS[box.form].shape not in OUTLINES
@@ -100,15 +102,17 @@ class _Lattice:
                 share = abs(offset) * PITCH / half[1 - axis]
                 curve = (across, up) if axis else (up[::-1], across[::-1])
                 reach = half[axis] * (1 if flat else np.interp(share, *curve))
-                reach += 2 * (offset != 0 and not flat)  # or a slanted side would hide the head
-                reach += STACK_OFFSET * (box.stacked and heading in (1, 2))
+                if offset and not flat:
+                    reach += 2  # or a slanted side would hide the head
+                if box.stacked and heading in (1, 2):
+                    reach += STACK_OFFSET
                 base = centre + offset * PITCH * abs(outward[::-1])
                 clear = base + outward * PITCH * np.ceil((half[axis] + CLEARANCE) / PITCH)
                 i, j = np.round((clear - (self.x[0, 0], self.y[0, 0])) / PITCH).astype(int)
                 state = int(np.ravel_multi_index((heading, i, j), self.shape))
                 yield state, (OFF_CENTRE * abs(offset), base + outward * reach)
 
-    def costs(self, others: Iterable[Array], notes: Iterable[Rectangle]) -> Array:
+    def costs(self, others: Iterable[Array], notes: Iterable[Area]) -> Array:
         used = np.zeros(self.size, int)
         for path in others:
             used[path] = 1
@@ -118,7 +122,7 @@ class _Lattice:
             SHARED_TRACK * same + CROSSING * other + BESIDE * ndimage.maximum_filter1d(same, 3, a)
             for same, other, a in ((level, upright, 1), (upright, level, 0))
         ]
-        costs = self.ground + np.array(along * 2)
+        costs = self.fixed_costs + np.array(along * 2)
         for note in notes:
             costs[:, *self.window(note.grown(3))] += ON_TEXT
         return np.ravel(costs)
@@ -145,7 +149,7 @@ class _Lattice:
             states.append(before[states[-1]])
         return np.array(states[::-1])
 
-    def room_for(self, note: str, path: Array, costs: Array) -> Rectangle:
+    def room_for(self, note: str, path: Array, costs: Array) -> Area:
         """The place on a path where its note hides the least, and is near the middle."""
         crowding = costs.reshape(self.shape).max(0) - STEP
         _, *points = np.unravel_index(path, self.shape)
@@ -177,8 +181,10 @@ def _spline(arrow: Arrow, corners: list[Array]) -> str:
     def written(point: Array) -> str:
         return f"{point[0]:.1f},{point[1]:.1f}"
 
-    tips = [f"s,{written(corners[0])}"] * bool(arrow.back) + [f"e,{written(corners[-1])}"]
-    start = toward(corners[0], corners[1], HEAD_LENGTH * bool(arrow.back))
+    tips, start = [f"e,{written(corners[-1])}"], corners[0]
+    if arrow.back:
+        tips.insert(0, f"s,{written(start)}")
+        start = toward(start, corners[1], HEAD_LENGTH)
     line = [start, *corners[1:-1], toward(corners[-1], corners[-2], HEAD_LENGTH)]
     points = [start]
     for before, corner, after in zip(line, line[1:], line[2:], strict=False):
