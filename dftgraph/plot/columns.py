@@ -33,6 +33,13 @@ class PanelSpace(NamedTuple):
     legend_height: float = 0
     legend_columns: int = 1
 
+    @property
+    def text_height(self) -> float:
+        further_lines = self.heading.count("\n")
+        if self.as_snapshots:
+            further_lines += 1  # for their times
+        return LABELS * len(self.rows) + LINE * further_lines
+
 
 class Column:
     """Panels whose time axes are in line. It knows its `height` before anything is drawn.
@@ -53,10 +60,7 @@ class Column:
         self.across = math.ceil(count / self.down)
         self.blocks = list(map(self._block, contents))
         self.heights = [h for block in self.blocks for h in [*block.rows, block.legend_height] if h]
-        self.height = sum(self.heights) + sum(
-            LABELS * len(block.rows) + LINE * (block.heading.count("\n") + block.as_snapshots)
-            for block in self.blocks
-        )
+        self.height = sum(self.heights) + sum(block.text_height for block in self.blocks)
 
     def fill(self, part: SubFigure, spare: float) -> None:
         """Draw the panels, and leave a height of `spare` empty below them."""
