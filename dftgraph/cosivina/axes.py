@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 
 
-class Axis:
+class MatlabAxis:
     """A member of a set of linked axes. Two axes of one array are never linked."""
 
     def __init__(self, sites: int, place: int, array: object) -> None:
@@ -17,14 +17,14 @@ class Axis:
         self._parent, self._arrays = self, {array}
 
     @property
-    def root(self) -> "Axis":
+    def root(self) -> "MatlabAxis":
         axis = self
         while axis._parent is not axis:
             axis._parent = axis._parent._parent
             axis = axis._parent
         return axis
 
-    def link(self, other: "Axis") -> bool:
+    def link(self, other: "MatlabAxis") -> bool:
         """Make both the same dimension, if that can be."""
         mine, theirs = self.root, other.root
         if mine is not theirs:
@@ -46,8 +46,8 @@ def name_dimensions(graph: nx.MultiDiGraph) -> dict[str, dict[str, Any]]:
     """
     # A dimension takes its name from the simplest field over it.
     drafts = sorted(graph.nodes.values(), key=lambda d: (d["type"] != "field", len(d["over"])))
-    namers: dict[Axis, tuple[str, str]] = {}
-    votes: Counter[Axis] = Counter()
+    namers: dict[MatlabAxis, tuple[str, str]] = {}
+    votes: Counter[MatlabAxis] = Counter()
     for draft in drafts:
         stem = re.sub(r"^(field|nodes)_|^_|_$", "", re.sub(r"\W+", "_", draft["element"].label))
         for axis in draft["over"]:
@@ -58,7 +58,7 @@ def name_dimensions(graph: nx.MultiDiGraph) -> dict[str, dict[str, Any]]:
 
     letters = Counter(letter for _, letter in namers.values())
     taken = {draft["element"].label for draft in drafts}
-    names: dict[Axis, str] = {}
+    names: dict[MatlabAxis, str] = {}
     for axis, (stem, letter) in namers.items():
         names[axis] = unused(letter if max(letters.values()) == 1 else f"{stem}_{letter}", taken)
         taken.add(names[axis])
@@ -79,9 +79,9 @@ def _parts(settings: dict[str, Any]) -> list[dict[str, Any]]:
     return [settings, *settings.get("kernel", [])]
 
 
-def _named(value: Any, names: dict[Axis, str]) -> Any:
+def _named(value: Any, names: dict[MatlabAxis, str]) -> Any:
     if isinstance(value, dict):
         return {_named(key, names): _named(item, names) for key, item in value.items()}
     if isinstance(value, list):
         return [_named(item, names) for item in value]
-    return names[value.root] if isinstance(value, Axis) else value
+    return names[value.root] if isinstance(value, MatlabAxis) else value

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import MAX_MATRIX_SIDE, Builder, Value, new_axes
+from dftgraph.cosivina.arrays import MAX_MATRIX_SIDE, Builder, MatlabArray, new_axes
 from dftgraph.cosivina.rules import Inputs, Outputs, Rule, fixed
 from dftgraph.cosivina.settings import Element, Shape
 
@@ -25,7 +25,7 @@ def _tau(e: Element, key: str, default: float) -> float:
     return min(tau, FOREVER)
 
 
-def _field(b: Builder, e: Element, shape: Shape) -> tuple[Value, Outputs]:
+def _field(b: Builder, e: Element, shape: Shape) -> tuple[MatlabArray, Outputs]:
     h = e.number("h", -5)
     field = b.new("field", shape, tau=_tau(e, "tau", 10), h=h, beta=e.number("beta", 4))
     return field, {
@@ -52,7 +52,7 @@ def single_node(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     b.feed(node, b.scale(node.read(late=True), excitation))
     b.feed(node, b.new("noise", (1, 1), strength=abs(e.number("noiseLevel", 0)) * tau))
 
-    def rate_of_change(late: bool) -> Value:
+    def rate_of_change(late: bool) -> MatlabArray:
         leak = b.scale(b.apply("activation", node.read(late)), -1)
         terms = b.constant(e.number("h", -5)), b.scale(node.read(late), excitation)
         return b.scale(b.add(leak, *terms, summed.read(late)), 1 / tau)
@@ -71,7 +71,7 @@ def dynamic_variable(b: Builder, e: Element, inputs: Inputs) -> Outputs:
 
 def memory_trace(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     source, threshold = inputs(), e.number("threshold", 0.5)
-    shape, _ = b.joint([source, Value(source.node, e.size(), (None,) * len(e.size()))])
+    shape, _ = b.joint([source, MatlabArray(source.node, e.size(), (None,) * len(e.size()))])
     trace = b.apply(
         "trace",
         b.full(replace(source.padded(len(shape)), shape=shape)),
@@ -82,7 +82,9 @@ def memory_trace(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     return {"output": trace, "activeRegions": b.apply("above", source, threshold=threshold)}
 
 
-def _learn(b: Builder, pre: Value, post: Value, **settings: Any) -> tuple[Value, Value, Value]:
+def _learn(
+    b: Builder, pre: MatlabArray, post: MatlabArray, **settings: Any
+) -> tuple[MatlabArray, MatlabArray, MatlabArray]:
     """Hebbian weights over the axes of both sides, and those sides as they lie on the weights."""
     pre, post = b.full(pre), b.full(post)
     shape, split = pre.shape + post.shape, len(pre.shape)
@@ -91,7 +93,9 @@ def _learn(b: Builder, pre: Value, post: Value, **settings: Any) -> tuple[Value,
     return b.node("hebbian", shape, axes, source=pre, post=post, **settings), pre, post
 
 
-def _through(b: Builder, weights: Value, source: Value, result: Value) -> Value:
+def _through(
+    b: Builder, weights: MatlabArray, source: MatlabArray, result: MatlabArray
+) -> MatlabArray:
     """An element applies its weights before it updates them."""
     return b.node("product", result.shape, result.axes, source=source, by=weights.read(late=True))
 
@@ -120,8 +124,9 @@ def hebbian_connection(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         f'"{key}": {value}' for key, value in UNSAVED.items() if key not in e.parameters
     ]:
         e.notice(
+            "assumed values",
             f"cosivina does not save all settings of this class, so the import assumes "
-            f'{", ".join(assumed)}. Add the values that your script uses to its "param".'
+            f'{", ".join(assumed)}. Add the values that your script uses to its "param".',
         )
     rate, build, decay = e.number("learningRate", 0.1), _tau(e, "tau", 1), _tau(e, "tauDecay", 1)
     # cosivina's flag names the two rules the other way round.
@@ -146,7 +151,7 @@ def attractor_dynamics(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     source, zero = b.full(b.expect(inputs(0), (1, sites))), e.number("zeroPosition", sites / 2)
     heading = b.expect(inputs(1), (1, 1))
 
-    def at_every_heading(late: bool) -> Value:
+    def at_every_heading(late: bool) -> MatlabArray:
         if sites > MAX_MATRIX_SIDE:
             e.refuse(f"phiDotAll has more than the limit of {MAX_MATRIX_SIDE:,} sites")
         angles = np.arange(sites) * 2 * np.pi / sites

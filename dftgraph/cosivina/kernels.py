@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import Builder, Value, spelt
+from dftgraph.cosivina.arrays import Builder, MatlabArray, spelt
 from dftgraph.cosivina.rules import Inputs, Outputs, Rule, fixed
 from dftgraph.cosivina.settings import Element
 from dftgraph.cosivina.stimuli import SUFFIXES, suffixes
@@ -18,7 +18,7 @@ MAX_PADDED_SITES = 1_000_000
 
 
 @dataclass
-class Line:
+class AxisKernel:
     """One part of a kernel along one axis."""
 
     sigma: float
@@ -37,7 +37,7 @@ class Line:
 class Part:
     gain: float
     options: dict[str, Any]
-    lines: dict[int, Line] = field(default_factory=dict)  # by the place of the axis
+    lines: dict[int, AxisKernel] = field(default_factory=dict)  # by the place of the axis
 
 
 def _gains(e: Element) -> dict[str, float]:
@@ -71,7 +71,10 @@ def direct_kernel(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         if e.kind == "GaussKernel3D" and end == "X" and ring != e.flag("circularY", True):
             if not ring:
                 e.refuse("cosivina cannot run it with circularY on and circularX off")
-            e.notice("with circularY off, cosivina does not wrap X either, nor does the import.")
+            e.notice(
+                "cosivina quirk",
+                "with circularY off, cosivina does not wrap X either, nor does the import.",
+            )
             wraps = False
         if len(source.shape) > len(size) or (wraps and source.shape[place] != size[place]):
             b.expect(source, size)
@@ -87,7 +90,7 @@ def direct_kernel(b: Builder, e: Element, inputs: Inputs) -> Outputs:
             taps = _profile(lags - shift, sigmas[name], normalize)
             # A kernel of even length that does not wrap is centred on its later middle tap.
             lags = lags if wraps else np.arange(len(lags)) - len(lags) // 2
-            part.lines[place] = Line(sigmas[name], wraps, lags, taps)
+            part.lines[place] = AxisKernel(sigmas[name], wraps, lags, taps)
 
     overall = e.number("amplitudeGlobal", 0) if lateral else 0.0
     outputs: Outputs = {"output": _convolve(b, source, list(parts.values()), overall)}
@@ -102,7 +105,7 @@ def direct_kernel(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     return outputs
 
 
-def sums(b: Builder, source: Value) -> Outputs:
+def sums(b: Builder, source: MatlabArray) -> Outputs:
     outputs: Outputs = {"fullSum": b.total(source, range(len(source.shape)))}
     if len(source.shape) == 2:
         outputs["verticalSum"] = b.total(source, [0])
@@ -134,15 +137,18 @@ def fourier_kernel(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         lags = circle if ring else np.arange(1 - sites, sites)
         for name, part in parts.items():
             taps = _profile(circle, sigmas[name][index], normalize)[(lags - circle[0]) % length]
-            part.lines[place] = Line(sigmas[name][index], ring, lags, taps)
+            part.lines[place] = AxisKernel(sigmas[name][index], ring, lags, taps)
     source, overall = b.expect(inputs(), size), e.number("amplitudeGlobal", 0)
     if e.kind == "KernelInverseFFT" and overall and not any(gains.values()):
-        e.notice("with both amplitudes 0, cosivina drops amplitudeGlobal, and so does the import.")
+        e.notice(
+            "cosivina quirk",
+            "with both amplitudes 0, cosivina drops amplitudeGlobal, and so does the import.",
+        )
         overall = 0
     return {"output": _convolve(b, source, list(parts.values()), overall)}
 
 
-def _convolve(b: Builder, source: Value, parts: list[Part], overall: float) -> Value:
+def _convolve(b: Builder, source: MatlabArray, parts: list[Part], overall: float) -> MatlabArray:
     source = b.full(source)
     parts = [_without_short_axes(part, source) for part in parts]
     if _are_gaussians(parts, source):
@@ -165,7 +171,7 @@ def _convolve(b: Builder, source: Value, parts: list[Part], overall: float) -> V
     return b.add(*terms) if len(terms) > 1 else terms[0]
 
 
-def _without_short_axes(part: Part, source: Value) -> Part:
+def _without_short_axes(part: Part, source: MatlabArray) -> Part:
     """Along an axis of one site, only the central tap acts."""
     lines = {place: line for place, line in part.lines.items() if source.axes[place]}
     centres = [line.centred(1).item() for place, line in part.lines.items() if place not in lines]
@@ -185,7 +191,7 @@ def _stated(part: Part, keys: Any) -> dict[str, Any]:
     } | part.options
 
 
-def _are_gaussians(parts: list[Part], source: Value) -> bool:
+def _are_gaussians(parts: list[Part], source: MatlabArray) -> bool:
     names = [str(place) for place in range(len(source.shape))]
     dims = tuple(
         Dimension(name=n, sites=s) for n, s in zip(names, source.shape, strict=True) if s > 1

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import MAX_MATRIX_SIDE, Builder, Value, new_axes, spelt, trimmed
-from dftgraph.cosivina.axes import Axis
+from dftgraph.cosivina.arrays import MAX_MATRIX_SIDE, Builder, MatlabArray, new_axes, spelt, trimmed
+from dftgraph.cosivina.axes import MatlabAxis
 from dftgraph.cosivina.kernels import sums
 from dftgraph.cosivina.rules import Inputs, Outputs, Rule
 from dftgraph.cosivina.settings import Element, Shape
 from dftgraph.cosivina.stimuli import matrix
 
 
-def _passed(b: Builder, value: Value) -> Outputs:
+def _passed(b: Builder, value: MatlabArray) -> Outputs:
     """An element that computes nothing still takes its turn in the update."""
     return {"output": b.apply("projection", value)}
 
 
-def _plane(e: Element, value: Value) -> Value:
+def _plane(e: Element, value: MatlabArray) -> MatlabArray:
     if len(trimmed(value.shape)) > 2:
         e.refuse(f"it cannot take an input of {spelt(value.shape)}")
     return replace(value, shape=value.shape[:2], axes=value.axes[:2])
@@ -138,21 +138,24 @@ def shift_input(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         return {"output": own}
     own = b.add(own, b.constant(fill * filled))
 
-    def output(late: bool) -> Value:  # before update 1 it is filled throughout
+    def output(late: bool) -> MatlabArray:  # before update 1 it is filled throughout
         return b.add(own.read(late), b.constant(fill, during=[0, e.clock.dt])) if late else own
 
     return {"output": output, "own": own}
 
 
-def _flipped(b: Builder, value: Value) -> Value:
+def _flipped(b: Builder, value: MatlabArray) -> MatlabArray:
     return b.apply("resample", value, flip=value.over)
 
 
-def _cropped(b: Builder, value: Value, starts: list[int], shape: Shape) -> Value:
+def _cropped(b: Builder, value: MatlabArray, starts: list[int], shape: Shape) -> MatlabArray:
     if shape == value.shape:
         return value
     array = object()
-    axes = tuple(old and Axis(shape[place], place, array) for place, old in enumerate(value.axes))
+    axes = tuple(
+        MatlabAxis(shape[place], place, array) if old else None
+        for place, old in enumerate(value.axes)
+    )
     offsets = {old: -start for old, start in zip(value.axes, starts, strict=True) if old}
     onto = {old: new for old, new in zip(value.axes, axes, strict=True) if old}
     ring = dict.fromkeys(offsets, False)

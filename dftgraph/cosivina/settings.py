@@ -1,7 +1,6 @@
 """Reading a settings file, with the forms that JSONlab gives MATLAB's values."""
 
 import json
-import logging
 import math
 import re
 from bisect import bisect
@@ -12,7 +11,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 
 from dftgraph.cosivina.clock import Clock
-from dftgraph.errors import InputError, Location, ModelError, unknown
+from dftgraph.errors import InputError, Location, ModelError, Notice, unknown
 from dftgraph.files.disk import read_text
 from dftgraph.model.wiring import MAX_SITES
 from dftgraph.nodes import Array
@@ -25,8 +24,6 @@ ORDERS: dict[str, Order] = {"c": "F", "col": "F", "column": "F", "r": "C", "row"
 BOTH: tuple[Order, Order] = ("F", "C")
 UNBOUNDED = ("sigma", "tau", "cutoffFactor", "onTimes", "startTimes")  # these may be infinite
 
-log = logging.getLogger("dftgraph")
-
 
 @dataclass
 class Element:
@@ -36,14 +33,15 @@ class Element:
     at: Location
     index: int
     clock: Clock
+    notices: list[Notice]  # of the whole file
     inputs: list[tuple[str, str | None]] = field(default_factory=list)  # label and component
     asked: set[str] = field(default_factory=lambda: {"size"})
 
     def refuse(self, problem: str) -> NoReturn:
         raise ModelError(f"element {self.label!r} ({self.kind}): {problem}", self.at)
 
-    def notice(self, text: str) -> None:
-        log.warning("%s: element %r: %s", self.at, self.label, text)
+    def notice(self, kind: str, text: str) -> None:
+        self.notices.append(Notice(kind, f"{self.at}: element {self.label!r}: {text}"))
 
     def raw(self, key: str, default: Any) -> Any:
         self.asked.add(key)
@@ -114,7 +112,8 @@ def _decoded(value: Any, order: Order) -> Any:
 def _records(value: Any) -> list[Any]:
     """A struct array, which is saved as a list, one object, null or an empty array."""
     if isinstance(value, list):
-        return [record for item in value for record in (item if isinstance(item, list) else [item])]
+        rows = [item if isinstance(item, list) else [item] for item in value]
+        return [record for row in rows for record in row]
     return [] if value is None or (isinstance(value, dict) and "_ArrayType_" in value) else [value]
 
 
@@ -139,8 +138,8 @@ def _parse(text: str, file: str) -> Any:
         raise InputError("bad JSON: it is nested too deeply", Location(file)) from None
 
 
-def read_settings(path: str | Path) -> list[Element]:
-    """The elements of a settings file, in the order in which cosivina steps them."""
+def read_settings(path: str | Path, notices: list[Notice]) -> list[Element]:
+    """A file's elements, in the order in which cosivina steps them. They add to `notices`."""
     text, top = read_text(path), Location(str(path))
     data = _parse(text, str(path))
     simulator = data.get("simulator") if isinstance(data, dict) else None
@@ -150,14 +149,15 @@ def read_settings(path: str | Path) -> list[Element]:
             "Write one with sim.saveSettings('model.json').",
             top,
         )
-    for key in simulator.keys() - {*(known := ["deltaT", "tZero", "nElements"]), "elements"}:
-        if key != "elementLabels":
-            raise InputError(f"the simulator has {unknown('setting', key, known)}", top)
+    known = ["deltaT", "tZero", "nElements"]
+    if strange := simulator.keys() - {*known, "elements", "elementLabels"}:
+        raise InputError(f"the simulator has {unknown('setting', min(strange), known)}", top)
     start, dt = simulator.get("tZero", 0.0), simulator.get("deltaT", 1.0)
     if not all(isinstance(t, float) and math.isfinite(t) for t in (start, dt)) or dt <= 0:
         raise InputError("deltaT should be a positive number, and tZero a number", top)
     if simulator.get("nElements", len(records)) != len(records):
-        log.warning("%s: nElements is wrong. All %d elements are read.", top, len(records))
+        problem = f"{top}: nElements is wrong. All {len(records)} elements are read."
+        notices.append(Notice("wrong count", problem))
 
     breaks = [match.start() for match in re.finditer("\n", text)]
     lines = [bisect(breaks, match.start()) + 1 for match in re.finditer(r'"class"\s*:', text)]
@@ -165,7 +165,9 @@ def read_settings(path: str | Path) -> list[Element]:
     for index, record in enumerate(records):
         if not _named(record, "label", "class"):
             raise InputError(f'element {index + 1} needs a "label" and a "class"', top)
-        element = _element(record, Location(str(path), (lines[index:] or [1])[0]), index, clock)
+        element = _element(
+            record, Location(str(path), (lines[index:] or [1])[0]), index, clock, notices
+        )
         if elements.setdefault(element.label, element) is not element:
             element.refuse("an earlier element has the same label")
     for element in elements.values():
@@ -175,10 +177,13 @@ def read_settings(path: str | Path) -> list[Element]:
     return list(elements.values())
 
 
-def _element(record: dict[str, Any], at: Location, index: int, clock: Clock) -> Element:
-    element = Element(record["label"], record["class"], {}, at, index, clock)
-    for key in record.keys() - set(known := ["label", "class", "param", "nInputs", "input"]):
-        element.refuse(unknown("key", key, known))
+def _element(
+    record: dict[str, Any], at: Location, index: int, clock: Clock, notices: list[Notice]
+) -> Element:
+    element = Element(record["label"], record["class"], {}, at, index, clock, notices)
+    known = ["label", "class", "param", "nInputs", "input"]
+    if strange := record.keys() - set(known):
+        element.refuse(unknown("key", min(strange), known))
     for parameters in _records(record.get("param")):
         if not isinstance(parameters, dict):
             element.refuse('"param" should be an object')
@@ -189,5 +194,7 @@ def _element(record: dict[str, Any], at: Location, index: int, clock: Clock) -> 
         component = entry.get("component")
         element.inputs.append((entry["label"], str(component) if component else None))
     if record.get("nInputs", len(element.inputs)) != len(element.inputs):
-        element.notice(f"nInputs is wrong. All {len(element.inputs)} inputs are read.")
+        element.notice(
+            "wrong count", f"nInputs is wrong. All {len(element.inputs)} inputs are read."
+        )
     return element

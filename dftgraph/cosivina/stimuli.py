@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import Builder, Value, new_axes, spelt
+from dftgraph.cosivina.arrays import Builder, MatlabArray, new_axes, spelt
 from dftgraph.cosivina.clock import during
 from dftgraph.cosivina.rules import Inputs, Outputs, Rule
 from dftgraph.cosivina.settings import Element, Shape
@@ -37,7 +37,10 @@ def gauss_stimulus(b: Builder, e: Element, inputs: Inputs) -> Outputs:
         new_axes(shape),
     )
     if normalize and timing(e):
-        e.notice("cosivina does not normalise a timed stimulus, so neither does the import.")
+        e.notice(
+            "cosivina quirk",
+            "cosivina does not normalise a timed stimulus, so neither does the import.",
+        )
         normalize = False
     sigmas, positions, rings, profiles = {}, {}, {}, []
     plain = True  # whether a `stimulus` with this position and width has this pattern
@@ -88,7 +91,7 @@ def boost(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     return {"output": b.constant(e.array("amplitude", 0))}
 
 
-def _one_of(b: Builder, shape: Shape, stimuli: list[Value]) -> Outputs:
+def _one_of(b: Builder, shape: Shape, stimuli: list[MatlabArray]) -> Outputs:
     stimuli = stimuli or [b.constant(np.zeros(shape))]
     return {"output": b.add(*stimuli) if len(stimuli) > 1 else stimuli[0]}
 
@@ -134,7 +137,10 @@ def scalar_to_gaussian(b: Builder, e: Element, inputs: Inputs) -> Outputs:
     if not axes[1]:
         e.refuse("it needs more than one site")
     if not (sigma := abs(e.number("sigma", 1))):
-        e.notice("its sigma of 0 means the nearest site. cosivina gives nothing between two sites.")
+        e.notice(
+            "differs from cosivina",
+            "its sigma of 0 means the nearest site. cosivina gives nothing between two sites.",
+        )
     bump = b.node(
         "bump",
         shape,

@@ -45,10 +45,10 @@ class NumpyEngine:
         with np.errstate(over="ignore", invalid="ignore"):  # `diverged` reports these
             for done in range(1, steps + 1):
                 self.step(now.after(done))
-                for name in record if done in due else ():
-                    samples[name][due.index(done)] = self.states[name][
-                        self.tasks[name].node.recorded
-                    ]
+                if done in due:
+                    for name in record:
+                        part = self.tasks[name].node.recorded
+                        samples[name][due.index(done)] = self.states[name][part]
         return samples
 
     def step(self, now: Moment) -> None:

@@ -9,10 +9,12 @@ from string import Template
 from typing import Any
 
 from dftgraph.equations.document import Math, printed_width
-from dftgraph.equations.formulas import Formula, Term, Unwritable, signed
+from dftgraph.equations.formulas import Formula, SignedProduct, signed
 from dftgraph.equations.notation import parameter, variable
 from dftgraph.errors import ModelError, unknown
 from dftgraph.nodes import Context, Node
+from dftgraph.nodes.decorators import is_compilable
+from dftgraph.nodes.symbolic_array import Untraceable
 from dftgraph.nodes.values import Spec
 
 STEP = r"\Delta t"
@@ -38,12 +40,12 @@ def equations_of(
             problem = unknown("parameter", min(strange), symbols)
             raise ModelError(f"the `latex` of the type {node.type_name!r}: {problem}")
         return [line.strip() for line in template.safe_substitute(symbols).strip().splitlines()]
-    if getattr(type(node).step, "compilable", False):
+    if is_compilable(node.step):
         numbers = {name: Formula.of(symbols[name]) for name, value in node if type(value) is float}
-        # A step that decides by a parameter's value can be followed only with the values in place.
+        # A step that decides by a parameter's value can be traced only with the values in place.
         for version in (node.model_copy(update=numbers), node):
             with suppress(Exception):  # it does more than formulas can
-                return _followed(version, node.start(context), context, index, inputs)
+                return _traced(version, node.start(context), context, index, inputs)
     return []
 
 
@@ -57,7 +59,7 @@ def _stated(node: Node) -> str:
     return ""
 
 
-def _followed(
+def _traced(
     node: Node,
     start: Mapping[str, Any],
     context: Context,
@@ -82,12 +84,12 @@ def _followed(
 
 def _as_rate(old: str, new: Formula) -> str:
     """The differential equation, if the new value is an Euler step from the old one."""
-    changes = [term for term in new.terms if term != Term(above=(old,))]
+    changes = [term for term in new.terms if term != SignedProduct(above=(old,))]
     rates = [term._replace(above=tuple(f for f in term.above if f != STEP)) for term in changes]
     euler = len(changes) == len(new.terms) - 1 and all(t.above.count(STEP) == 1 for t in changes)
     if not (changes and euler) or STEP in str(Formula(rates)):
         return ""
-    left = Term(above=(rf"\frac{{\mathrm{{d}}{old}}}{{\mathrm{{d}}t}}",))
+    left = SignedProduct(above=(rf"\frac{{\mathrm{{d}}{old}}}{{\mathrm{{d}}t}}",))
     if len(rates) == 1:
         (negative, above, below), rates = rates[0], [rates[0]._replace(below=())]
         left = left._replace(above=below + left.above)
@@ -128,7 +130,7 @@ class _State(UserDict[str, Formula]):
 
     def __setitem__(self, part: str, value: Any) -> None:
         if part in self.changed:
-            raise Unwritable
+            raise Untraceable(f"sets {part!r} twice")
         self.changed[part] = Formula.of(value)
         self.data[part] = Formula.of(variable(self.node, part, self.index, "'"))
 

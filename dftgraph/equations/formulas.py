@@ -1,4 +1,4 @@
-"""Formulas stand in for arrays and parameters while a step is called, and note it in LaTeX."""
+"""The symbolic array whose output is LaTeX. It stands in for a step's parameters too."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,24 +6,37 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
-from scipy.special import expit
 
 from dftgraph.equations.notation import subscript
 from dftgraph.nodes import align, fire
 from dftgraph.nodes.dimensions import Dims
+from dftgraph.nodes.symbolic_array import SymbolicArray, Untraceable
+
+NOTATION = {
+    "exp": r"\exp\left(%s\right)",
+    "log": r"\ln\left(%s\right)",
+    "sin": r"\sin\left(%s\right)",
+    "cos": r"\cos\left(%s\right)",
+    "tanh": r"\tanh\left(%s\right)",
+    "sqrt": r"\sqrt{%s}",
+    "absolute": r"\left|%s\right|",
+    "maximum": r"\max\left(%s, %s\right)",
+    "minimum": r"\min\left(%s, %s\right)",
+    "fmin": r"\min\left(%s, %s\right)",
+    "equal": r"\left[%s = %s\right]",
+    "greater": r"\left[%s > %s\right]",
+    "less": r"\left[%s < %s\right]",
+    "greater_equal": r"\left[%s \geq %s\right]",
+    "less_equal": r"\left[%s \leq %s\right]",
+}
 
 
-class Unwritable(Exception):
-    """A step does something for which there is no notation."""
-
-
-class Term(NamedTuple):
+class SignedProduct(NamedTuple):
     """A product with a sign. A factor is LaTeX, or else a sum, which needs brackets."""
 
     negative: bool = False
-    above: tuple["str | Sum", ...] = ()
-    below: tuple["str | Sum", ...] = ()
+    above: tuple["str | Terms", ...] = ()
+    below: tuple["str | Terms", ...] = ()
 
     def unsigned(self) -> str:
         if self.below:
@@ -31,13 +44,13 @@ class Term(NamedTuple):
         return _product(self.above, bare=False)
 
 
-Sum = tuple[Term, ...]
+Terms = tuple[SignedProduct, ...]
 
 
-class Formula(NDArrayOperatorsMixin):
+class Formula(SymbolicArray):
     """A sum of products, in the order in which a step wrote it. Nothing is multiplied out."""
 
-    def __init__(self, terms: Iterable[Term]) -> None:
+    def __init__(self, terms: Iterable[SignedProduct]) -> None:
         self.terms = tuple(terms)
 
     @classmethod
@@ -46,23 +59,23 @@ class Formula(NDArrayOperatorsMixin):
         if isinstance(value, Formula):
             return value
         if isinstance(value, str):
-            return cls([Term(above=(value,))])
+            return cls([SignedProduct(above=(value,))])
         if not isinstance(number := np.asarray(value).tolist(), Real):
-            raise Unwritable
+            raise Untraceable("uses a constant array")
         digits = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{abs(float(number)):.10g}")
         factors = () if digits == "1" else (digits.replace("inf", r"\infty"),)
-        return cls([Term(number < 0, factors)] if number else [])
+        return cls([SignedProduct(number < 0, factors)] if number else [])
 
     def __str__(self) -> str:
         return " ".join(signed(self.terms))
 
-    def as_term(self) -> Term:
-        return self.terms[0] if len(self.terms) == 1 else Term(above=(self.terms,))
+    def as_term(self) -> SignedProduct:
+        return self.terms[0] if len(self.terms) == 1 else SignedProduct(above=(self.terms,))
 
     def bracketed(self) -> str:
         """As the base of a power, or after a summation sign."""
         match self.terms:
-            case (Term(False, (str(symbol),), ()),) if not re.search(r"[ ^]", symbol):
+            case (SignedProduct(False, (str(symbol),), ()),) if not re.search(r"[ ^]", symbol):
                 return symbol
         return rf"\left({self}\right)"
 
@@ -70,26 +83,53 @@ class Formula(NDArrayOperatorsMixin):
         return Formula.of(rf"\sum {self.bracketed()}")
 
     def mean(self) -> "Formula":
-        return _function(r"\operatorname{mean}")(self)
+        return Formula.of(rf"\operatorname{{mean}}\left({self}\right)")
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if method != "__call__" or options or ufunc not in UFUNCS:
-            raise Unwritable
-        return UFUNCS[ufunc](*map(Formula.of, inputs))
+    def operand(self, value: Any) -> "Formula":
+        return Formula.of(value)
 
-    def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
-        if function not in FUNCTIONS:
-            raise Unwritable
-        return FUNCTIONS[function](*arguments, **options)
+    def plus(self, other: "Formula") -> "Formula":
+        return Formula(self.terms + other.terms)
 
-    def __bool__(self) -> bool:
-        raise Unwritable
+    def times(self, other: "Formula") -> "Formula":
+        for one, factor in ((self, other), (other, self)):
+            if not one.terms or factor.terms == (SignedProduct(),):
+                return one
+        x, y = self.as_term(), other.as_term()
+        return Formula(
+            [SignedProduct(x.negative != y.negative, x.above + y.above, x.below + y.below)]
+        )
 
-    def __array__(self, *_: Any, **__: Any) -> Any:
-        raise Unwritable
+    def divided_by(self, other: "Formula") -> "Formula":
+        negative, above, below = other.as_term()
+        return self * Formula([SignedProduct(negative, below, above)])
+
+    def negated(self) -> "Formula":
+        if not self.terms:
+            return self
+        term = self.as_term()
+        return Formula([term._replace(negative=not term.negative)])
+
+    def pointwise(self, function: str, *others: "Formula") -> "Formula":
+        match function, others:
+            case "power", [exponent]:
+                return Formula.of(f"{self.bracketed()}^{{{exponent}}}")
+            case "where", [chosen, other]:
+                return _where(self, chosen, other)
+            case "heaviside", [at_zero]:
+                return (self > 0) + at_zero * self.pointwise("equal", Formula.of(0))
+            case "expit", []:
+                return 1 / (1 + np.exp(-self))
+        return Formula.of(NOTATION[function] % (self, *others))
+
+    def primitives(self) -> dict[Any, Callable[..., "Formula"]]:
+        return {
+            align: lambda a, dims, onto: summed(a, tuple(dim for dim in dims if dim not in onto)),
+            fire: fire.__wrapped__,  # type: ignore[attr-defined]
+        }
 
 
-def signed(terms: Sum) -> list[str]:
+def signed(terms: Terms) -> list[str]:
     """Each term with the sign that joins it to those before it."""
     texts = [f"{'-' if term.negative else '+'} {term.unsigned()}" for term in terms] or ["0"]
     return [texts[0].removeprefix("+ "), *texts[1:]]
@@ -103,7 +143,7 @@ def summed(formula: Formula, dims: Dims) -> Formula:
     return Formula.of(rf"\sum_{{{names}}} {formula.bracketed()}")
 
 
-def _product(factors: tuple[str | Sum, ...], bare: bool = True) -> str:
+def _product(factors: tuple[str | Terms, ...], bare: bool = True) -> str:
     """With `bare`, something else encloses the product, so a lone sum needs no brackets."""
     text = ""
     for place, factor in enumerate(factors, 1):
@@ -112,86 +152,17 @@ def _product(factors: tuple[str | Sum, ...], bare: bool = True) -> str:
         spreads = not isinstance(factor, str) and not (bare and len(factors) == 1)
         convolves = isinstance(factor, str) and own.startswith("k_") and " * " in own
         enclose = sums_on or spreads or (convolves and len(factors) > 1)
-        own = rf"\left({own}\right)" if enclose else own
-        text += own if not text else (r" \cdot " if own[0].isdigit() else r" \, ") + own
+        if enclose:
+            own = rf"\left({own}\right)"
+        if text:
+            text += r" \cdot " if own[0].isdigit() else r" \, "
+        text += own
     return text or "1"
 
 
-def _multiply(a: Formula, b: Formula) -> Formula:
-    for one, other in ((a, b), (b, a)):
-        if not one.terms or other.terms == (Term(),):
-            return one
-    x, y = a.as_term(), b.as_term()
-    return Formula([Term(x.negative != y.negative, x.above + y.above, x.below + y.below)])
-
-
-def _divide(a: Formula, b: Formula) -> Formula:
-    negative, above, below = b.as_term()
-    return a * Formula([Term(negative, below, above)])
-
-
-def _negative(a: Formula) -> Formula:
-    term = a.as_term()
-    return Formula([term._replace(negative=not term.negative)]) if a.terms else a
-
-
-def _function(name: str) -> Callable[..., Formula]:
-    return lambda *each: Formula.of(rf"{name}\left({', '.join(map(str, each))}\right)")
-
-
-def _comparison(sign: str) -> Callable[..., Formula]:
-    return lambda a, b: Formula.of(rf"\left[{a} {sign} {b}\right]")
-
-
-def _where(condition: Any, chosen: Any, other: Any) -> Formula:
-    test = str(Formula.of(condition))
+def _where(condition: Formula, chosen: Formula, other: Formula) -> Formula:
+    test = str(condition)
     simple = re.fullmatch(r"\\left\[([^\[]*)\\right\]", test)
     holds = simple[1] if simple else rf"{test} \neq 0"
-    rows = (
-        rf"{Formula.of(chosen)} & \text{{if }} {holds} \\ {Formula.of(other)} & \text{{otherwise}}"
-    )
+    rows = rf"{chosen} & \text{{if }} {holds} \\ {other} & \text{{otherwise}}"
     return Formula.of(rf"\left\{{\begin{{array}}{{ll}} {rows} \end{{array}}\right\}}")
-
-
-def _clip(value: Any, low: Any, high: Any) -> Any:
-    value = value if low is None else np.maximum(value, low)
-    return value if high is None else np.minimum(value, high)
-
-
-def _heaviside(a: Formula, at_zero: Formula) -> Formula:
-    return (a > 0) + at_zero * _comparison("=")(a, 0)
-
-
-UFUNCS: dict[Any, Callable[..., Formula]] = {
-    **{getattr(np, name): _function(f"\\{name}") for name in ("exp", "sin", "cos", "tanh")},
-    np.log: _function(r"\ln"),
-    np.maximum: _function(r"\max"),
-    np.minimum: _function(r"\min"),
-    np.fmin: _function(r"\min"),
-    np.add: lambda a, b: Formula(a.terms + b.terms),
-    np.subtract: lambda a, b: a + -b,
-    np.negative: _negative,
-    np.multiply: _multiply,
-    np.divide: _divide,
-    np.power: lambda a, b: Formula.of(f"{a.bracketed()}^{{{b}}}"),
-    np.square: lambda a: a**2,
-    np.sqrt: lambda a: Formula.of(rf"\sqrt{{{a}}}"),
-    np.absolute: lambda a: Formula.of(rf"\left|{a}\right|"),
-    np.greater: _comparison(">"),
-    np.less: _comparison("<"),
-    np.greater_equal: _comparison(r"\geq"),
-    np.less_equal: _comparison(r"\leq"),
-    np.heaviside: _heaviside,
-    np.invert: lambda a: 1 - a,
-    np.bitwise_and: _multiply,
-    np.bitwise_or: _function(r"\max"),
-    expit: lambda a: 1 / (1 + np.exp(-a)),
-}
-FUNCTIONS: dict[Any, Callable[..., Formula]] = {
-    np.sum: Formula.sum,
-    np.mean: Formula.mean,
-    np.clip: _clip,
-    np.where: _where,
-    align: lambda a, dims, onto: summed(a, tuple(dim for dim in dims if dim not in onto)),
-    fire: fire.__wrapped__,  # type: ignore[attr-defined]
-}

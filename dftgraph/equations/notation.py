@@ -30,7 +30,8 @@ def indices(model: Model) -> dict[str, str]:
     for name, node in model.nodes.items():
         if not isinstance(node, Projection):
             usable = [each for each in (node.label, name) if SHORT_NAME.fullmatch(each)]
-            wanted |= {name: subscript(usable[0])} if usable else {}
+            if usable:
+                wanted[name] = subscript(usable[0])
     counts, numbers = Counter(wanted.values()), map(str, itertools.count(1))
     found = {name: index for name, index in wanted.items() if counts[index] == 1}
     for name in sorted(
@@ -81,5 +82,9 @@ def parameter(key: str, index: str, others: tuple[str, ...] = ()) -> str:
         letter = head
     else:
         letter, tail = subscript(key), ""
-    below = ", ".join(filter(None, [tail and subscript(tail), index]))
-    return f"{letter}_{{{below}}}" if below else letter
+    below = []
+    if tail:
+        below.append(subscript(tail))
+    if index:
+        below.append(index)
+    return f"{letter}_{{{', '.join(below)}}}" if below else letter

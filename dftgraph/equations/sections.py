@@ -46,7 +46,7 @@ ABOUT_KERNELS = (
     "border, what falls outside is lost."
 )
 # Symbols that the text explains if an equation uses them.
-GLOSSES = {
+SYMBOL_MEANINGS = {
     r"\left[": r"$[\dots]$ is 1 where the condition holds, and 0 elsewhere.",
     r"\zeta": r"$\zeta$ is a standard normal number, new for each node, site and step.",
     "G_{": r"$G_\sigma$ is a Gaussian of width $\sigma$ that sums to 1.",
@@ -79,7 +79,7 @@ def equations(model: Model) -> Document:
         raise ModelError(problem)
     body = list(_Writer(model, _as_studies_run_it(model)).sections())
     used = " ".join(block.latex for block in body if isinstance(block, Equation))
-    notation = [gloss for symbol, gloss in GLOSSES.items() if symbol in used]
+    notation = [text for symbol, text in SYMBOL_MEANINGS.items() if symbol in used]
     return Document([*_introduction(model, notation), *body, *_values_by_study(model)])
 
 
@@ -190,10 +190,11 @@ class _Writer:
         alone = len(group) == 1 and all(map(fits, self.own_equations(group[0])))
         own = [at for at, line in enumerate(general) if ANY_INPUT in line or alone]
         shared = [line for at, line in enumerate(general) if at not in own]
-        for name in group if own else ():
-            lines = self.own_equations(name)
-            yield Paragraph([f"For {name}:"])
-            yield from (Equation(lines[place]) for place in own)
+        if own:
+            for name in group:
+                lines = self.own_equations(name)
+                yield Paragraph([f"For {name}:"])
+                yield from (Equation(lines[place]) for place in own)
         if shared:
             listed = [piece for name in group for piece in (", ", Math(self.index[name]))]
             some = ["For ", Math("i"), " = ", *listed[1:], ":"]
@@ -207,7 +208,8 @@ class _Writer:
             port: self.read(node, source, subscript(node.port_keys()[port]))
             for port, source in node.ports.items()
         }
-        inputs |= {"input": Formula.of(ANY_INPUT)} if node.sums_inputs else {}
+        if node.sums_inputs:
+            inputs["input"] = Formula.of(ANY_INPUT)
         return equations_of(node, self.model.context(name), "i", inputs)
 
     def own_equations(self, name: str) -> list[str]:
@@ -242,8 +244,10 @@ class _Writer:
             local = Formula.of(f"k_{{{index}}} * {local if not node.window else local.bracketed()}")
         else:
             local = Formula.of(parameter("gain", index)) * local
+        if not node.global_:
+            return local
         total = Formula.of(parameter("global", index)) * source.sum()
-        return local * bool(kernel or not node.global_) + total * bool(node.global_)
+        return local + total if kernel else total
 
     def projections(self, names: list[str]) -> Iterator[Block]:
         yield Paragraph(
@@ -307,7 +311,9 @@ class _Writer:
         first = {"i": Math(self.index[name]), "node": name}
         first |= {key: values[key] for key in node.port_keys().values()}
         shown = {k: v for k, v in values.items() if k not in ("group", "label", *apart)}
-        over = {"over": names_of(self.model.dims(name)) or (self.model.dimensions and "none")}
+        over: dict[str, Any] = {"over": names_of(self.model.dims(name))}
+        if self.model.dimensions and not over["over"]:
+            over["over"] = "none"
         return first | {"to": node.to} | over | shown | over
 
 

@@ -18,7 +18,7 @@ from dftgraph.fitting.likelihood import Likelihood, Simulated, never_defined
 from dftgraph.fitting.posterior import Posterior
 from dftgraph.fitting.problem import Problem, conditions_of
 from dftgraph.fitting.simulator import Request, Simulator
-from dftgraph.plan.schedule import stream_key
+from dftgraph.plan import stream_key
 
 FORMAT = 1
 FIRST_SHARE, LATER_ROUNDS = 0.3, 4  # how the budget is spent

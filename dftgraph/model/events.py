@@ -12,7 +12,7 @@ from dftgraph.files.yaml import locate, validate
 from dftgraph.nodes import Dimension, Invalid, Node, NonNegative, Number, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import Dims, names_of, per_dimension
-from dftgraph.nodes.frozen import FrozenDict
+from dftgraph.nodes.frozen_containers import FrozenDict
 from dftgraph.nodes.values import Spec
 
 COLUMNS = ("stimulus", "onset_ms", "duration_ms")

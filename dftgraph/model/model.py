@@ -24,7 +24,7 @@ from dftgraph.model.wiring import Miswired, wire
 from dftgraph.nodes import Context, Dimension, Invalid, Names, Node, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import Axis, Dims
-from dftgraph.nodes.frozen import freeze
+from dftgraph.nodes.frozen_containers import freeze
 from dftgraph.nodes.values import Spec
 
 FORMAT = 1

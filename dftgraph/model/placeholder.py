@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from dftgraph.nodes import Names, Node, register
-from dftgraph.nodes.frozen import freeze
+from dftgraph.nodes.frozen_containers import freeze
 
 
 @register("placeholder")

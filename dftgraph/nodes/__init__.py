@@ -11,8 +11,8 @@ from dftgraph.nodes.base import (
     State,
     register,
 )
-from dftgraph.nodes.compiling import compilable
 from dftgraph.nodes.conversions import Above, Attractor, Bump
+from dftgraph.nodes.decorators import compilable
 from dftgraph.nodes.dimensions import Dimension, align, integrate, weight_of
 from dftgraph.nodes.fields import Field, Integrator, fire
 from dftgraph.nodes.kernels import KernelPart, convolve, separate

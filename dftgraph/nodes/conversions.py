@@ -3,7 +3,7 @@
 import numpy as np
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
-from dftgraph.nodes.compiling import compilable
+from dftgraph.nodes.decorators import compilable
 from dftgraph.nodes.dimensions import Dims, describe
 from dftgraph.nodes.kernels import bump
 from dftgraph.nodes.values import Array, Extent, Invalid, Names, Number

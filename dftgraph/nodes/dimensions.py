@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from dftgraph.errors import unknown
-from dftgraph.nodes.compiling import primitive
+from dftgraph.nodes.decorators import primitive
 from dftgraph.nodes.values import Array, Borders, Count, Invalid, Number, Positive, Spec
 
 T = TypeVar("T")

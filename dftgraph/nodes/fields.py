@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 from scipy.special import expit
 
 from dftgraph.nodes.base import Context, Inputs, Node, Stage, State, fit, register
-from dftgraph.nodes.compiling import compilable, primitive
+from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.projections import Kernel, Projection
 from dftgraph.nodes.stimuli import Noise, NoiseLevel
 from dftgraph.nodes.values import Array, Names, NonNegative, Number, Numbers, Positive

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from dftgraph.nodes.compiling import primitive
+from dftgraph.nodes.decorators import primitive
 from dftgraph.nodes.dimensions import (
     Dimension,
     Dims,

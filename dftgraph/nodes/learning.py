@@ -15,7 +15,7 @@ from dftgraph.nodes.base import (
     fit,
     register,
 )
-from dftgraph.nodes.compiling import compilable, primitive
+from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.dimensions import Dims, align, integrate
 from dftgraph.nodes.values import Array, Invalid, NonNegative, Number, Numbers, Positive
 

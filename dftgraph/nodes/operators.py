@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register, whole_steps
-from dftgraph.nodes.compiling import compilable
+from dftgraph.nodes.decorators import compilable
 from dftgraph.nodes.dimensions import Dims, align, integrate, pick
 from dftgraph.nodes.fields import Function, fire
 from dftgraph.nodes.values import Array, Invalid, Names, Number, Positive

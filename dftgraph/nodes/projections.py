@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 from scipy import sparse
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, fit, register
-from dftgraph.nodes.compiling import compilable, primitive
+from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.dimensions import Dims, describe, integrate, pick, shape_of, weight_of
 from dftgraph.nodes.kernels import KernelPart, Separable, bump, convolve, separate
 from dftgraph.nodes.values import (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
-from dftgraph.nodes.compiling import compilable, primitive
+from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.dimensions import Dims, align, describe, pick, weight_of
 from dftgraph.nodes.values import Array, Invalid, Number
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import gammainc
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
-from dftgraph.nodes.compiling import compilable
+from dftgraph.nodes.decorators import compilable
 from dftgraph.nodes.dimensions import names_of
 from dftgraph.nodes.kernels import Separable
 from dftgraph.nodes.projections import Projection

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from dftgraph.nodes.base import Context, Inputs, Node, Stage, State, fit, register, whole_steps
-from dftgraph.nodes.compiling import compilable
+from dftgraph.nodes.decorators import compilable
 from dftgraph.nodes.dimensions import Dims, names_of, per_dimension, pick, rings, weight_of
 from dftgraph.nodes.kernels import KernelPart, Separable, bump, convolve, noise_kernel
 from dftgraph.nodes.values import (

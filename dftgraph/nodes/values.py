@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from dftgraph.errors import ModelError
 from dftgraph.files.validation import explain
-from dftgraph.nodes.frozen import freeze
+from dftgraph.nodes.frozen_containers import freeze
 
 Array = NDArray[Any]
 

@@ -6,7 +6,7 @@ order, the longest last, so that none ever has to be transposed.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,9 +15,7 @@ from dftgraph.nodes import Array, Dimension
 from dftgraph.nodes.dimensions import Dims
 from dftgraph.nodes.fields import Function
 from dftgraph.nodes.kernels import Filter
-
-if TYPE_CHECKING:
-    from dftgraph.plan.schedule import Task
+from dftgraph.plan.task import Task
 
 
 def ordered(dims: Iterable[Dimension]) -> Dims:
@@ -165,7 +163,7 @@ class AtPeak(Operation):
 class Call(Operation):
     """The output of a node whose step cannot be compiled, and so runs in Python."""
 
-    task: "Task"
+    task: Task
     ports: tuple[str, ...]  # the name of each input
     reason: str
 

@@ -1,23 +1,22 @@
-"""Symbols stand in for arrays while a node's step is traced, and note what NumPy would do.
+"""The symbolic array whose output is the operations of a plan.
 
 A symbol is a weighted sum that has not been worked out. So adding and scaling cost nothing, and a
 field's whole right-hand side becomes one operation.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
-from scipy import sparse, special
+from scipy import sparse
 
 from dftgraph import nodes
 from dftgraph.nodes import Context, Dimension
 from dftgraph.nodes.dimensions import Dims, align, shape_of
 from dftgraph.nodes.fields import Function
 from dftgraph.nodes.kernels import Separable
+from dftgraph.nodes.symbolic_array import SymbolicArray, Untraceable
 from dftgraph.plan import operations as ops
 from dftgraph.plan.operations import Operation, Term, ordered, plain
 
@@ -29,14 +28,11 @@ POINTWISE = (
 )  # fmt: skip
 
 
-class NotCompilable(Exception):
-    """A step does something that no operation can. The message goes on from "its step"."""
+class Symbol(SymbolicArray):
+    is_truth = False  # as the result of a comparison is
 
-
-class Symbol(NDArrayOperatorsMixin):
     def __init__(self, axes: Axes, terms: Sequence[Term], context: Context) -> None:
         self.axes, self.terms, self.context = axes, ops.collected(terms), context
-        self.is_truth = False  # as the result of a comparison is
 
     @property
     def dims(self) -> Dims:
@@ -75,27 +71,67 @@ class Symbol(NDArrayOperatorsMixin):
 
     def mean(self, axis: int | tuple[int, ...] | None = None) -> "Symbol":
         total = self.sum(axis)
-        return _multiply(total, _symbol(np.prod(total.shape) / np.prod(self.shape), self))
+        return total * (np.prod(total.shape) / np.prod(self.shape))
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if "out" in options:
-            raise NotCompilable("changes an array in place, as `+=` does")
-        if method != "__call__" or options or ufunc not in UFUNCS:
-            raise NotCompilable(f"uses `{ufunc.__name__}`")
-        return UFUNCS[ufunc](*(_symbol(each, self) for each in inputs))
+    def operand(self, value: Any) -> "Symbol":
+        return value if isinstance(value, Symbol) else constant(value, self.context, self.axes)
 
-    def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
-        if function is np.where:
-            return _pointwise("where", *(_symbol(each, self) for each in arguments))
-        if function not in FUNCTIONS:
-            raise NotCompilable(f"uses `{function.__name__}`")
-        return FUNCTIONS[function](*arguments, **options)
+    def plus(self, other: "Symbol") -> "Symbol":
+        if self.is_truth and other.is_truth:  # which NumPy takes for `or`
+            raise Untraceable("adds two comparisons: use `|`")
+        return Symbol(_broadcast(self, other), [*self.terms, *other.terms], self.context)
 
-    def __bool__(self) -> bool:
-        raise NotCompilable("decides by a value that changes: use `np.where` in place of `if`")
+    def times(self, other: "Symbol") -> "Symbol":
+        axes = _broadcast(self, other)
+        for factor, scaled in ((self, other), (other, self)):
+            if (number := factor.number) is not None:
+                terms = [term._replace(gain=number * term.gain) for term in scaled.terms]
+                return Symbol(axes, terms, self.context)
+        (gain, array), (other_gain, other_array) = self.factored(), other.factored()
+        product = ops.Pointwise(ordered(filter(None, axes)), plain(array, other_array), "multiply")
+        return self.of(product, axes, gain * other_gain)
 
-    def __array__(self, *_: Any, **__: Any) -> Any:
-        raise NotCompilable("turns its input into a plain array")
+    def divided_by(self, other: "Symbol") -> "Symbol":
+        if other.number and not other.axes:
+            return self * (1 / other.number)
+        return self.pointwise("divide", other)
+
+    def negated(self) -> "Symbol":
+        return self * -1
+
+    def pointwise(self, function: str, *others: "Symbol") -> "Symbol":
+        match function, others:
+            case "power", [exponent] if exponent.number == 2 and not exponent.axes:
+                return self * self
+            case "absolute", []:
+                return self.pointwise("maximum", -self)
+            case "less", [other]:
+                return other > self
+            case "less_equal", [other]:
+                return other >= self
+            case "expit", []:
+                return _fire(self, "logistic", 1.0)
+        if function not in POINTWISE:
+            raise Untraceable(f"uses `{function}`")
+        axes = _broadcast(self, *others)
+        inputs = plain(*(symbol.array() for symbol in (self, *others)))
+        return self.of(ops.Pointwise(ordered(filter(None, axes)), inputs, function), axes)
+
+    def primitives(self) -> dict[Any, Callable[..., "Symbol"]]:
+        return {
+            nodes.align: _align,
+            nodes.at_peak: _at_peak,
+            nodes.build_or_decay: _build_or_decay,
+            nodes.convolve: _convolve,
+            nodes.fire: _fire,
+            nodes.transform: _transform,
+        }
+
+    def as_truth(self, *operands: "Symbol") -> "Symbol":
+        if not all(operand.is_truth for operand in operands):
+            raise Untraceable("uses `&`, `|` or `~` on something that is no comparison")
+        self.is_truth = True
+        return self
 
 
 def constant(values: Any, context: Context, like: Axes = ()) -> Symbol:
@@ -110,11 +146,7 @@ def constant(values: Any, context: Context, like: Axes = ()) -> Symbol:
             dims = tuple(dim for dim in axes if dim)
             values = align(array.reshape(shape_of(dims)), dims, ordered(dims))
             return Symbol(axes, plain(ops.Constant(ordered(dims), (), values)), context)
-    raise NotCompilable(f"uses an array of shape {array.shape}, which none of its inputs has")
-
-
-def _symbol(value: Any, like: Symbol) -> Symbol:
-    return value if isinstance(value, Symbol) else constant(value, like.context, like.axes)
+    raise Untraceable(f"uses an array of shape {array.shape}, which none of its inputs has")
 
 
 def _broadcast(*symbols: Symbol) -> Axes:
@@ -122,41 +154,8 @@ def _broadcast(*symbols: Symbol) -> Axes:
     meeting = [set(each) - {None} for each in zip_longest(*(s.axes[::-1] for s in symbols))]
     dims = [dim for each in meeting for dim in each]
     if any(len(each) > 1 for each in meeting) or len(set(dims)) < len(dims):
-        raise NotCompilable("combines arrays over different dimensions without `align`")
+        raise Untraceable("combines arrays over different dimensions without `align`")
     return tuple(next(iter(each), None) for each in reversed(meeting))
-
-
-def _pointwise(function: str, *symbols: Symbol) -> Symbol:
-    axes = _broadcast(*symbols)
-    inputs = plain(*(symbol.array() for symbol in symbols))
-    return symbols[0].of(ops.Pointwise(ordered(filter(None, axes)), inputs, function), axes)
-
-
-def _add(a: Symbol, b: Symbol) -> Symbol:
-    if a.is_truth and b.is_truth:  # which NumPy takes for `or`
-        raise NotCompilable("adds two comparisons: use `|`")
-    return Symbol(_broadcast(a, b), [*a.terms, *b.terms], a.context)
-
-
-def _multiply(a: Symbol, b: Symbol) -> Symbol:
-    axes = _broadcast(a, b)
-    for factor, other in ((a, b), (b, a)):
-        if (number := factor.number) is not None:
-            return Symbol(axes, [t._replace(gain=number * t.gain) for t in other.terms], a.context)
-    (gain, array), (other_gain, other_array) = a.factored(), b.factored()
-    product = ops.Pointwise(ordered(filter(None, axes)), plain(array, other_array), "multiply")
-    return a.of(product, axes, gain * other_gain)
-
-
-def _divide(a: Symbol, b: Symbol) -> Symbol:
-    return a * (1 / b.number) if b.number and not b.axes else _pointwise("divide", a, b)
-
-
-def _truth(symbol: Symbol, *operands: Symbol) -> Symbol:
-    if not all(operand.is_truth for operand in operands):
-        raise NotCompilable("uses `&`, `|` or `~` on something that is no comparison")
-    symbol.is_truth = True
-    return symbol
 
 
 def _summed(symbol: Symbol, kept: Axes) -> Symbol:
@@ -171,7 +170,7 @@ def _summed(symbol: Symbol, kept: Axes) -> Symbol:
 
 def _require_axes(symbol: Symbol, dims: Dims) -> None:
     if symbol.axes != dims:
-        raise NotCompilable("takes an array for one over other dimensions")
+        raise Untraceable("takes an array for one over other dimensions")
 
 
 def _align(symbol: Symbol, dims: Dims, onto: Dims) -> Symbol:
@@ -189,11 +188,6 @@ def _convolve(symbol: Symbol, dims: Dims, kernel: Sequence[Separable]) -> Symbol
         return symbol.of(op.copy(filters=kernel[0].filters), gain=gain * kernel[0].gain)
     terms = [Term(gain * part.gain, op, part.filters) for part in kernel]
     return Symbol(dims, terms, symbol.context)
-
-
-def _clip(symbol: Any, low: Any, high: Any) -> Any:
-    symbol = symbol if low is None else np.maximum(symbol, low)
-    return symbol if high is None else np.minimum(symbol, high)
 
 
 def _fire(u: Symbol, function: Function, beta: float) -> Symbol:
@@ -214,42 +208,10 @@ def _build_or_decay(m: Symbol, g: Symbol, *settings: Any) -> Symbol:
             threshold, build, decay, always = map(float, settings)
             rates = threshold, build, decay, bool(always)
             return m.of(ops.BuildOrDecay(m.dims, plain(g.array()), state, *rates))
-    raise NotCompilable("uses `build_or_decay` on something other than its own state")
+    raise Untraceable("uses `build_or_decay` on something other than its own state")
 
 
 def _at_peak(u: Symbol, values: Any, threshold: float) -> Symbol:
     order = tuple(filter(None, u.axes))
     spread = np.broadcast_to(values, u.shape).reshape(shape_of(order))
     return u.of(ops.AtPeak((), plain(u.array()), spread, order, float(threshold)), ())
-
-
-UFUNCS: dict[Any, Callable[..., Symbol]] = {
-    **{getattr(np, name): partial(_pointwise, name) for name in POINTWISE},
-    np.add: _add,
-    np.subtract: lambda a, b: a + b * -1,
-    np.negative: lambda a: a * -1,
-    np.multiply: _multiply,
-    np.divide: _divide,
-    np.square: lambda a: a * a,
-    np.power: lambda a, b: a * a if b.number == 2 and not b.axes else _pointwise("power", a, b),
-    np.absolute: lambda a: _pointwise("maximum", a, -a),
-    np.greater: lambda a, b: _truth(_pointwise("greater", a, b)),
-    np.less: lambda a, b: b > a,
-    np.greater_equal: lambda a, b: _truth(_pointwise("greater_equal", a, b)),
-    np.less_equal: lambda a, b: b >= a,
-    np.invert: lambda a: _truth(1 - a, a),
-    np.bitwise_and: lambda a, b: _truth(a * b, a, b),
-    np.bitwise_or: lambda a, b: _truth(_pointwise("maximum", a, b), a, b),
-    special.expit: lambda a: _fire(a, "logistic", 1.0),
-}
-FUNCTIONS: dict[Any, Callable[..., Symbol]] = {
-    np.sum: Symbol.sum,
-    np.mean: Symbol.mean,
-    np.clip: _clip,
-    nodes.align: _align,
-    nodes.at_peak: _at_peak,
-    nodes.build_or_decay: _build_or_decay,
-    nodes.convolve: _convolve,
-    nodes.fire: _fire,
-    nodes.transform: _transform,
-}

@@ -10,7 +10,7 @@ import xarray as xr
 from cosivina_files import element, imported, write
 
 import dftgraph
-from dftgraph.cosivina.translate import DISPLAYS, RULES
+from dftgraph.cosivina.translation import DISPLAYS, RULES
 from dftgraph.nodes import NODE_TYPES, Node, Number, Port
 
 EMPTY = {"_ArrayType_": "double", "_ArraySize_": [0, 0], "_ArrayData_": None}

@@ -14,7 +14,7 @@ log = logging.getLogger("dftgraph")
 
 def load_or_compile(function: Callable[..., Any], signature: tuple) -> Any:
     compiled: Any = njit(function, nogil=True, error_model="numpy")
-    with event.install_listener("numba:compile", _Notice()), ExitStack() as lock:
+    with event.install_listener("numba:compile", _CompileListener()), ExitStack() as lock:
         # Of workers that start together, one compiles and the others load its result. Without a
         # folder to write to, or on a file system without locks, each compiles for itself.
         with suppress(RuntimeError, OSError):
@@ -44,7 +44,7 @@ class _Cache(caching.FunctionCache):
                 self.flush()
 
 
-class _Notice(event.Listener):
+class _CompileListener(event.Listener):
     told = False
 
     def on_start(self, _: Any) -> None:

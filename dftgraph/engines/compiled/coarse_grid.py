@@ -91,7 +91,9 @@ def blocks_of(
     for number, first in enumerate(range(0, matrix.shape[0], size)):
         rows = matrix[first : first + size].tocoo()
         inputs = np.unique(rows.col)
-        for run in np.split(inputs, np.flatnonzero(np.diff(inputs) > 1) + 1) if len(inputs) else ():
+        if not len(inputs):
+            continue
+        for run in np.split(inputs, np.flatnonzero(np.diff(inputs) > 1) + 1):
             weights, mine = np.zeros((len(run), size), np.float32), np.isin(rows.col, run)
             weights[rows.col[mine] - run[0], rows.row[mine]] = rows.data[mine]
             blocks.append((number, (1 << rows.shape[0]) - 1, int(run[0]), weights))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from dftgraph.engines.base import APPROXIMATIONS, Moment, checked_output, ran_away
-from dftgraph.engines.compiled.assembly import Line, Program, When, parts
+from dftgraph.engines.compiled.assembly import Program, ProgramLine, When, parts
 from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE
 from dftgraph.engines.compiled.kernels.tiles import ALL_LANES
 from dftgraph.engines.compiled.machine import machine
@@ -85,8 +85,9 @@ class CompiledEngine:
         self.execute(self.on_restore, now.after(-1))
         if not now.clock:
             for name, node in self.nodes.items():
-                for array in node.stored.values() if self.tasks[name].derived else ():
-                    array[...] = 0
+                if self.tasks[name].derived:
+                    for array in node.stored.values():
+                        array[...] = 0
             # Update 1 multiplies by 0 what follows from the resting state, even if that is 0 / 0.
             for op in self.program.read_late & self.program.buffers.keys():
                 if isinstance(op, ops.Pointwise | ops.Sum | ops.Reduce) and not self._is_state(op):
@@ -187,5 +188,5 @@ class CompiledEngine:
             self._put_result_of_call(name)
 
 
-def addresses(lines: Iterable[Line]) -> Array:
+def addresses(lines: Iterable[ProgramLine]) -> Array:
     return np.array([line.address for line in lines], np.int64)

@@ -252,8 +252,10 @@ def _convolve_apart(plan: Plan, flow: Dataflow) -> None:
         dims = term.source.dims
         inner = tuple(f for f in term.filters if len(dims) > 2 and f.dim in names_of(dims[-2:]))
         steps = [term.filters] if len(dims) == 2 else [(f,) for f in term.filters if f not in inner]
+        if inner:
+            steps.append(inner)
         gain, term = term.gain, term._replace(gain=1.0)
-        for filters in [*steps, inner] if inner else steps:
+        for filters in steps:
             if filters is inner:
                 survey = Survey(dims, plain(term.source), 0.0, node=term.source.node)
                 term = term._replace(source=survey)

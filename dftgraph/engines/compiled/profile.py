@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 from dftgraph.engines.base import Moment
-from dftgraph.engines.compiled.assembly import Line, When
+from dftgraph.engines.compiled.assembly import ProgramLine, When
 from dftgraph.engines.compiled.engine import CompiledEngine, addresses
 from dftgraph.engines.compiled.kernels.instructions import CallPython
 from dftgraph.plan import operations as ops
@@ -18,7 +18,7 @@ TRIES = 3  # of which the quickest counts, since another process may cut in
 def listing(engine: CompiledEngine) -> list[tuple[str, str, str, str]]:
     """A row for each instruction: when it runs, its node, its kind and its fields."""
 
-    def when(line: Line) -> str:
+    def when(line: ProgramLine) -> str:
         if line.when in (When.RESTORE, When.READ):
             return line.when.name.lower()
         return "stimulus" if line.operation in engine.program.steady else "step"
@@ -41,7 +41,7 @@ def listing(engine: CompiledEngine) -> list[tuple[str, str, str, str]]:
     ]
 
 
-def kind_of_work(line: Line) -> str:
+def kind_of_work(line: ProgramLine) -> str:
     name = type(line.instruction).__name__
     if isinstance(line.instruction, CallPython):
         return "python"
@@ -55,12 +55,12 @@ def kind_of_work(line: Line) -> str:
 def time_instructions(engine: CompiledEngine, now: Moment) -> dict[tuple[str, str], float]:
     """Seconds per step, by node and by kind of work. The engine is left as it was."""
 
-    def clocked(lines: list[Line]) -> float:
+    def clocked(lines: list[ProgramLine]) -> float:
         program, start = addresses(lines), perf_counter()
         engine.execute(program, now)
         return perf_counter() - start
 
-    def timed(line: Line) -> float:
+    def timed(line: ProgramLine) -> float:
         # The work on a plane depends on its state, which a repeat would change.
         repeats = 1 if len(line.operation.dims) > 1 else REPEATS
         return max(clocked([line] * repeats) - overhead, 0) / repeats

@@ -163,9 +163,11 @@ def own_noise(update: ops.Update, terms: Iterable[Term] | None = None) -> OwnNoi
     Noise that is repeated over sites blurs no difference between them, and a projection's kernel
     may leave little of a noise, so neither counts.
     """
+    if terms is None:
+        terms = update.terms
     noises = [
         (term.gain, term.source.filters)
-        for term in (update.terms if terms is None else terms)
+        for term in terms
         if isinstance(term.source, ops.Noise)
         if term.source.dims == update.dims and not term.filters
     ]

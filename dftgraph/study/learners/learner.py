@@ -9,7 +9,7 @@ from dftgraph.model import Model
 from dftgraph.model.lesions import Lesion
 from dftgraph.nodes import Node
 from dftgraph.nodes.values import Spec
-from dftgraph.plan.schedule import stream_key
+from dftgraph.plan import stream_key
 from dftgraph.registry import Registry
 from dftgraph.study.design.paradigm import Following
 from dftgraph.study.design.trials import Respond

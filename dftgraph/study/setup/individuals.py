@@ -16,7 +16,7 @@ from dftgraph.model.changes import Change, as_block
 from dftgraph.model.parameters import substitute
 from dftgraph.nodes import NonNegative, Number, Positive
 from dftgraph.nodes.values import Spec
-from dftgraph.plan.schedule import stream_key
+from dftgraph.plan import stream_key
 
 MAX_DRAWS = 100
 MOMENTS = "mean", "sd"

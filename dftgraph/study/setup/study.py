@@ -17,7 +17,7 @@ from dftgraph.model.checks import require_stable
 from dftgraph.model.lesions import Lesion
 from dftgraph.model.parameters import substitute
 from dftgraph.nodes import Node
-from dftgraph.plan.schedule import stream_key
+from dftgraph.plan import stream_key
 from dftgraph.study.design.factors import Combination, cross
 from dftgraph.study.design.paradigm import PARADIGMS, Context, Paradigm
 from dftgraph.study.design.trials import Trial, Trials, rebuild_trials

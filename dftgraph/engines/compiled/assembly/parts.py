@@ -42,7 +42,8 @@ def add_to(
     program: Program,
 ) -> None:
     """Add tiles to `out`, whose tops are to include the parts `beside` it."""
-    zeros, coarse = zeros_for(out, program), beside and beside.coarse
+    zeros = zeros_for(out, program)
+    coarse = beside.coarse if beside else None
     grid = coarse.as_tiles() if coarse else NO_TILES
     still = AddTiles(
         out=program.tiles_of(out),

@@ -12,7 +12,7 @@ from dftgraph.engines.compiled.assembly.parts import coarsened, shared_plane, st
 from dftgraph.engines.compiled.assembly.program import Program, When, assemble, gain_of
 from dftgraph.engines.compiled.coarse_grid import blocks_of
 from dftgraph.engines.compiled.kernels import convolution, traces
-from dftgraph.engines.compiled.kernels.firing import Firing
+from dftgraph.engines.compiled.kernels.field_output import Firing
 from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE, OUTPUT_FUNCTIONS
 from dftgraph.engines.compiled.kernels.grid import RefineAlongRows
 from dftgraph.engines.compiled.kernels.parts import JoinParts, PlaneTerm
@@ -203,7 +203,7 @@ def _matrix(
     for target, reached, start, weights in blocks_of(dims, filters, along, coarse, size):
         first_weights = arena.floats(weights) - start * size
         blocks.append(
-            convolution.Block(target, reached, start, start + len(weights), first_weights)
+            convolution.WeightBlock(target, reached, start, start + len(weights), first_weights)
         )
     edges = np.arange(0, max(Buffer(0, dims).rows, dims[-1].sites), size)
     firsts = np.searchsorted(np.maximum.accumulate([b.stop for b in blocks]), edges, "right")

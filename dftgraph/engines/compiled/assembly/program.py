@@ -23,7 +23,7 @@ class When(Enum):
     READ = "only when its node is read"
 
 
-class Line(NamedTuple):
+class ProgramLine(NamedTuple):
     operation: Operation
     instruction: Any
     when: When
@@ -46,7 +46,7 @@ class Program:
         self.flow, self.in_parts, self.noise_kept_apart = prepared
         self.order, self.steady = self.flow.in_order(), self.flow.steady()
         self.seed, self.participant, self.arena = seed, participant, Arena()
-        self.lines: list[Line] = []
+        self.lines: list[ProgramLine] = []
         self.buffers: dict[Operation, Buffer] = {}
         self.marked: dict[Buffer, Tiles] = {}
         self.remainders: dict[Buffer, Buffer] = {}
@@ -110,7 +110,7 @@ class Program:
     def emit(self, instruction: Any, when: When = When.NEEDED) -> None:
         address = self.arena.words([KINDS.index(type(instruction))])
         self.arena.table([instruction])
-        self.lines.append(Line(self.operation, instruction, when, address))
+        self.lines.append(ProgramLine(self.operation, instruction, when, address))
 
     def operand(self, gain: float, source: Buffer, out: Buffer) -> Operand:
         return Operand(gain, self.arena.words(source.addresses_for(out)), source.fills_rows_of(out))

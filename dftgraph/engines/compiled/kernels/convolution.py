@@ -20,7 +20,7 @@ from dftgraph.engines.compiled.kernels.vectors import (
 )
 
 
-class Block(NamedTuple):
+class WeightBlock(NamedTuple):
     """The weights with which the inputs from `start` to `stop` reach one tile's rows or lanes."""
 
     target: int  # the band or column of tiles
@@ -58,7 +58,7 @@ def multiply_along(memory: Memory, code: Code, op: MultiplyAlong) -> None:
             start = first * LANES + v.first_bit(code[marks + first])
             stop = last * LANES + v.last_bit(code[marks + last]) + 1
             for index in range(code[matrix.firsts + first], code[matrix.lasts + last]):
-                block, tile = fetch(Block, code, matrix.blocks, index), v.tile_zeros()
+                block, tile = fetch(WeightBlock, code, matrix.blocks, index), v.tile_zeros()
                 low, high = max(start, block.start), min(stop, block.stop)
                 if low < high:
                     at = source.address + corner(source, band, 0)
@@ -113,7 +113,7 @@ def _multiply_rectangle(
     start = top * TILE_ROWS + v.first_bit(code[band_marks(source, top)])
     stop = (bottom - 1) * TILE_ROWS + v.last_bit(code[band_marks(source, bottom - 1)]) + 1
     for index in range(code[matrix.firsts + top], code[matrix.lasts + bottom - 1]):
-        block = fetch(Block, code, matrix.blocks, index)
+        block = fetch(WeightBlock, code, matrix.blocks, index)
         low, high = max(start, block.start), min(stop, block.stop)
         for column in range(left, right if low < high else left):
             tile = _so_far(memory, code, op.out, block.target, column)

@@ -72,7 +72,7 @@ class Mixture(NamedTuple):
     of_draw: float
 
 
-class Rectangle(NamedTuple):
+class TileRange(NamedTuple):
     """The bands from `top` to `bottom` and columns of tiles from `left` to `right`, exclusive."""
 
     top: int
@@ -89,7 +89,7 @@ class DrawPlane(NamedTuple):
 @runs(DrawPlane)
 def draw_plane(memory: Memory, code: Code, op: DrawPlane) -> None:
     plane = fetch(Drawing, code, op.drawing).plane
-    whole, fresh = Rectangle(0, plane.bands, 0, plane.columns), Mixture(0.0, 0.0, 1.0)
+    whole, fresh = TileRange(0, plane.bands, 0, plane.columns), Mixture(0.0, 0.0, 1.0)
     _draw(memory, code, op.drawing, now(code).step, whole, fresh, op.out, 0)
 
 
@@ -154,7 +154,7 @@ def catch_up_noise(memory: Memory, code: Code, op: CatchUpNoise) -> None:
 
 @inline
 def _draw_end(
-    memory: Memory, code: Code, bridge: Bridge, birth: int, age: int, tiles: Rectangle, out: int
+    memory: Memory, code: Code, bridge: Bridge, birth: int, age: int, tiles: TileRange, out: int
 ) -> None:
     """z at an age at which a span ends, from what this span and the one before have added."""
     for earlier in range(2):
@@ -180,7 +180,7 @@ def _is_alike(
 @inline
 def _grown(
     memory: Memory, code: Code, op: CatchUpNoise, top: int, left: int, had: int, began: int
-) -> Rectangle:
+) -> TileRange:
     """A rectangle of tiles that are alike. The larger it is, the less its margins cost."""
     z, right = op.bridge.z, left + 1
     while right < z.columns and _is_alike(memory, code, op, top, right, had, began):
@@ -188,8 +188,8 @@ def _grown(
     for band in range(top + 1, z.bands):
         for column in range(left, right):
             if not _is_alike(memory, code, op, band, column, had, began):
-                return Rectangle(top, band, left, right)
-    return Rectangle(top, z.bands, left, right)
+                return TileRange(top, band, left, right)
+    return TileRange(top, z.bands, left, right)
 
 
 @v.kernel
@@ -198,7 +198,7 @@ def _draw(
     code: Code,
     drawing: int,
     count: int,
-    tiles: Rectangle,
+    tiles: TileRange,
     mixture: Mixture,
     out: int,
     end: int,
@@ -226,7 +226,7 @@ def _draw(
 
 
 @inline
-def _draw_column(memory: Memory, how: Drawing, key: np.uint64, tiles: Rectangle, site: int) -> None:
+def _draw_column(memory: Memory, how: Drawing, key: np.uint64, tiles: TileRange, site: int) -> None:
     """White noise for one vector of each row that smoothing will reach, also round a ring."""
     rows, sites = how.plane.rows, v.bits_of(v.load(memory, how.sites + site))
     low = tiles.top * TILE_ROWS - how.across.radius

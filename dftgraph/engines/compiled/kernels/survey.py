@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.engines.compiled.kernels import firing as fire
+from dftgraph.engines.compiled.kernels import field_output as fire
 from dftgraph.engines.compiled.kernels import tiles
 from dftgraph.engines.compiled.kernels import vectors as v
-from dftgraph.engines.compiled.kernels.firing import Firing
+from dftgraph.engines.compiled.kernels.field_output import Firing
 from dftgraph.engines.compiled.kernels.grid import coarsen_along_rows
 from dftgraph.engines.compiled.kernels.instructions import runs
 from dftgraph.engines.compiled.kernels.tiles import (

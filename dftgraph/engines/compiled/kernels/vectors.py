@@ -114,7 +114,7 @@ def _lanewise(emit: Callable[..., Any], scalar: Any = None, function: Any = None
 
     def result(*kinds: Any) -> Vectors | None:
         kind = widest(kinds)
-        return kind and Vectors(scalar or kind.scalar, kind.count)
+        return None if kind is None else Vectors(scalar or kind.scalar, kind.count)
 
     def for_each_vector(builder: Any, *operands: Any) -> list[Any]:
         common, spread = widest(builder.kinds), []

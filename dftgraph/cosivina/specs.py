@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from dftgraph.cosivina.axes import unused
-from dftgraph.cosivina.simplify import Draft, kernel_parts
+from dftgraph.cosivina.simplification import Draft, kernel_parts
 from dftgraph.files.yaml import Block
 from dftgraph.nodes import NODE_TYPES, KernelPart, Stage
 from dftgraph.nodes.stimuli import NoiseLevel

@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from dftgraph.nodes import Context, Stimulus
+from dftgraph.nodes.decorators import is_compilable
 from dftgraph.nodes.dimensions import Dims
+from dftgraph.nodes.symbolic_array import Untraceable
 from dftgraph.plan import operations as ops
 from dftgraph.plan.dataflow import Dataflow, needed_for
 from dftgraph.plan.operations import Operation, Term, ordered, plain
-from dftgraph.plan.symbols import NotCompilable, Symbol, constant
-
-if TYPE_CHECKING:
-    from dftgraph.plan.schedule import Read, Task
+from dftgraph.plan.symbols import Symbol, constant
+from dftgraph.plan.task import Read, Task
 
 Terms = tuple[Term, ...]
 
 
-def trace(tasks: Mapping[str, "Task"], watched: Iterable[str]) -> Dataflow:
+def trace(tasks: Mapping[str, Task], watched: Iterable[str]) -> Dataflow:
     """The step of a whole model, just as its nodes state it."""
     tracer = Tracer(tasks)
     for task in tasks.values():
@@ -36,13 +36,13 @@ def trace(tasks: Mapping[str, "Task"], watched: Iterable[str]) -> Dataflow:
 
 
 class Tracer:
-    def __init__(self, tasks: Mapping[str, "Task"]) -> None:
+    def __init__(self, tasks: Mapping[str, Task]) -> None:
         self.tasks, self.flow = tasks, Dataflow({})
         self.sent: dict[tuple[str, str], Terms] = {}  # by node and part, after their update
         # A node that is read late may not have been traced yet. An empty sum holds its place.
         self.late_reads: dict[Operation, Read] = {}
 
-    def add(self, task: "Task") -> None:
+    def add(self, task: Task) -> None:
         context = task.context
         inputs = {
             port: self.received(task, [read], context.ports[port])
@@ -57,7 +57,7 @@ class Tracer:
             try:
                 self.refuse_nan(task)
                 results, sent = _traced(task, inputs)
-            except NotCompilable as obstacle:
+            except Untraceable as obstacle:
                 results = _called(task, inputs, f"its step {obstacle}")
                 sent = {part: plain(op) for part, op in results.items()}
         self.flow.results |= {(task.name, part): op for part, op in results.items()}
@@ -65,12 +65,12 @@ class Tracer:
         for op in _own_operations(chain(plain(*results.values()), *sent.values())):
             op.node = task.name
 
-    def refuse_nan(self, task: "Task") -> None:
+    def refuse_nan(self, task: Task) -> None:
         """Output functions and convolutions clamp and skip, and so would lose a NaN."""
         if not task.node.may_be_nan and any(self.tasks[r.node].may_be_nan for r in task.reads):
-            raise NotCompilable("follows from a read-out that can be NaN")
+            raise Untraceable("follows from a read-out that can be NaN")
 
-    def received(self, task: "Task", reads: Sequence["Read"], dims: Dims) -> Symbol:
+    def received(self, task: Task, reads: Sequence[Read], dims: Dims) -> Symbol:
         terms: list[Term] = []
         for read in reads:
             if read.same_step:
@@ -113,33 +113,33 @@ def _lasting(op: Operation) -> Operation:
     return ops.Copy(op.dims, plain(op), node=op.node)
 
 
-def _called(task: "Task", inputs: dict[str, Symbol], reason: str) -> dict[str, Operation]:
+def _called(task: Task, inputs: dict[str, Symbol], reason: str) -> dict[str, Operation]:
     dims, arrays = ordered(task.context.dims), plain(*(each.array() for each in inputs.values()))
     call = ops.Call(dims, arrays, task, tuple(inputs), reason)
     return {task.node.recorded: ops.Recorded(dims, plain(call)), "output": call}
 
 
-def _traced(task: "Task", inputs: dict[str, Any]) -> tuple[dict[str, Operation], dict[str, Terms]]:
+def _traced(task: Task, inputs: dict[str, Any]) -> tuple[dict[str, Operation], dict[str, Terms]]:
     """The operations that update a node's state, and what it sends of each part."""
     node = task.node
-    if not getattr(type(node).step, "compilable", False):
-        raise NotCompilable("is not marked `@compilable`")
+    if not is_compilable(node.step):
+        raise Untraceable("is not marked `@compilable`")
     state = TracedState(task)
     try:
         output = state.fitted(node.step(inputs, state, TracedContext.of(task)))
         if not (task.derived or _is_same(output, node.with_output(dict(state))["output"])):
             state["output"] = output
             output = state["output"]
-    except NotCompilable:
+    except Untraceable:
         raise
     except Exception as error:  # If the fault is the step's own, running it will show that.
-        raise NotCompilable(f"does more than symbols can ({error})") from None
+        raise Untraceable(f"does more than symbols can ({error})") from None
     for part in sorted(state.keys() - state.updates.keys() - {"output"}):
         state[part] = state[part]  # a part that never changes needs a place all the same
     sent = {part: symbol.terms for part, symbol in state.items()} | {"output": output.terms}
     made = _own_operations(chain(*sent.values()))
     if any(isinstance(op, ops.BuildOrDecay) and op not in state.updates.values() for op in made):
-        raise NotCompilable("changes the result of `build_or_decay` before it stores it")
+        raise Untraceable("changes the result of `build_or_decay` before it stores it")
     return state.updates, sent
 
 
@@ -154,11 +154,11 @@ def _is_same(output: Symbol, expected: Any) -> bool:
 class TracedState(dict[str, Any]):
     """A node's state as symbols. Assigning to a part makes the operation that updates it."""
 
-    def __init__(self, task: "Task") -> None:
+    def __init__(self, task: Task) -> None:
         self.context, self.dims = task.context, ordered(task.context.dims)
         start = {} if task.derived else task.start()
         if any(np.shape(array) != task.context.shape for array in start.values()):
-            raise NotCompilable("keeps an array of another shape than its output")
+            raise Untraceable("keeps an array of another shape than its output")
         self.stored = {part: ops.Stored(self.dims, (), part, node=task.name) for part in start}
         self.updates: dict[str, Operation] = {}
         super().__init__({part: self.symbol(op) for part, op in self.stored.items()})
@@ -169,15 +169,15 @@ class TracedState(dict[str, Any]):
     def fitted(self, value: Any) -> Symbol:
         """A step's result as a symbol over the node's own dimensions."""
         if value is None:
-            raise NotCompilable("returns nothing")
+            raise Untraceable("returns nothing")
         symbol = value if isinstance(value, Symbol) else constant(value, self.context)
         if symbol.axes not in (self.context.dims, ()):
-            raise NotCompilable("gives an array over other dimensions than its own")
+            raise Untraceable("gives an array over other dimensions than its own")
         return Symbol(self.context.dims, symbol.terms, self.context)
 
     def __setitem__(self, part: str, value: Any) -> None:
         if part in self.updates or part not in self.stored:
-            raise NotCompilable(f"sets {part!r} twice, or does not start with it")
+            raise Untraceable(f"sets {part!r} twice, or does not start with it")
         self.updates[part] = _update(self.stored[part], self.fitted(value).terms)
         super().__setitem__(part, self.symbol(self.updates[part]))
 
@@ -190,7 +190,7 @@ def _update(state: ops.Stored, terms: Terms) -> Operation:
     kept = sum(term.gain for term in terms if term == Term(term.gain, state))
     others = tuple(term for term in terms if term != Term(term.gain, state))
     if not kept and _computes_with(state, others):
-        raise NotCompilable("could lose a slow change in float32: write it as `state + change`")
+        raise Untraceable("could lose a slow change in float32: write it as `state + change`")
     return ops.Update(state.dims, others, state, 1 - kept)
 
 
@@ -212,11 +212,11 @@ def _own_operations(terms: Iterable[Term]) -> list[Operation]:
 class TracedContext(Context):
     """A context whose clock and random numbers are symbols."""
 
-    task: "Task"
+    task: Task
     has_drawn = False
 
     @classmethod
-    def of(cls, task: "Task") -> "TracedContext":
+    def of(cls, task: Task) -> "TracedContext":
         own = replace(task.own_context(), stream=None)  # type: ignore[arg-type]
         context = cls(**{each.name: getattr(own, each.name) for each in fields(own) if each.init})
         context.task = task
@@ -239,6 +239,7 @@ class TracedContext(Context):
 
     def standard_normal(self, size: Any = ()) -> Symbol:
         if self.has_drawn or size not in (self.shape, ()):
-            raise NotCompilable("draws more than one number for each of its sites")
-        self.has_drawn, dims = True, self.dims if size else ()
+            raise Untraceable("draws more than one number for each of its sites")
+        self.has_drawn = True
+        dims = self.dims if size else ()
         return Symbol(dims, plain(ops.Noise(ordered(dims), (), self.task.name)), self.task.context)

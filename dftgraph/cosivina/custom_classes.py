@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dftgraph.cosivina.arrays import Builder, Value, trimmed
+from dftgraph.cosivina.arrays import Builder, MatlabArray, trimmed
 from dftgraph.cosivina.rules import Inputs, Outputs
 from dftgraph.cosivina.settings import Element, Shape
 from dftgraph.errors import unknown
@@ -33,14 +33,14 @@ def foreign(b: Builder, e: Element, inputs: Inputs, elements: Sequence[Element])
     return outputs
 
 
-def _placeholder(b: Builder, e: Element, inputs: Inputs, shape: Shape) -> Value:
+def _placeholder(b: Builder, e: Element, inputs: Inputs, shape: Shape) -> MatlabArray:
     settings = {key: e.raw(key, None) for key in e.parameters if key != "size"}
     node = b.new("placeholder", shape, stands_for=e.kind, settings=settings)
     _connect(b, inputs, node, [f"source {n}" if n else "source" for n in range(len(inputs))])
     return node
 
 
-def _supplied(b: Builder, e: Element, inputs: Inputs, shape: Shape) -> Value:
+def _supplied(b: Builder, e: Element, inputs: Inputs, shape: Shape) -> MatlabArray:
     """The inputs go to the ports of the type in their order, and any further ones are summed."""
     kind = NODE_TYPES[e.kind]
     keys = [key for key in e.parameters if key != "size"]
@@ -60,7 +60,7 @@ def _setting(e: Element, key: str) -> Any:
     return value if is_text or isinstance(value, bool) else np.squeeze(e.array(key, None))
 
 
-def _connect(b: Builder, inputs: Inputs, node: Value, ports: list[str]) -> None:
+def _connect(b: Builder, inputs: Inputs, node: MatlabArray, ports: list[str]) -> None:
     """Once every element exists. An input of the node's own size shares its dimensions."""
 
     def connect() -> None:

@@ -1,8 +1,4 @@
-"""How a node's one NumPy step serves every engine.
-
-To compile a step, `dftgraph.plan` calls it once with symbols in place of arrays, and notes what it
-does to them. A symbol understands arithmetic, the common NumPy functions and the primitives.
-"""
+"""The marks for steps and functions that can be traced. See symbolic_array.py."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -28,6 +24,10 @@ def compilable(step: F) -> F:
     """
     step.compilable = True  # type: ignore[attr-defined]
     return step
+
+
+def is_compilable(step: Callable[..., Any]) -> bool:
+    return getattr(step, "compilable", False)
 
 
 def primitive(function: F) -> F:

@@ -1,38 +1,36 @@
 """From elements to a draft graph that steps exactly as they do."""
 
-import logging
 from collections.abc import Callable, Sequence
 
 import networkx as nx
 
 from dftgraph.cosivina import dynamics, kernels, operations, stimuli
-from dftgraph.cosivina.arrays import Builder, Value, spelt
-from dftgraph.cosivina.foreign import foreign
+from dftgraph.cosivina.arrays import Builder, MatlabArray, spelt
+from dftgraph.cosivina.custom_classes import foreign
 from dftgraph.cosivina.rules import Inputs, Outputs
 from dftgraph.cosivina.settings import Element, Shape
-from dftgraph.errors import unknown
+from dftgraph.errors import Notice, unknown
 from dftgraph.nodes import NODE_TYPES
 
 RULES = stimuli.RULES | dynamics.RULES | kernels.RULES | operations.RULES
 DISPLAYS = {"History", "RunningHistory", "LFP"}
 
-log = logging.getLogger("dftgraph")
 
-
-def translate(elements: Sequence[Element]) -> nx.MultiDiGraph:
+def translate(elements: Sequence[Element], notices: list[Notice]) -> nx.MultiDiGraph:
     """The draft graph. An element's own node has the attribute `name`; one to keep has `wanted`."""
     _require_readable(elements)
     if missing := [e for e in elements if e.kind not in {*RULES, *DISPLAYS, *NODE_TYPES}]:
-        log.warning(
-            "%s: these elements become placeholders, since dftgraph lacks their classes: %s. "
-            "A --plugin can supply each class as a node type of that name.",
-            missing[0].at.file,
-            ", ".join(f"{e.label!r} ({e.kind}, line {e.at.line})" for e in missing),
+        listed = ", ".join(f"{e.label!r} ({e.kind}, line {e.at.line})" for e in missing)
+        text = (
+            f"{missing[0].at.file}: these elements become placeholders, since dftgraph lacks their "
+            f"classes: {listed}. A --plugin can supply each class as a node type of that name."
         )
+        notices.append(Notice("placeholders", text))
     translation = _Translation([e for e in elements if e.kind not in DISPLAYS])
     if displays := [e for e in elements if e.kind in DISPLAYS]:
         labels = ", ".join(repr(e.label) for e in displays)
-        log.warning("Left out what only serves a display: %s. Use --record instead.", labels)
+        text = f"Left out what only serves a display: {labels}. Use --record instead."
+        notices.append(Notice("displays left out", text))
     shown = {label for e in displays for label, _ in e.inputs}
     for draft in translation.graph.nodes.values():
         if name := draft.get("name"):
@@ -58,7 +56,7 @@ class _Translation:
         self.graph = nx.MultiDiGraph()
         self.elements = {element.label: element for element in elements}
         self.outputs: dict[str, Outputs] = {}
-        self.values: dict[tuple[str, str, bool], Value] = {}
+        self.values: dict[tuple[str, str, bool], MatlabArray] = {}
         self.read_labels: set[str] = set()
         self.pending: list[Callable[[], None]] = []
         inputs = {element.label: Inputs(element, self.read, self.pending) for element in elements}
@@ -92,10 +90,10 @@ class _Translation:
             outputs = foreign(builder, element, inputs, list(self.elements.values()))
         self.outputs[element.label] = outputs
         own = outputs.pop("own", None) or next(iter(outputs.values()))
-        assert isinstance(own, Value)
+        assert isinstance(own, MatlabArray)
         self.graph.nodes[own.node]["name"] = element.label
 
-    def read(self, reader: Element, label: str, component: str | None) -> Value:
+    def read(self, reader: Element, label: str, component: str | None) -> MatlabArray:
         source = self.elements[label]
         late = source.index >= reader.index
         self.read_labels.add(label)
@@ -108,11 +106,13 @@ class _Translation:
             reader.refuse(f"its input {label!r} has {problem}")
         if (key := (label, component, late)) not in self.values:
             output = outputs[component]
-            self.values[key] = output.read(late) if isinstance(output, Value) else output(late)
+            self.values[key] = (
+                output.read(late) if isinstance(output, MatlabArray) else output(late)
+            )
             self.graph.nodes[self.values[key].node]["component"] = component
         return self.values[key]
 
-    def relay(self, reader: Element, source: Element, component: str | None) -> Value:
+    def relay(self, reader: Element, source: Element, component: str | None) -> MatlabArray:
         """Stands in for an element of a loop that holds no field, by its declared size."""
         builder = Builder(self.graph, source)
         relay = builder.new("sum", _declared(source, component))
@@ -136,7 +136,12 @@ def _declared(element: Element, component: str | None) -> Shape:
 
 def _report_unused(element: Element, used_inputs: set[int]) -> None:
     for key in sorted(element.parameters.keys() - element.asked):
-        element.notice(f"{unknown('parameter', key, element.asked)} cosivina ignores it too.")
+        element.notice(
+            "unused parameter",
+            f"{unknown('parameter', key, element.asked)} cosivina ignores it too.",
+        )
     for index, (label, _) in enumerate(element.inputs):
         if index not in used_inputs:
-            element.notice(f"a {element.kind} does not read this further input: {label!r}.")
+            element.notice(
+                "unused input", f"a {element.kind} does not read this further input: {label!r}."
+            )
