@@ -2,8 +2,8 @@
 
     python benchmarks/composer.py [--peer FOLDER]
 
-The folder holds its programs `benchmark_headless` and `benchmark_headless_2d`. docs/speed.md says
-how to build them. The settings below are those of its examples of the same names.
+The folder holds its programs `benchmark_headless` and `benchmark_headless_2d`.
+The settings below are those of its examples of the same names.
 """
 
 import argparse

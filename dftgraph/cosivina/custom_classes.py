@@ -16,7 +16,7 @@ from dftgraph.errors import unknown
 from dftgraph.nodes import NODE_TYPES
 
 
-def foreign(b: Builder, e: Element, inputs: Inputs, elements: Sequence[Element]) -> Outputs:
+def custom_element(b: Builder, e: Element, inputs: Inputs, elements: Sequence[Element]) -> Outputs:
     """The first component that is read is the node's output. Each further one is a placeholder."""
     readers: dict[str, Element] = {}
     for reader in elements:

@@ -11,7 +11,7 @@ Draft = dict[str, Any]
 
 
 def simplify(graph: Graph) -> None:
-    _hasten_noise(graph)
+    _read_noise_in_same_step(graph)
     # Chains must be whole before a field takes them in.
     for rewrites in ([_drop, _postpone, _bypass, _absorb, _scale], [_smooth], [_lateral, _noise]):
         changed = True
@@ -21,7 +21,7 @@ def simplify(graph: Graph) -> None:
                 changed |= any(rewrite(graph, node) for rewrite in rewrites)
 
 
-def _hasten_noise(graph: Graph) -> None:
+def _read_noise_in_same_step(graph: Graph) -> None:
     """Noise that all its readers get a step late may as well come at once."""
     waiting = [node for node, kind in graph.nodes(data="type") if kind == "noise"]
     for node in waiting:
@@ -53,11 +53,11 @@ def _rescale(settings: dict[str, Any], gain: float) -> None:
     settings["global_"] = settings.get("global_", 0) * gain
 
 
-def _hand_over(graph: Graph, node: int, heir: int) -> None:
-    """Remove a node, and let its readers read `heir`."""
+def _replace_node(graph: Graph, node: int, replacement: int) -> None:
+    """Remove a node, and let its readers read `replacement`."""
     edges = list(graph.out_edges(node, keys=True, data=True))
     graph.remove_node(node)
-    graph.add_edges_from((heir, reader, port, edge) for _, reader, port, edge in edges)
+    graph.add_edges_from((replacement, reader, port, edge) for _, reader, port, edge in edges)
 
 
 def _drop(graph: Graph, node: int) -> bool:
@@ -140,7 +140,7 @@ def _scale(graph: Graph, node: int) -> bool:
     _rescale(kernel["settings"], draft["settings"].get("gain", 1))
     if "name" in draft:
         kernel.setdefault("name", draft["name"])
-    _hand_over(graph, node, source)
+    _replace_node(graph, node, source)
     return True
 
 
@@ -164,7 +164,7 @@ def _smooth(graph: Graph, node: int) -> bool:
         return False
     noise["settings"]["strength"] *= abs(part["gain"])
     noise["settings"] |= {key: part[key] for key in ("sigma", "cutoff") if key in part}
-    _hand_over(graph, node, source)
+    _replace_node(graph, node, source)
     return True
 
 

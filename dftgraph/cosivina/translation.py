@@ -6,7 +6,7 @@ import networkx as nx
 
 from dftgraph.cosivina import dynamics, kernels, operations, stimuli
 from dftgraph.cosivina.arrays import Builder, MatlabArray, spelt
-from dftgraph.cosivina.custom_classes import foreign
+from dftgraph.cosivina.custom_classes import custom_element
 from dftgraph.cosivina.rules import Inputs, Outputs
 from dftgraph.cosivina.settings import Element, Shape
 from dftgraph.errors import Notice, unknown
@@ -87,7 +87,7 @@ class _Translation:
         if element.kind in RULES:
             outputs = RULES[element.kind](builder, element, inputs)
         else:
-            outputs = foreign(builder, element, inputs, list(self.elements.values()))
+            outputs = custom_element(builder, element, inputs, list(self.elements.values()))
         self.outputs[element.label] = outputs
         own = outputs.pop("own", None) or next(iter(outputs.values()))
         assert isinstance(own, MatlabArray)

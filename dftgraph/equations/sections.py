@@ -77,7 +77,7 @@ def equations(model: Model) -> Document:
         raise ModelError(f"this takes a model, as `dftgraph.load` gives one, not {model!r:.60}")
     if problem := still_missing(model.nodes):
         raise ModelError(problem)
-    body = list(_Writer(model, _as_studies_run_it(model)).sections())
+    body = list(ModelEquations(model, _as_studies_run_it(model)).sections())
     used = " ".join(block.latex for block in body if isinstance(block, Equation))
     notation = [text for symbol, text in SYMBOL_MEANINGS.items() if symbol in used]
     return Document([*_introduction(model, notation), *body, *_values_by_study(model)])
@@ -146,10 +146,12 @@ def _introduction(model: Model, notation: list[str]) -> Iterator[Block]:
         )
 
 
-class _Writer:
+class ModelEquations:
+    """The equations and table rows of a model's nodes."""
+
     def __init__(self, model: Model, in_studies: Sequence[Model] = ()) -> None:
         self.model, self.index = model, indices(model)
-        self.in_studies = [_Writer(other) for other in in_studies]
+        self.in_studies = [ModelEquations(other) for other in in_studies]
         self.nodes: dict[str, Node] = {n: model.wiring.nodes[n]["node"] for n in in_order(model)}
 
     def sections(self) -> Iterator[Block]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from dftgraph.arguments import without_numpy
 from dftgraph.errors import ModelError
 from dftgraph.files.validation import explain
 from dftgraph.nodes.frozen_containers import freeze
@@ -38,7 +39,7 @@ class Spec(BaseModel):
 
     def __init__(self, /, **values: Any) -> None:
         try:
-            super().__init__(**values)
+            super().__init__(**without_numpy(values))
         except ValidationError as failure:
             problem, _ = explain(failure, type(self), values, python=True)
             raise ModelError(f"{type(self).__name__}: {problem}") from None

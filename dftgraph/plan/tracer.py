@@ -87,7 +87,9 @@ class Tracer:
             # A called node is not called at rest, and so is silent then without being skipped.
             skips = self.tasks[read.node].derived and not self.is_called(read.node)
             place.terms = tuple(
-                term._replace(source=_lasting(term.source), late=True, skips_update_1=skips)
+                term._replace(
+                    source=_kept_for_next_step(term.source), late=True, skips_update_1=skips
+                )
                 if term.source is not ops.ONE
                 else term._replace(skips_update_1=skips)
                 for term in self.sent[read.node, read.part]
@@ -105,7 +107,7 @@ class Tracer:
         return isinstance(self.flow.results.get((name, "output")), ops.Call)
 
 
-def _lasting(op: Operation) -> Operation:
+def _kept_for_next_step(op: Operation) -> Operation:
     """The operation, or a copy of it if it follows from stimuli and noise alone."""
     origins = needed_for([op], stop_at=lambda each: isinstance(each, ops.WRITES_STATE))
     if any(isinstance(origin, ops.WRITES_STATE) for origin in origins):

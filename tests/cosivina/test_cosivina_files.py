@@ -136,6 +136,9 @@ def test_notices(tmp_path, caplog):
     assert set(model.nodes) == {"boost", "u", "total"}
     for text in ["'plot'. Use --record", "Did you mean 'tau'?", "further input: 'boost'"]:
         assert text in caplog.text
+    kinds = [notice.kind for notice in model.notices]
+    assert kinds == ["unused parameter", "unused input", "displays left out"]
+    assert caplog.messages == list(model.notices)
 
 
 def cube(tmp_path, index, **order):
@@ -301,3 +304,16 @@ def test_the_manual_lists_every_class():
 def test_the_model_in_the_manual_loads():
     text = re.search(r"```yaml\n(.*?)```", PAGE.read_text(), re.S)[1]
     assert dftgraph.loads(text).nodes["v -> s"].gain == 0.8
+
+
+def test_the_report_of_a_study_repeats_the_notices(tmp_path):
+    path = write(tmp_path, BOOST, FIELD, element("plot", "RunningHistory", "u", timeSlots=9))
+    design = {
+        "trials": {"go": {"duration_ms": 5}},
+        "measures": {"peaks": {"node": "u", "take": "peaks"}},
+    }
+    study = tmp_path / "study.yaml"
+    study.write_text(json.dumps({"model": path.name, "participants": 1, "design": design}))
+    results = dftgraph.run_study(study, output=tmp_path / "out", engine="numpy", jobs=1)
+    assert "displays left out" in [notice.kind for notice in results.notices]
+    assert "only serves a display" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

@@ -168,8 +168,8 @@ class CompiledEngine:
     def _put_result_of_call(self, name: str) -> None:
         node, state = self.nodes[name], self.called_states[name]
         node.stored["output"][...] = state["output"]
-        if node.left_aside is not None:
-            node.left_aside[...] = state[self.tasks[name].node.recorded]
+        if node.pending_record is not None:
+            node.pending_record[...] = state[self.tasks[name].node.recorded]
 
     def _call(self, op: ops.Call, now: Moment) -> None:
         if not now.clock:  # a restore at rest, where no node has had an update

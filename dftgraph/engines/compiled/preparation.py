@@ -47,7 +47,7 @@ class ConvolvedTrace(Operation):
 
 
 @dataclass(eq=False, repr=False)
-class Output(Operation):
+class FieldOutput(Operation):
     """All of a field's output, from the survey that has fired it."""
 
 
@@ -171,7 +171,9 @@ def _fire_in_surveys(
             if "postpone_noise" in plan.without:
                 levels = levels._replace(noiseless_below=-math.inf)
             survey.terms, survey.firing, survey.levels = op.terms, op, levels
-    outputs = {op: Output(op.dims, plain(survey), node=op.node) for op, survey in fired.items()}
+    outputs = {
+        op: FieldOutput(op.dims, plain(survey), node=op.node) for op, survey in fired.items()
+    }
     for op in flow.operations():
         sources = fired if isinstance(op, ops.BuildOrDecay | ConvolvedTrace) else outputs
         op.read_from(lambda source: sources.get(source, source))  # noqa: B023

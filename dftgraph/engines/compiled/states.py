@@ -25,9 +25,9 @@ class NodeArrays:
         self.recorded = results[task.node.recorded]
         self.stored = {part: view(program.buffers[op]) for part, op in results.items()}
         self.readable = {p: view(program.once(parts.readable, op)) for p, op in results.items()}
-        self.left_aside = None
+        self.pending_record = None
         if isinstance(self.recorded, ops.Recorded):
-            self.left_aside = view(program.once(rows.left_aside, self.recorded.source))
+            self.pending_record = view(program.once(rows.pending_record, self.recorded.source))
 
         # With these inner arrays, a run goes on to the last bit as it would have.
         self.inner: State = {}

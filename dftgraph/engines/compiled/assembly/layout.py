@@ -147,7 +147,7 @@ class Arena:
         free = self._free.get(Buffer(0, dims).size)
         return Buffer(free.pop(), dims) if free else self.buffer(dims)
 
-    def give_back(self, buffer: Buffer) -> None:
+    def release(self, buffer: Buffer) -> None:
         self._free.setdefault(buffer.size, []).append(buffer.address)
 
     def allocate(self) -> tuple[Array, Array]:

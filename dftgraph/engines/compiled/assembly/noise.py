@@ -13,7 +13,7 @@ from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS
 from dftgraph.plan import operations as ops
 from dftgraph.plan import stream_key
 
-FORGOTTEN = 3e-4  # the share of a plane's noise that may outlast a span
+REMAINING_SHARE = 3e-4  # the share of a plane's noise that may outlast a span
 SHORTEST_SPAN = 32  # since a span costs a few draws more than its steps
 
 
@@ -62,7 +62,7 @@ def bridge(program: Program, update: ops.Update) -> noise.Bridge:
         program.noise_kept_apart[update],
     )
     assert isinstance(source, ops.Noise)
-    span = max(SHORTEST_SPAN, math.ceil(math.log(FORGOTTEN, max(abs(keep), FORGOTTEN))))
+    span = max(SHORTEST_SPAN, math.ceil(math.log(REMAINING_SHARE, max(abs(keep), REMAINING_SHARE))))
     # How much of each step's noise is left at the end of the span, and the variance still to come
     left_at_end = keep ** np.arange(span)[::-1]
     to_come = np.cumsum(left_at_end[::-1] ** 2)[::-1]

@@ -19,13 +19,13 @@ from dftgraph.engines.compiled.kernels.parts import JoinParts, PlaneTerm
 from dftgraph.engines.compiled.kernels.survey import SurveyTiles
 from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, NO_TILES, Tiles, Unmark
 from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS, WIDE
-from dftgraph.engines.compiled.preparation import ConvolvedTrace, Output, Survey
+from dftgraph.engines.compiled.preparation import ConvolvedTrace, FieldOutput, Survey
 from dftgraph.nodes.dimensions import Dims, shape_of
 from dftgraph.nodes.kernels import Filter, Separable, convolve
 from dftgraph.plan import operations as ops
 
 
-class Findings(NamedTuple):
+class SurveyResults(NamedTuple):
     """What a survey leaves for its readers."""
 
     strong: Tiles
@@ -40,19 +40,19 @@ class Convolution(NamedTuple):
     filters: tuple[Filter, ...]
 
 
-def findings(program: Program, op: Survey) -> Findings:
+def survey_results(program: Program, op: Survey) -> SurveyResults:
     arena, strong, coarse = program.arena, NO_TILES, NO_TILES
     if op.negligible < math.inf:
         strong = arena.with_marks(arena.buffer(op.dims))
     if op.coarse_axes:
         coarse = arena.with_marks(arena.buffer(coarsened(op.dims, op.coarse_axes)), ALL_LANES)
     sums = {dims: arena.buffer(dims) for dims in (stacked_rows(op.dims), op.dims[-1:])}
-    return Findings(strong, coarse, arena.buffer(()), sums)
+    return SurveyResults(strong, coarse, arena.buffer(()), sums)
 
 
 @assemble.register
 def _survey(op: Survey, program: Program) -> None:
-    arena, (strong, coarse, background, sums) = program.arena, program.once(findings, op)
+    arena, (strong, coarse, background, sums) = program.arena, program.once(survey_results, op)
     row_sums, column_sums = (each.address for each in sums.values())
     # A point of the grid reads the three cells before its own, so each row has zeros before it.
     source, faint_width = program.tiles(op if op.firing else op.source), (coarse.columns + 1) * WIDE
@@ -86,7 +86,7 @@ def _firing(op: Survey, program: Program) -> Firing:
     update, readers = op.source, set(map(type, program.readers[op]))
     assert isinstance(update, ops.Update)
     for_traces = op.levels.noiseless_below if ops.BuildOrDecay in readers else math.inf
-    stored_from = -math.inf if Output in readers else for_traces
+    stored_from = -math.inf if FieldOutput in readers else for_traces
     levels = op.levels._replace(
         quiet_below=min(op.levels.quiet_below, stored_from),
         product_below=min(op.levels.product_below, stored_from),
@@ -115,7 +115,7 @@ def add_tiles(op: ops.Sum, program: Program) -> None:
     for term in op.terms:
         source, gain = term.source, gain_of(term)
         if isinstance(source, Survey):
-            strong, coarse, background, _ = program.once(findings, source)
+            strong, coarse, background, _ = program.once(survey_results, source)
             if all(each.ring for each in term.filters):
                 evenly = gain_of(term, math.prod(sum(each.taps) for each in term.filters))
                 ridges[smooth.levels].append((evenly, background))

@@ -71,7 +71,7 @@ class Program:
             assemble(op, self)
             for source in dict.fromkeys(op.inputs):
                 if source in self.borrowed and self.readers[source][-1] is op:
-                    self.arena.give_back(self.buffers[source])
+                    self.arena.release(self.buffers[source])
 
     def once(self, make: Callable[..., T], *arguments: Any) -> T:
         """make(program, *arguments), which all who ask for the same then share."""

@@ -11,7 +11,7 @@ from dftgraph.engines.compiled.kernels import rows
 from dftgraph.engines.compiled.kernels.functions import OUTPUT_FUNCTIONS
 from dftgraph.engines.compiled.kernels.instructions import CallPython
 from dftgraph.engines.compiled.kernels.vectors import LANES, WIDE
-from dftgraph.engines.compiled.preparation import Output, Survey
+from dftgraph.engines.compiled.preparation import FieldOutput, Survey
 from dftgraph.nodes.dimensions import align, names_of
 from dftgraph.plan import operations as ops
 from dftgraph.plan.symbols import POINTWISE
@@ -53,7 +53,7 @@ def _convolve_along_one_dimension(term: ops.Term, out: Buffer, program: Program)
 def _reduce(op: ops.Reduce, program: Program) -> None:
     out, words = program.buffer(op), program.arena.words
     if isinstance(op.source, Survey):
-        program.add_rows(out, [(1.0, program.once(planes.findings, op.source).sums[op.dims])])
+        program.add_rows(out, [(1.0, program.once(planes.survey_results, op.source).sums[op.dims])])
         return
     source = program.buffer(op.source)
     if source.dims[-1] not in op.dims:
@@ -71,7 +71,7 @@ def _fire(op: ops.Fire, program: Program) -> None:
 
 
 @assemble.register
-def _output(op: Output, program: Program) -> None:
+def _output(op: FieldOutput, program: Program) -> None:
     program.add_rows(program.buffer(op), [(1.0, program.buffer(op.source))])
 
 
@@ -116,9 +116,9 @@ def _call(op: ops.Call, program: Program) -> None:
 
 @assemble.register
 def _recorded(op: ops.Recorded, program: Program) -> None:
-    program.add_rows(program.buffer(op), [(1.0, program.once(left_aside, op.source))])
+    program.add_rows(program.buffer(op), [(1.0, program.once(pending_record, op.source))])
 
 
-def left_aside(program: Program, call: ops.Operation) -> Buffer:
+def pending_record(program: Program, call: ops.Operation) -> Buffer:
     """Where a call leaves its node's recorded part, until all have read the old one."""
     return program.arena.buffer(call.dims)

@@ -11,7 +11,7 @@ from dftgraph.engines.compiled.kernels.rows import moved, within
 from dftgraph.engines.compiled.kernels.tiles import ALL_LANES, Tiles, band_marks, corner, tile_mark
 from dftgraph.engines.compiled.kernels.vectors import LANES, Code, Memory
 
-AFRESH_EVERY = 128  # steps, so that rounding cannot add up in a trace's convolution
+RECOMPUTE_EVERY = 128  # steps, so that rounding cannot add up in a trace's convolution
 
 
 class StepTrace(NamedTuple):
@@ -74,9 +74,9 @@ class FindBuilt(NamedTuple):
 @runs(FindBuilt)
 def find_built(memory: Memory, code: Code, op: FindBuilt) -> None:
     step, trace, moved_on = op.step, op.step.trace, op.step.always
-    afresh = not memory[op.scale] or (op.has_stepped and now(code).step % AFRESH_EVERY == 0)
+    recompute = not memory[op.scale] or (op.has_stepped and now(code).step % RECOMPUTE_EVERY == 0)
     tiles.unmark(code, op.built)
-    if afresh:
+    if recompute:
         tiles.unmark(code, op.convolved)
         for at in range(0, trace.rows * trace.width, LANES):
             v.store(memory, op.convolved.address + at, v.zeros())
@@ -84,13 +84,15 @@ def find_built(memory: Memory, code: Code, op: FindBuilt) -> None:
         return
     scale = memory[op.scale] * (1 - step.decay)
     for band in range(trace.bands):
-        for column in range(trace.columns if afresh or code[band_marks(step.source, band)] else 0):
+        for column in range(
+            trace.columns if recompute or code[band_marks(step.source, band)] else 0
+        ):
             if code[tile_mark(trace, band, column)] and (
-                afresh or code[tile_mark(step.source, band, column)]
+                recompute or code[tile_mark(step.source, band, column)]
             ):
                 at = corner(trace, band, column)
                 built = v.load_tile(memory, trace.address + at, trace.width)
-                if not afresh:
+                if not recompute:
                     g = v.load_tile(memory, step.source.address + at, trace.width)
                     active = tiles.inside(trace, band, column, g, -np.inf) > step.threshold
                     before = (built - step.build * g) * (1 / (1 - step.build))
@@ -107,5 +109,5 @@ def find_built(memory: Memory, code: Code, op: FindBuilt) -> None:
                     column,
                     tiles.inside(trace, band, column, built, 0),
                 )
-    if afresh or moved_on:
-        memory[op.scale] = 1 if afresh else scale
+    if recompute or moved_on:
+        memory[op.scale] = 1 if recompute else scale
