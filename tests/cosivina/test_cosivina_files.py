@@ -126,13 +126,14 @@ def test_dimensions_avoid_the_labels(tmp_path):
 
 
 def test_notices(tmp_path, caplog):
-    model = imported(
+    path = write(
         tmp_path,
         BOOST,
         element("u", "NeuralField", "boost", size=5, tua=3),
         element("total", "SumDimension", "u", "boost", sumDimensions=2),
         element("plot", "RunningHistory", "total", timeSlots=9),
     )
+    model = dftgraph.load(path)
     assert set(model.nodes) == {"boost", "u", "total"}
     for text in ["'plot'. Use --record", "Did you mean 'tau'?", "further input: 'boost'"]:
         assert text in caplog.text

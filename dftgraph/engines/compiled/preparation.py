@@ -253,7 +253,9 @@ def _convolve_apart(plan: Plan, flow: Dataflow) -> None:
     def convolved(term: Term, node: str) -> Term:
         dims = term.source.dims
         inner = tuple(f for f in term.filters if len(dims) > 2 and f.dim in names_of(dims[-2:]))
-        steps = [term.filters] if len(dims) == 2 else [(f,) for f in term.filters if f not in inner]
+        steps = [term.filters]
+        if len(dims) != 2:
+            steps = [(f,) for f in term.filters if f not in inner]
         if inner:
             steps.append(inner)
         gain, term = term.gain, term._replace(gain=1.0)
