@@ -80,8 +80,10 @@ def fit(
         closing(Simulator(running, store_for(folder.path, origin))) as simulator,
         threadpool_limits(1),  # so that no result depends on the number of cores
     ):
+        logged = {notice for study in problem.studies.values() for notice in study.base.notices}
         for notice in problem.notices:
-            log.warning(notice)
+            if notice not in logged:
+                log.warning(notice)
         fitted = _estimate(problem, simulator, folder.path / RAW)
         fitted.best = _write_variants(fitted, folder)
         fitted.commands = _commands(fitted, data, running, folder)

@@ -134,7 +134,8 @@ def run_and_store(
     usual = Path("results", f"{study.name}-{kind.kind}-{digest(manifest.identity)[:6]}")
     with open_folder(Path(settings.output or usual), manifest) as folder:
         for notice in run.checked.notices:
-            log.warning(notice)
+            if notice not in study.base.notices:  # which were logged when the model was read
+                log.warning(notice)
         manifest.command = repeat_command(
             kind.kind, call, study, settings, settings.plugins, folder
         )
