@@ -48,7 +48,7 @@ def test_following_the_page_gives_what_it_describes(cli):
         assert list(memory > 0) == [held, held], name
 
     for picture in re.findall(r"\(images/tutorial-(\S+)\)", TEXT):
-        made = {"loop.png": "level/figures/loop-memory.png"}.get(picture, picture)
+        made = {"loop.png": "level/figures/01-hysteresis-loop-of-memory.png"}.get(picture, picture)
         assert Path(made).read_bytes().startswith(b"\x89PNG")
         assert (PAGE.parent / "images" / f"tutorial-{picture}").is_file()
 

@@ -5,7 +5,7 @@ a parameter it *settles*. A *sweep* carries the settled state from value to valu
 which shows hysteresis. A *regime* is found afresh at each value, starting from rest.
 """
 
-from dftgraph.scanning.conducting import scan
 from dftgraph.scanning.results import Scan
+from dftgraph.scanning.run_scan import scan
 
 __all__ = ["Scan", "scan"]

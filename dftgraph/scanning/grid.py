@@ -1,4 +1,4 @@
-"""Choosing the values of a parameter, so that nothing between two of them goes unseen."""
+"""The values at which a scan probes the regimes, refined wherever a change could be missed."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dftgraph.scanning.problem import Problem, Range
+from dftgraph.scanning.ranges import Range
 from dftgraph.scanning.regimes import Probe, probe
+from dftgraph.scanning.scan_setup import ScanSetup
 from dftgraph.scanning.step_size import LONG_RUN, MAX_DIVISOR
 
 STEPS_PER_TAU = 10  # at least, next to an edge of a map, whose cells are far wider than the error
@@ -22,19 +23,19 @@ class Stretch(NamedTuple):
     high: float
 
 
-def probe_range(problem: Problem, tick: Callable[[], None]) -> Probes:
+def probe_range(setup: ScanSetup, count_point: Callable[[], None]) -> Probes:
     """Probe the first parameter, with a step that is short enough not to move any edge."""
-    probes = _search(problem, tick)
-    while problem.step_size.divisor < MAX_DIVISOR and _step_matters(problem, probes):
-        problem.step_size.divisor *= 4
-        probes = _search(problem, lambda: None)
+    probes = _search(setup, count_point)
+    while setup.step_size.divisor < MAX_DIVISOR and _step_matters(setup, probes):
+        setup.step_size.divisor *= 4
+        probes = _search(setup, lambda: None)
     return probes
 
 
 def stretches(probes: Probes, node: str, varied: Range) -> list[Stretch]:
     """A field's regimes along the parameter.
 
-    Right at an edge a state may be too slow to settle, so slivers go to the stretch below.
+    Right at an edge a state may be too slow to settle, so a very short stretch joins the one below.
     """
     regimes = {value: found.regimes[node] for value, found in probes.items()}
     changes = [(one, other) for one, other in pairwise(regimes) if regimes[one] != regimes[other]]
@@ -43,17 +44,17 @@ def stretches(probes: Probes, node: str, varied: Range) -> list[Stretch]:
     joined: list[Stretch] = []
     for name, (low, high) in zip(names, pairwise(ends), strict=True):
         has_own = varied.own is not None and low <= varied.own <= high
-        is_sliver = high - low < varied.least_gap and not has_own
-        if joined and (name == joined[-1].regime or is_sliver):
+        is_too_short = high - low < varied.least_gap and not has_own
+        if joined and (name == joined[-1].regime or is_too_short):
             joined[-1] = joined[-1]._replace(high=high)
         else:
             joined.append(Stretch(name, low, high))
     return joined
 
 
-def values_to_visit(problem: Problem, probes: Probes) -> list[float]:
+def values_to_visit(setup: ScanSetup, probes: Probes) -> list[float]:
     """The even values and the model's own, and one more in each stretch that they all miss."""
-    varied, values = problem.ranges[0], set(problem.ranges[0].values(problem.points))
+    varied, values = setup.ranges[0], set(setup.ranges[0].values(setup.points))
     changes = [pair for pair in pairwise(probes) if _differ(*(probes[value] for value in pair))]
     for (_, first), (last, _) in pairwise(changes):
         if last - first > varied.least_gap and not any(first <= v <= last for v in values):
@@ -62,39 +63,39 @@ def values_to_visit(problem: Problem, probes: Probes) -> list[float]:
 
 
 def regime_map(
-    problem: Problem, firsts: Sequence[float], tick: Callable[[], None]
+    setup: ScanSetup, firsts: Sequence[float], count_point: Callable[[], None]
 ) -> dict[tuple[float, float], dict[str, str]]:
     """The regimes at each pair of values. Those next to an edge are tried with a short step."""
-    seconds, cells = problem.ranges[1].values(problem.points), {}
+    seconds, cells = setup.ranges[1].values(setup.points), {}
     for cell in product(firsts, seconds):
-        cells[cell] = probe(problem.at(*cell)).regimes
-        tick()
+        cells[cell] = probe(setup.at(*cell)).regimes
+        count_point()
     neighbours = [((a, y), (b, y)) for a, b in pairwise(firsts) for y in seconds]
     neighbours += [((x, a), (x, b)) for a, b in pairwise(seconds) for x in firsts]
     for cell in {cell for a, b in neighbours if cells[a] != cells[b] for cell in (a, b)}:
-        held = problem.at(*cell)
+        held = setup.at(*cell)
         taus = [tau for node in held.model.nodes.values() for tau in node.time_constants.values()]
         divisor = 2 ** math.ceil(math.log2(held.model.dt / min(taus) * STEPS_PER_TAU))
-        if divisor > problem.step_size.divisor:
+        if divisor > setup.step_size.divisor:
             regimes = probe(held.with_divisor(divisor)).regimes
             if regimes != cells[cell]:
                 cells[cell] = regimes
-                problem.step_size.needed = max(problem.step_size.needed, divisor)
+                setup.step_size.needed = max(setup.step_size.needed, divisor)
     return cells
 
 
-def _search(problem: Problem, tick: Callable[[], None]) -> Probes:
-    varied, probes = problem.ranges[0], {}
-    for value in varied.values(problem.points):
-        probes[value] = probe(problem.at(value))
-        tick()
-    while middles := {varied.between(*gap) for gap in _gaps_to_split(problem, probes)} - {None}:
-        probes |= {value: probe(problem.at(value)) for value in middles if value is not None}
+def _search(setup: ScanSetup, count_point: Callable[[], None]) -> Probes:
+    varied, probes = setup.ranges[0], {}
+    for value in varied.values(setup.points):
+        probes[value] = probe(setup.at(value))
+        count_point()
+    while middles := {varied.between(*gap) for gap in _gaps_to_split(setup, probes)} - {None}:
+        probes |= {value: probe(setup.at(value)) for value in middles if value is not None}
         probes = dict(sorted(probes.items()))
     return probes
 
 
-def _gaps_to_split(problem: Problem, probes: Probes) -> list[tuple[float, float]]:
+def _gaps_to_split(setup: ScanSetup, probes: Probes) -> list[tuple[float, float]]:
     """The neighbouring values between which a field changes, or could change and change back."""
     gaps = [
         (low, high)
@@ -126,20 +127,20 @@ def _turns_near_threshold(before: Probe, middle: Probe, after: Probe) -> bool:
     return bool(((further.min(axis=0) >= 0) & steep).any())
 
 
-def _step_matters(problem: Problem, probes: Probes) -> bool:
+def _step_matters(setup: ScanSetup, probes: Probes) -> bool:
     """Whether half the step gives another regime just inside an end of some stretch.
 
     A fold stays where it is, but the outcome of a race or an overshoot depends on the step.
     """
-    varied, inside = problem.ranges[0], set()
+    varied, inside = setup.ranges[0], set()
     margin = varied.least_gap / 4
-    for node in problem.nodes:
+    for node in setup.nodes:
         for _, low, high in stretches(probes, node, varied):
             clear = [value for value in probes if low + margin < value < high - margin]
             inside |= {*clear[:1], *clear[-1:]}
-    divisor = 2 * problem.step_size.divisor
+    divisor = 2 * setup.step_size.divisor
     return any(
-        probe(problem.at(value).with_divisor(divisor)).regimes != probes[value].regimes
+        probe(setup.at(value).with_divisor(divisor)).regimes != probes[value].regimes
         for value in sorted(inside)
         if probes[value].steps < LONG_RUN
     )

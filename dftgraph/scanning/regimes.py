@@ -8,8 +8,8 @@ import numpy as np
 
 from dftgraph.model import Model
 from dftgraph.nodes import Array, Field
-from dftgraph.scanning.holding import Held
-from dftgraph.scanning.settling import CHANGING, SETTLED, Outcome, Outcomes
+from dftgraph.scanning.final_states import CHANGING, SETTLED, FinalState, FinalStates
+from dftgraph.scanning.held_model import HeldModel
 
 NO_PEAK, INPUT_DRIVEN, SELF_SUSTAINED = "no peak", "input-driven", "self-sustained"
 SELECTIVE, BOTH, SPREADING = "selective", "selective and self-sustained", "spreading"
@@ -30,7 +30,7 @@ class Probe(NamedTuple):
     steps: int  # of the longest run
 
 
-def probe(held: Held) -> Probe:
+def probe(held: HeldModel) -> Probe:
     """The inputs come on one after another, and after each a copy of the run has them all removed.
 
     Equal inputs that came and went together would raise and drop their peaks in a lockstep that
@@ -39,22 +39,22 @@ def probe(held: Held) -> Probe:
     run, removed = None, []
     for count in range(1, len(held.inputs) + 1):
         run = held.settle(held.inputs[:count], run)
-        can_remove = any(outcome.count != 0 for outcome in run.outcomes.values())
+        can_remove = any(state.count != 0 for state in run.states.values())
         removed.append(held.settle([], run) if can_remove else run)
     run = run or held.settle([])
-    shown, left = run.outcomes, [each.outcomes for each in removed] or [run.outcomes]
+    shown, left = run.states, [each.states for each in removed] or [run.states]
     at_rest = left[0]
     if held.inputs and any(each[name].count for each in left for name in held.followed):
         at_rest = held.from_rest([])
     selecting, looped = selective(held, shown, held.followed), in_loops(held.model)
 
     def regime(name: str) -> str:
-        outcomes = [each[name] for each in (shown, *left)]
-        if any(outcome.restless for outcome in outcomes):
+        states = [each[name] for each in (shown, *left)]
+        if any(state.has_no_fixed_point for state in states):
             return NEVER_SETTLES
-        if any(outcome.motion == CHANGING for outcome in outcomes):
+        if any(state.motion == CHANGING for state in states):
             return CHANGING
-        if any(spreads(held, name, outcome) for outcome in outcomes):
+        if any(spreads(held, name, state) for state in states):
             return SPREADING
         # A peak that forms without any input is no memory of one.
         spontaneous = len(at_rest[name].peaks)
@@ -80,14 +80,14 @@ def _above_half_height(pattern: Array) -> Array:
     return np.abs(pattern) >= np.abs(pattern).max() / 2
 
 
-def spreads(held: Held, name: str, outcome: Outcome) -> bool:
+def spreads(held: HeldModel, name: str, state: FinalState) -> bool:
     """Whether activation fills the field, or peaks have multiplied beyond the inputs."""
-    peaks = outcome.peaks
+    peaks = state.peaks
     surplus = len(peaks) > max(1, len(held.inputs))
-    return outcome.full or (surplus and not all(held.reach(name)[peak].any() for peak in peaks))
+    return state.full or (surplus and not all(held.reach(name)[peak].any() for peak in peaks))
 
 
-def selective(held: Held, shown: Outcomes, nodes: Sequence[str]) -> set[str]:
+def selective(held: HeldModel, shown: FinalStates, nodes: Sequence[str]) -> set[str]:
     """The fields in which a peak keeps out another, which forms if one input is left out.
 
     Nodes without dimensions have no room for two peaks, so their rivals are each other.

@@ -47,7 +47,7 @@ def node(**keys):
 
 
 def edges(found, node="u"):
-    table = found.table_of("instabilities", node)
+    table = found["instabilities"].query("node == @node")
     return table["name"].tolist(), table.value.tolist()
 
 
@@ -58,6 +58,7 @@ def test_two_nodes_without_self_excitation_cannot_oscillate(engine):
     assert found["states"].query("value == 10").top_most.values == pytest.approx(0, abs=1e-4)
     assert "never settles" not in set(found["regimes"].regime)
     assert "Lower dt to 0.25 or less" in str(found)
+    assert [notice.kind for notice in found.notices] == ["long step"]
 
 
 def test_neither_edges_nor_maps_nor_phase_plots_show_the_oscillation_of_the_step():
@@ -70,7 +71,7 @@ def test_neither_edges_nor_maps_nor_phase_plots_show_the_oscillation_of_the_step
 
 def test_a_step_that_is_short_enough_is_not_mentioned():
     found = dftgraph.scan(loads(PAIR).set(dt=0.25), {"drive.amplitude": (9, 10)}, points=2)
-    assert "dt" not in str(found)
+    assert "dt" not in str(found) and not found.notices
 
 
 def test_a_period_of_two_steps_is_no_oscillation():
@@ -98,7 +99,7 @@ def test_a_node_that_diverges_leaves_the_others_alone():
     runaway = {"type": "field", "h": 1, "output": "rectified", "lateral": {"gain": 2}}
     found = dftgraph.scan(node().add("v", runaway), {"s.amplitude": (0, 8)}, points=2)
     assert edges(found)[1] == pytest.approx([5, 5], abs=0.001)
-    assert set(found.table_of("states", "v").state) == {"diverging"}
+    assert set(found["states"].query("node == 'v'").state) == {"diverging"}
     assert "Lower dt" not in str(found)
 
 
@@ -201,6 +202,7 @@ def test_no_edge_is_named_from_a_state_that_is_still_changing():
     assert edges(found) == ([], [])
     assert set(found["states"].state) == set(found["regimes"].regime) == {"still changing"}
     assert found["phase"].empty
+    assert [notice.kind for notice in found.notices] == ["still changing"]
 
 
 def test_a_node_that_is_on_without_any_input_is_no_memory():

@@ -1,14 +1,18 @@
 """The scan as a user meets it: the command, its files and figures, and its refusals."""
 
+import html
 import json
 import re
+import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 import dftgraph
+from dftgraph.results import Results
 
 MODEL = """
 dimensions: {x: {sites: 20}}
@@ -56,10 +60,17 @@ def test_the_command_writes_what_gives_the_same_scan_again(model, cli):
     pd.testing.assert_frame_equal(table, again["instabilities"])
 
     figures = {path.stem for path in Path("out/figures").glob("*.pdf")}
-    assert figures == {"loop-u", "loop-f", "map-u", "map-f", "phase-u"}
-    box = re.search(rb"MediaBox \[ 0 0 ([\d.]+)", Path("out/figures/map-f.pdf").read_bytes())
+    assert figures == {
+        "01-hysteresis-loop-of-u",
+        "02-map-of-the-regimes-of-u",
+        "03-phase-plot-of-u",
+        "04-hysteresis-loop-of-f",
+        "05-map-of-the-regimes-of-f",
+    }
+    picture = Path("out/figures/05-map-of-the-regimes-of-f.pdf")
+    box = re.search(rb"MediaBox \[ 0 0 ([\d.]+)", picture.read_bytes())
     assert float(box[1]) == pytest.approx(85 / 25.4 * 72, abs=0.01)
-    assert len(pd.read_csv("out/figures/map-f.numbers.csv")) == 9
+    assert len(pd.read_csv(picture.with_suffix(".numbers.csv"))) == 9
 
     # Another scan replaces this one, but not a file that the user has changed.
     Path("out/regimes.csv").write_text("my notes")
@@ -69,10 +80,48 @@ def test_the_command_writes_what_gives_the_same_scan_again(model, cli):
     assert not Path("out/map.csv").exists()
 
 
+def test_the_report_has_a_command_that_repeats_a_scan_from_python(model, cli):
+    changed = model.set({"f.h": -6})
+    hold = ["pulse", "cue", {"stimulus": "spot", "x": 10, "amplitude": 4.5}]
+    found = dftgraph.scan(changed, {"f.h": (-8, -1e-5)}, hold=hold, nodes="f", points=3, output="a")
+    assert isinstance(found, Results) and found.table.equals(found["instabilities"])
+    assert list(found.figures) == ["Hysteresis loop of f"]
+    page = found.files["report.html"].read_text(encoding="utf-8")
+    assert "<td>threshold crossing</td>" in page and "<td>f.h</td><td>-6</td>" in page
+    (command,) = found.commands
+    assert command in html.unescape(page)
+    assert str(found) in cli(*shlex.split(command)[1:], "-o", "b")
+    for name in found.tables:
+        assert Path("a", f"{name}.csv").read_bytes() == Path("b", f"{name}.csv").read_bytes()
+
+
+def test_without_a_report_only_tables_and_settings_are_stored(model):
+    found = dftgraph.scan(model, {"u.h": (-2, 2)}, nodes="u", points=2, output="a", report=False)
+    assert {path.suffix for path in found.files.values()} == {".csv", ".json", ".yaml"}
+
+
+def test_numpy_numbers_and_arrays_will_do(model):
+    calls = []
+    found = dftgraph.scan(
+        model,
+        {"f.h": np.array([-8, -2])},
+        hold=[{"stimulus": "spot", "x": np.int64(10), "amplitude": np.float32(4)}],
+        nodes=np.array(["f"]),
+        points=np.int64(3),
+        output="a",
+        width_mm=np.float32(85),
+        progress=lambda done, total: calls.append((done, total)),
+    )
+    assert found.table.value.values == pytest.approx([-4, -4], abs=0.002)
+    assert calls[-1] == (len(calls), len(calls))
+    assert found.plot(width_mm=np.int64(127)).figure.get_figwidth() == pytest.approx(5)
+
+
 def test_a_scan_says_that_no_input_was_on_and_what_to_hold():
     vary = {"memory.lateral.0.gain": (10, 25)}
     found = dftgraph.scan("working-memory", vary, points=2)
     assert "No input to it was on. To see whether one raises a peak, add --hold item." in str(found)
+    assert [notice.kind for notice in found.notices] == ["no input"]
     assert found.plot().get_title("left") == "memory, with no input on"
     assert "No input" not in str(dftgraph.scan("working-memory", vary, hold="item", points=2))
 
@@ -119,7 +168,8 @@ def test_plots_take_and_return_axes(model):
         ("--vary u.noise=0:1", "changes nothing"),
         ("--vary m.tau_build=10:20", "changes nothing"),
         ("--vary cue.amplitude=0:1 --hold cue:amplitude=3", "changes nothing"),
-        ("--vary spot.amplitude=0:1", "--hold spot:DIMENSION=POSITION"),
+        ("--vary spot.amplitude=0:1", "--hold spot:x=POSITION"),
+        ("--vary u.h=0:1 --hold spot:xx=3", "Did you mean 'x'"),
         ("--vary u.h=0:1 --hold spto", "Did you mean 'spot'"),
         ("--vary u.h=0:1 --hold spot:x=99", "runs from 1 to 20"),
         ("--vary u.h=0:1 --hold cue:onset_ms=50", "takes no onset_ms"),

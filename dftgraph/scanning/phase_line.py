@@ -8,28 +8,28 @@ import numpy as np
 from scipy.optimize import brentq
 
 from dftgraph.nodes import Array, Field
-from dftgraph.scanning.holding import Held
-from dftgraph.scanning.settling import SETTLED
+from dftgraph.scanning.final_states import SETTLED
+from dftgraph.scanning.held_model import HeldModel
 
 SAMPLES = 161
 MARGIN = 2.0  # of activation, beyond the outermost fixed points that are possible
 
 
-class Phase(NamedTuple):
+class PhaseLine(NamedTuple):
     activation: Array
     rate: Array  # of activation, per ms
     fixed_points: list[tuple[float, bool]]  # each with whether it is stable
 
 
-def phase_of(held: Held, name: str, shown: Sequence[float]) -> Phase | None:
+def phase_of(held: HeldModel, name: str, shown: Sequence[float]) -> PhaseLine | None:
     """All other fields stay as they settle from rest. If the node does not settle, it has none.
 
     The curve covers every fixed point, and also the activations in `shown`.
     """
     model, node, run = held.model, held.model.nodes[name], held.settle(held.inputs)
     assert isinstance(node, Field)
-    simulation, outcome = run.simulation, run.outcomes[name]
-    if outcome.motion != SETTLED:
+    simulation, state = run.simulation, run.states[name]
+    if state.motion != SETTLED:
         return None
     sources = [read.node for read in simulation.plan.tasks[name].summed]
     simulation.watch(*sources)
@@ -42,7 +42,7 @@ def phase_of(held: Held, name: str, shown: Sequence[float]) -> Phase | None:
     def rate(u: float) -> float:
         return (goal(u) - u) / (node.tau * model.ms_per_unit)
 
-    reach = [0, *shown, float(outcome.activation), goal(-10), goal(10)]
+    reach = [0, *shown, float(state.activation), goal(-10), goal(10)]
     # The samples are densest near the threshold, where the output bends.
     first, last = np.arcsinh(node.beta * np.array([min(reach) - MARGIN, max(reach) + MARGIN]))
     activation = np.sinh(np.linspace(first, last, SAMPLES)) / node.beta
@@ -52,4 +52,4 @@ def phase_of(held: Held, name: str, shown: Sequence[float]) -> Phase | None:
         for (low, before), (high, after) in pairwise(zip(activation, rates, strict=True))
         if (before > 0) != (after > 0)
     ]
-    return Phase(activation, rates, fixed_points)
+    return PhaseLine(activation, rates, fixed_points)

@@ -1,29 +1,25 @@
 """A model under constant conditions: stimuli that do not change, and no learning."""
 
 import copy
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from dftgraph.errors import InputError, Location, unknown
 from dftgraph.model import Event, Model
 from dftgraph.model.checks import require_stable
-from dftgraph.model.events import checked
 from dftgraph.nodes import Array, Noise, Stage, Stimulus
 from dftgraph.nodes.dimensions import align, names_of
-from dftgraph.scanning.settling import Outcomes, dynamic_nodes
-from dftgraph.scanning.step_size import Run, StepSize, settle_equations
+from dftgraph.scanning.final_states import FinalStates, dynamic_nodes
+from dftgraph.scanning.holds import always_on, nodes_showing, stimuli
+from dftgraph.scanning.step_size import SettledRun, StepSize, settle_equations
 from dftgraph.simulation import Simulation
 
-TIMES = {"onset_ms", "duration_ms"}
-
-Hold = str | Mapping[str, Any] | Event
 Patterns = dict[str, Array]  # by stimulus node
 
 
-class Held:
+class HeldModel:
     """A model whose learning is frozen, with the patterns that its stimuli show.
 
     `inputs` has an entry for each event or stimulus that can raise a peak at some place, and that a
@@ -52,8 +48,10 @@ class Held:
         self.inputs: list[Patterns] = []
         self.shown = [_render(model, hold, kept) for hold in [*always_on(model), *holds]]
         for patterns in self.shown:
-            is_input = any(_is_input(model, *shown) for shown in patterns.items())
-            (self.inputs if is_input else self.background).append(patterns)
+            if any(_is_input(model, name, pattern) for name, pattern in patterns.items()):
+                self.inputs.append(patterns)
+            else:
+                self.background.append(patterns)
         self.inputs.sort(key=_strongest_first)
 
     def patterns(self, inputs: Iterable[Patterns]) -> Patterns:
@@ -64,7 +62,7 @@ class Held:
                 total[name] += pattern
         return total
 
-    def settle(self, inputs: Sequence[Patterns], start: Run | None = None) -> Run:
+    def settle(self, inputs: Sequence[Patterns], start: SettledRun | None = None) -> SettledRun:
         """Show these inputs, from rest or from where an earlier run has ended."""
 
         def begin(divisor: int) -> Simulation:
@@ -77,7 +75,7 @@ class Held:
 
         return settle_equations(begin, self.step_size)
 
-    def from_rest(self, inputs: Sequence[Patterns]) -> Outcomes:
+    def from_rest(self, inputs: Sequence[Patterns]) -> FinalStates:
         """As `settle`, but nothing goes on from here, so one simulation serves many calls."""
 
         def begin(divisor: int) -> Simulation:
@@ -88,7 +86,7 @@ class Held:
             simulation.reset()
             return self._show(simulation, inputs)
 
-        return settle_equations(begin, self.step_size).outcomes
+        return settle_equations(begin, self.step_size).states
 
     def _at_rest(self, divisor: int) -> Simulation:
         return Simulation(_with_step(self.model, divisor), engine=self.engine, noise=False)
@@ -98,7 +96,7 @@ class Held:
             simulation.feed(name, pattern)
         return simulation
 
-    def with_divisor(self, divisor: int) -> "Held":
+    def with_divisor(self, divisor: int) -> "HeldModel":
         other = copy.copy(self)
         other.step_size = StepSize(divisor)
         return other
@@ -112,10 +110,10 @@ class Held:
                 reached |= along > along.min() + 0.05 * np.ptp(along) + 1e-9
         return reached
 
-    def acts_like(self, other: "Held") -> bool:
+    def acts_like(self, other: "HeldModel") -> bool:
         """Whether the two differ only in what a scan leaves out, such as noise."""
 
-        def equations(held: Held) -> tuple[Any, ...]:
+        def equations(held: HeldModel) -> tuple[Any, ...]:
             nodes = held.model.nodes.items()
             acting = [node for _, node in nodes if not isinstance(node, Stimulus | Noise)]
             shown = [pattern.tobytes() for pattern in held.patterns(held.inputs).values()]
@@ -129,65 +127,12 @@ def upstream(model: Model, names: Sequence[str]) -> set[str]:
     return set(names).union(*(nx.ancestors(model.graph, name) for name in names))
 
 
-def stimuli(model: Model) -> dict[str, Stimulus]:
-    return {name: node for name, node in model.nodes.items() if isinstance(node, Stimulus)}
-
-
-def always_on(model: Model) -> list[str]:
-    return [name for name, node in stimuli(model).items() if node.spans(model.dt) == [(0, np.inf)]]
-
-
-def nodes_showing(model: Model, hold: str | Event) -> list[str]:
-    return [hold] if isinstance(hold, str) else model.listeners.get(hold.stimulus, [])
-
-
-def resolve(model: Model, hold: Hold) -> str | Event:
-    """What a user asks to hold, as a checked event or the name of a stimulus timed by `during`.
-
-    An event lies where it says, or else where its stimulus does, or else where the model's first
-    event of that name does.
-    """
-    if not isinstance(hold, str | Mapping | Event):
-        raise InputError(f"hold takes names, mappings or events, not {hold!r:.60}")
-    given = hold.to_row() if isinstance(hold, Event) else hold
-    row = {"stimulus": given} if isinstance(given, str) else dict(given)
-    name, known = str(row.get("stimulus")), stimuli(model)
-    at = Location(f"hold {name}")
-    if isinstance(hold, Mapping) and (times := TIMES & row.keys()):
-        raise InputError(f"a held event is on all the time, so it takes no {min(times)}", at)
-    if name not in model.listeners:
-        if name not in known:
-            raise InputError(unknown("event or stimulus", name, {*model.listeners, *known}), at)
-        if not known[name].event:
-            if len(row) > 1:
-                raise InputError(f"{name!r} has no `event`. Change it with --set instead.", at)
-            if name in always_on(model):
-                raise InputError(f"{name!r} is always on, so it need not be held", at)
-            return name
-        name = str(known[name].event)
-    placed = {dim for n in model.listeners[name] for dim in known[n].own_position(model.dims(n))}
-    first = next((event.position for event in model.events if event.stimulus == name), {})
-    usual = {dim: place for dim, place in first.items() if dim not in placed}
-    row = usual | row | {"stimulus": name, "onset_ms": 0, "duration_ms": model.ms_per_step}
-    try:
-        return checked(Event.from_row(row, at), model)
-    except InputError as error:
-        if "give its position" in error.message:
-            error.message += f", as in --hold {name}:DIMENSION=POSITION"
-        raise
-
-
-def as_given(hold: str | Event) -> str | dict[str, Any]:
-    """Plain data that `resolve` turns into this again."""
-    if isinstance(hold, str):
-        return hold
-    return {key: value for key, value in hold.to_row().items() if key not in TIMES}
-
-
 def _render(model: Model, hold: str | Event, kept: Container[str]) -> Patterns:
     amplitude, position = (None, {}) if isinstance(hold, str) else (hold.amplitude, hold.position)
     patterns = {}
-    for name in (name for name in nodes_showing(model, hold) if name in kept):
+    for name in nodes_showing(model, hold):
+        if name not in kept:
+            continue
         place = {dim: x for dim, x in position.items() if dim in names_of(model.dims(name))}
         patterns[name] = stimuli(model)[name].render(model.context(name), amplitude, place)
     return patterns
@@ -222,15 +167,15 @@ def _with_step(model: Model, divisor: int) -> Model:
 def _simplified(model: Model, frozen: Sequence[str]) -> Model:
     """The model with the frozen nodes turned into stimuli, which send whatever they are fed.
 
-    Read-outs that only watch are left out. A `bold` node would measure its rest at every value,
+    Read-outs that drive nothing are left out. A `bold` node would measure its rest at every value,
     in a run that may diverge.
     """
     readouts = {name for name, node in model.nodes.items() if node.kind == "readout"} - {*frozen}
-    watching = [name for name in readouts if nx.descendants(model.graph, name) <= readouts]
-    if not (frozen or watching):
+    passive = [name for name in readouts if nx.descendants(model.graph, name) <= readouts]
+    if not (frozen or passive):
         return model
     document = model.document()
-    for name in watching:
+    for name in passive:
         del document["nodes"][name]
     for name in frozen:
         over, to = list(names_of(model.dims(name))), list(model.nodes[name].to)

@@ -1,4 +1,4 @@
-"""Running a model until it stands still, or until it is clear that it will not."""
+"""The state that each node reaches: a fixed point, an oscillation, a drift or a divergence."""
 
 import math
 from collections.abc import Sequence
@@ -31,15 +31,15 @@ MAX_SAMPLES, MAX_SAMPLED_SITES = 512, 2**22
 STILL = 1e-5  # the most that a fixed point may move in a round, as a share of its size
 VISIBLE = 0.005  # a field that moves less in the last round is not said to move
 ROUNDING = 1e-6  # any movement of an integrator above this share of its size may add up
-NUDGE = 0.005  # of activation, and less where the output is steeper than usual
+PERTURBATION = 0.005  # of activation, and less where the output is steeper than usual
 FULL = 0.8  # a field is full when more than this share of its sites is above threshold
 # At the very onset of an oscillation, twice the time or half the step leaves this share of the
 # swing. Less is left of one that dies out, and more of one that lasts.
-DYING = math.sqrt(0.5)
+DAMPED = math.sqrt(0.5)
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FinalState:
     """What one node has come to."""
 
     motion: str
@@ -50,13 +50,13 @@ class Outcome:
     swing: float = 0.0  # the most that a site moves over time
 
     @classmethod
-    def fixed_point(cls, activation: Array, dims: Dims) -> "Outcome":
+    def fixed_point(cls, activation: Array, dims: Dims) -> "FinalState":
         activation = _rounded(activation)
         count = len(find_peaks(activation, dims))
         return cls(SETTLED, dims, activation, count, (float(activation.max()),) * 2)
 
     @classmethod
-    def divergence(cls, dims: Dims) -> "Outcome":
+    def divergence(cls, dims: Dims) -> "FinalState":
         return cls(DIVERGING, dims, np.array(np.nan), None, (np.nan, np.nan))
 
     @cached_property
@@ -65,7 +65,7 @@ class Outcome:
         return find_peaks(self.activation, self.dims) if self.count else []
 
     @property
-    def restless(self) -> bool:
+    def has_no_fixed_point(self) -> bool:
         """Whether it is known to have no fixed point here, rather than being slow to reach one."""
         return self.motion not in (SETTLED, CHANGING)
 
@@ -76,16 +76,16 @@ class Outcome:
     @property
     def full(self) -> bool:
         sites = self.activation.size
-        return not self.restless and sites > 1 and self.active_sites > FULL * sites
+        return not self.has_no_fixed_point and sites > 1 and self.active_sites > FULL * sites
 
-    def peaks_absent_from(self, other: "Outcome") -> list[Array]:
+    def peaks_absent_from(self, other: "FinalState") -> list[Array]:
         """Those of its peaks that share no site with a peak of the other."""
         return [peak for peak in self.peaks if not other.is_active_in(peak)]
 
     def is_active_in(self, sites: Array) -> bool:
         return bool(((self.activation > 0) & sites).any())
 
-    def reaches_beyond(self, other: "Outcome") -> bool:
+    def reaches_beyond(self, other: "FinalState") -> bool:
         """Whether it is active more than two sites away from the peaks of the other.
 
         On a grid, even the border of a peak that grows smoothly jumps by a site or two.
@@ -94,7 +94,7 @@ class Outcome:
         return self.is_active_in(~ndimage.maximum_filter(other.activation > 0, 5, mode=borders))
 
 
-Outcomes = dict[str, Outcome]  # by field or integrator
+FinalStates = dict[str, FinalState]  # by field or integrator
 
 
 def dynamic_nodes(model: Model) -> list[str]:
@@ -102,7 +102,7 @@ def dynamic_nodes(model: Model) -> list[str]:
     return [name for name, node in model.nodes.items() if node.stage == Stage.FIELD]
 
 
-def settle(simulation: Simulation) -> Outcomes:
+def settle(simulation: Simulation) -> FinalStates:
     """Go on with a run, in rounds of doubling length, and say what each node comes to."""
     model, random = simulation.model, np.random.default_rng(0)
     names = dynamic_nodes(model)
@@ -110,7 +110,7 @@ def settle(simulation: Simulation) -> Outcomes:
     sites = sum(math.prod(task.context.shape) for task in simulation.plan.tasks.values())
     length, earlier = FIRST_ROUND, dict.fromkeys(names, 0.0)
     while True:
-        _nudge(simulation, names, random)
+        _perturb(simulation, names, random)
         steps = math.ceil(length * slowest)
         samples = max(SAMPLES, min(4 * length, MAX_SAMPLES, MAX_SAMPLED_SITES // sites))
         try:
@@ -119,7 +119,7 @@ def settle(simulation: Simulation) -> Outcomes:
             return _settle_undiverged(simulation, names)
         swings = {name: float(np.ptp(course, axis=0).max()) for name, course in courses.items()}
         moving, visible = _moving(model, courses, swings)
-        one_way = [name for name in visible or moving if not _goes_to_and_fro(courses[name])]
+        one_way = [name for name in visible or moving if not _oscillates(courses[name])]
         steady = all(math.isclose(swings[n], earlier[n], rel_tol=0.02) for n in visible or moving)
         if steady and not one_way:
             break
@@ -128,16 +128,16 @@ def settle(simulation: Simulation) -> Outcomes:
             break
         length, earlier = 2 * length, swings
 
-    outcomes = {n: Outcome.fixed_point(_centre(courses[n]), model.dims(n)) for n in names}
-    outcomes |= {name: _motion(courses[name], model.dims(name), earlier[name]) for name in visible}
+    states = {n: FinalState.fixed_point(_centre(courses[n]), model.dims(n)) for n in names}
+    states |= {name: _motion(courses[name], model.dims(name), earlier[name]) for name in visible}
     # A field that stands still may yet be switched by a node that has not come to rest.
-    changing = [name for name in names if outcomes[name].motion == CHANGING]
+    changing = [name for name in names if states[name].motion == CHANGING]
     for name in _downstream(model, changing).intersection(names):
-        outcomes[name] = replace(outcomes[name], motion=CHANGING)
-    return outcomes
+        states[name] = replace(states[name], motion=CHANGING)
+    return states
 
 
-def _settle_undiverged(simulation: Simulation, names: Sequence[str]) -> Outcomes:
+def _settle_undiverged(simulation: Simulation, names: Sequence[str]) -> FinalStates:
     """Take the nodes that have diverged out of the run, with all that they drive, and go on."""
     model = simulation.model
     with np.errstate(all="ignore"):
@@ -145,10 +145,10 @@ def _settle_undiverged(simulation: Simulation, names: Sequence[str]) -> Outcomes
         # If only an operator has diverged, it is not known which fields are spared.
         lost = _downstream(model, diverged or names).intersection(names)
         simulation.edit(model.without(*lost))
-    outcomes = {name: Outcome.divergence(model.dims(name)) for name in names}
+    states = {name: FinalState.divergence(model.dims(name)) for name in names}
     if dynamic_nodes(simulation.model):
-        outcomes |= settle(simulation)
-    return outcomes
+        states |= settle(simulation)
+    return states
 
 
 def _downstream(model: Model, names: Sequence[str]) -> set[str]:
@@ -163,14 +163,14 @@ def _slowest_in_steps(model: Model, names: Sequence[str]) -> float:
     return max(1, (max(taus) + delays) / model.dt)
 
 
-def _nudge(simulation: Simulation, names: Sequence[str], random: np.random.Generator) -> None:
+def _perturb(simulation: Simulation, names: Sequence[str], random: np.random.Generator) -> None:
     """Without noise, a balance between equal peaks would last even where it is unstable."""
     for name in names:
         if isinstance(node := simulation.model.nodes[name], Field):
             u = simulation[name]
-            nudge = NUDGE * min(1, 4 / node.beta) * random.uniform(-1, 1, u.shape)
+            shift = PERTURBATION * min(1, 4 / node.beta) * random.uniform(-1, 1, u.shape)
             # No site crosses the threshold, which would switch a step output early.
-            simulation[name] = np.where((u + nudge > 0) == (u > 0), u + nudge, u - nudge)
+            simulation[name] = np.where((u + shift > 0) == (u > 0), u + shift, u - shift)
 
 
 def _observe(
@@ -194,13 +194,13 @@ def _moving(
         leaks = bool(model.nodes[name].time_constants)
         if swing > size * (STILL if leaks else ROUNDING):
             moving.append(name)
-            creeps = not leaks and not _goes_to_and_fro(courses[name])
-            if swing > VISIBLE or creeps:
+            accumulates = not leaks and not _oscillates(courses[name])
+            if swing > VISIBLE or accumulates:
                 visible.append(name)
     return moving, visible
 
 
-def _goes_to_and_fro(course: Array) -> bool:
+def _oscillates(course: Array) -> bool:
     """Whether a site travels further than a single rise and fall would take it."""
     travelled = np.abs(np.diff(course, axis=0)).sum(axis=0)
     return bool(travelled.max() > 3 * np.ptp(course, axis=0).max())
@@ -211,7 +211,7 @@ def _rounded(activation: Array) -> Array:
     return np.where(np.abs(activation) < STILL, 0, activation)
 
 
-def _motion(course: Array, dims: Dims, earlier_swing: float) -> Outcome:
+def _motion(course: Array, dims: Dims, earlier_swing: float) -> FinalState:
     course, swing = _rounded(course), float(np.ptp(course, axis=0).max())
     tops = course.reshape(len(course), -1).max(axis=1)
     top = float(tops.min()), float(tops.max())
@@ -221,12 +221,14 @@ def _motion(course: Array, dims: Dims, earlier_swing: float) -> Outcome:
     # A drifting peak keeps its size while the sites that it covers change.
     covered_at_times = (active.any(axis=0) & ~active.all(axis=0)).sum()
     if not other_counts and covered_at_times > 2 + 4 * np.ptp(active.sum(axis=1)):
-        return Outcome(DRIFTING, dims, course[-1].copy(), count, top, swing)
-    if not _goes_to_and_fro(course):
-        return replace(Outcome.fixed_point(course[-1], dims), motion=CHANGING, top=top)
-    if swing < DYING * earlier_swing:
-        return Outcome.fixed_point(_centre(course), dims)
-    return Outcome(OSCILLATING, dims, _centre(course), None if other_counts else count, top, swing)
+        return FinalState(DRIFTING, dims, course[-1].copy(), count, top, swing)
+    if not _oscillates(course):
+        return replace(FinalState.fixed_point(course[-1], dims), motion=CHANGING, top=top)
+    if swing < DAMPED * earlier_swing:
+        return FinalState.fixed_point(_centre(course), dims)
+    return FinalState(
+        OSCILLATING, dims, _centre(course), None if other_counts else count, top, swing
+    )
 
 
 def _centre(course: Array) -> Array:
