@@ -15,7 +15,7 @@ from dftgraph.figures.figure_size import MM_PER_INCH
 from dftgraph.plot.sheet import note
 from dftgraph.plot.style import INK, area, line
 from dftgraph.report.axes import length_mm
-from dftgraph.report.chart import Chart, Panel
+from dftgraph.report.chart import LINE_MM, Chart, Panel
 from dftgraph.results.tables import records
 from dftgraph.scanning.final_states import SETTLED
 from dftgraph.scanning.hysteresis import CROSSING
@@ -26,7 +26,8 @@ from dftgraph.scanning.tables import Tables, of_node
 Box = tuple[float, float, float, float]  # left, right, bottom, top
 BEHIND_TEXT = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
 LABEL_MM = 4  # the room that an upright label needs
-PANEL_MM, REGIMES_MM = (80, 65), 32  # the least size of a plot, and the height of regimes alone
+PANEL_MM = 80, 65  # the least size of a plot
+REGIMES_MM = 22  # the height of a plot of only the regimes, without its legend
 STRIP = 0.12  # the height of the regimes beneath a loop, as a share of the loop's
 NEEDS = {"map": "two parameters", "phase": "a node without dimensions that settles"}
 
@@ -68,10 +69,13 @@ class FieldCharts:
             raise InputError(unknown("picture", kind, {*self.charts, *NEEDS}))
         if axes is not None:
             self.charts[kind].plot(axes)
+            # Inside the axes, it would cover regimes and the names of edges.
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
             return axes
         sheet = self.charts[kind].sheet(width_mm)
         if kind == "regimes":
-            sheet.set_figheight(REGIMES_MM / MM_PER_INCH)
+            legend_mm = LINE_MM * len(sheet.legends[0].texts)
+            sheet.set_figheight((REGIMES_MM + legend_mm) / MM_PER_INCH)
         return sheet.axes[0]
 
     def _loop(self, axes: Axes) -> None:

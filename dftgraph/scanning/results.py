@@ -83,12 +83,11 @@ class Scan(Results):
 
         setup, model = self.setup, self.setup.model
         first = setup.ranges[0]
-        method = (
-            f"{first.path} went from {first.low:g} to {first.high:g} and back, without noise, and "
-            "the model settled at each value."
-        )
+        method = f"Without noise, {first.path} went from {first.low:g} to {first.high:g} and back."
         if self.table.empty:
-            method += " It passed no instability."
+            method += " The scan found no instability."
+        if "map" in self.tables:
+            method += f" Only the maps vary {setup.ranges[1].path}."
         changes = [{"path": each.path, "value": as_typed(each.value)} for each in model.changes]
         changes += [{"path": name, "value": "removed"} for name in model.removed_nodes]
         return Report(
