@@ -270,6 +270,6 @@ def test_the_rival_with_the_stronger_input_wins_in_any_order_of_lines(order):
     model = Model(nodes=inputs | {"A": rival, "B": rival}, connections=links)
     found = dftgraph.scan(model, {"a.amplitude": (5, 7.5)}, points=2)
     for name, regimes in ("A", ["selective", "input-driven"]), ("B", ["input-driven", "selective"]):
-        table = found["regimes"].query("node == @name")
+        table = found["regimes"].query(f"node == {name!r}")
         assert table.regime.tolist() == regimes
         assert table.high.iloc[0] == pytest.approx(6, abs=0.001)
