@@ -13,8 +13,9 @@ from dftgraph.fitting.search import Found
 from dftgraph.fitting.text_tables import text_tables
 from dftgraph.report.text import TextTable
 from dftgraph.results import Results
+from dftgraph.results.commands import remarks
 from dftgraph.study.experiments.differences import architectures, differences, own_values
-from dftgraph.study.experiments.repeat_command import remarks
+from dftgraph.study.experiments.repeat_command import types_in
 
 if TYPE_CHECKING:  # matplotlib is slow to load
     from dftgraph.report.chart import Chart
@@ -65,7 +66,8 @@ class Fitted(Results):
                 listed.append(table._replace(title=table.title + where))
         models = {study.model_source or study.file.model: study for study in studies.values()}
         diagrams = [a for name, s in models.items() for a in architectures(f"The model: {name}", s)]
-        advice = remarks(studies.values(), self.engine, plugins)
+        types = [each for study in studies.values() for each in types_in(study)]
+        advice = remarks(self.engine, types, plugins)
         if len(self.commands) == len(studies):
             advice.append(
                 "These repeat the fresh run. No command repeats the search, since Python gave the "

@@ -36,12 +36,14 @@ class Chart:
         caption: The text beneath it.
         panels: Its panels, each with a `title`.
         panel_mm: The least width and height that a panel needs, in mm.
+        file_name: Its name in a results folder. By default, its number and title.
     """
 
     title: str
     caption: str
     panels: Sequence[Panel]
     panel_mm: tuple[float, float] = (56, 44)
+    file_name: str = ""
 
     def plot(self, axes: Axes | Iterable[Axes] | None = None, width_mm: float = WIDTH_MM) -> Any:
         """Draw the panels.

@@ -99,15 +99,17 @@ class Pictures:
     def _save_chart(self, chart: Chart) -> bytes:
         sheet, kind = chart.sheet(self.printing.width_mm), self.printing.format
         content = sheet.content(kind)
-        self._save(chart.title, {f".{kind}": content, NUMBERS: sheet.csv()})
+        self._save(chart.title, {f".{kind}": content, NUMBERS: sheet.csv()}, chart.file_name)
         self.notices += sheet.notices
         return content
 
-    def _save(self, title: str, contents: dict[str, bytes]) -> None:
+    def _save(self, title: str, contents: dict[str, bytes], name: str = "") -> None:
         self.count += 1
-        name = re.sub(r"[^a-z0-9]+", "-", title.lower())[:60].strip("-")
+        if not name:
+            words = re.sub(r"[^a-z0-9]+", "-", title.lower())[:60].strip("-")
+            name = f"{self.count:02}-{words}"
         for ending, content in contents.items():
-            self.write(f"{self.count:02}-{name}{ending}", content)
+            self.write(name + ending, content)
 
 
 def page_of(

@@ -4,9 +4,11 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from dftgraph.engines import ENGINES
 from dftgraph.files.yaml import parse_yaml
 
 
@@ -21,6 +23,23 @@ def _quoted(word: str) -> str:
     if os.name != "nt" and re.search(r'["$`!\\]', word):
         return shlex.quote(word)
     return '"' + word.replace('"', '""') + '"'
+
+
+def repeated(option: str, values: Iterable[Any]) -> list[str]:
+    return [word for value in values for word in (option, str(value))]
+
+
+def remarks(engine: str, types: Iterable[type], plugins: Sequence[str | Path]) -> list[str]:
+    """What a reader must know to repeat a run that used this engine and these classes."""
+    said = ["Run it in the folder in which this run was started, since paths begin there."]
+    used: list[Any] = [ENGINES[engine], *types]
+    own = {each.__name__: None for each in used if not each.__module__.startswith("dftgraph")}
+    if own and not plugins:
+        said.append(
+            f"The code of {', '.join(own)} does not come with dftgraph. Unless an installed "
+            "package offers it, name a file that registers it with --plugin FILE.py."
+        )
+    return said
 
 
 def as_typed(value: Any) -> str:

@@ -16,12 +16,12 @@ from dftgraph.files.yaml import locate
 from dftgraph.measures import statistics
 from dftgraph.model.lesions import nodes_of
 from dftgraph.report.text import TextTable, table_of
-from dftgraph.results.commands import as_typed
+from dftgraph.results.commands import as_typed, repeated
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.experiments import text_tables
 from dftgraph.study.experiments.differences import architectures
 from dftgraph.study.experiments.evaluation import Evaluation
-from dftgraph.study.experiments.repeat_command import Arguments, repeated
+from dftgraph.study.experiments.repeat_command import Arguments
 from dftgraph.study.experiments.run_study import Settings, require_few, run_and_store
 from dftgraph.study.running.cells import Version
 from dftgraph.study.running.checks import dry_run

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Self
 
 from dftgraph.errors import Notice
 from dftgraph.report.text import TextTable
+from dftgraph.results.commands import remarks
 from dftgraph.results.results import Results
 from dftgraph.results.tables import records
 from dftgraph.study.design.paradigm import Row
 from dftgraph.study.experiments import text_tables
 from dftgraph.study.experiments.differences import architectures, differences, own_values
-from dftgraph.study.experiments.repeat_command import remarks
+from dftgraph.study.experiments.repeat_command import types_in
 from dftgraph.study.running.run import Scored, scoring_notices
 from dftgraph.study.setup.study import Study
 
@@ -166,6 +167,6 @@ class Evaluation(Results):
                 *self._architectures(),
                 own_values(study, conditions, swept),
             ],
-            remarks=remarks([study], samples[0].cell.settings.engine, plugins),
+            remarks=remarks(samples[0].cell.settings.engine, types_in(study), plugins),
             sources={"Study file": study.text, "Resolved model": study.model.to_yaml()},
         )

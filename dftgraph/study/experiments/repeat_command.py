@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dftgraph.engines import ENGINES
 from dftgraph.model.specs import plain
-from dftgraph.results.commands import as_typed, command_line
+from dftgraph.results.commands import as_typed, command_line, repeated
 from dftgraph.results.folder import GIVEN_MODEL, Folder
 from dftgraph.study.running.cells import Running
-from dftgraph.study.running.fingerprints import own_types
 from dftgraph.study.setup.study import Study
 
 SCRIPT = "reproduce.py"
@@ -79,21 +77,7 @@ def participant_options(numbers: Sequence[int]) -> list[str]:
     return repeated("--participant", numbers)
 
 
-def repeated(option: str, values: Iterable[Any]) -> list[str]:
-    return [word for value in values for word in (option, str(value))]
-
-
-def remarks(studies: Iterable[Study], engine: str, plugins: Sequence[str | Path]) -> list[str]:
-    """What a reader must know to run the command."""
-    said = ["Run it in the folder in which this run was started, since paths begin there."]
-    kinds: list[Any] = [ENGINES[engine]]
-    for study in studies:
-        kinds += [*own_types(study.base).values(), type(study.setup().paradigm)]
-        kinds.append(type(study.learner))
-    own = {kind.__name__: None for kind in kinds if not kind.__module__.startswith("dftgraph")}
-    if own and not plugins:
-        said.append(
-            f"The code of {', '.join(own)} does not come with dftgraph. Unless an installed "
-            "package offers it, name a file that registers it with --plugin FILE.py."
-        )
-    return said
+def types_in(study: Study) -> list[type]:
+    """The classes of its nodes, its paradigm and its learner."""
+    parts = [*study.base.nodes.values(), study.setup().paradigm, study.learner]
+    return [type(part) for part in parts]

@@ -14,9 +14,9 @@ from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError
 from dftgraph.model.specs import plain
 from dftgraph.report.text import TextTable
-from dftgraph.results.commands import as_typed
+from dftgraph.results.commands import as_typed, repeated
 from dftgraph.study.experiments.evaluation import Evaluation
-from dftgraph.study.experiments.repeat_command import Arguments, repeated
+from dftgraph.study.experiments.repeat_command import Arguments
 from dftgraph.study.experiments.run_study import Settings, require_few, run_and_store, varied
 from dftgraph.study.setup.loading import loaded
 from dftgraph.study.setup.study import Study
