@@ -77,7 +77,7 @@ class Scan(Results):
 
         charts, taken = [], set()
         for node in self.setup.nodes:
-            name = re.sub(r"[^\w-]", "_", node)[:60]
+            name = re.sub(r"[^\w.-]", "_", node)[:60]
             while name.casefold() in taken:  # Some file systems ignore letter case.
                 name += "_"
             taken.add(name.casefold())
