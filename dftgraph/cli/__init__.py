@@ -10,8 +10,25 @@ from typing import Annotated
 
 import typer
 
-from dftgraph.cli import convert, fit, models, papers, participants, pictures, scan, studies, view
-from dftgraph.cli.common import err, out, place_in_plugin
+from dftgraph.cli import (
+    check,
+    convert,
+    draw,
+    equations,
+    fit,
+    list_bundled,
+    plot,
+    regressors,
+    replay,
+    run_profile_plan,
+    scan,
+    schema,
+    study_ablate_sweep,
+    view,
+)
+from dftgraph.cli.option_groups import with_groups_spread
+from dftgraph.cli.plugins import place_in_plugin
+from dftgraph.cli.terminal import err, out
 from dftgraph.errors import DftError
 from dftgraph.version import VERSION
 
@@ -23,8 +40,27 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (models, pictures, convert, view, scan, studies, fit, participants, papers):
-    app.add_typer(module.commands)
+app.command("list")(list_bundled.list_bundled)
+for command in (
+    check.check,
+    schema.schema,
+    run_profile_plan.run,
+    run_profile_plan.profile,
+    run_profile_plan.plan,
+    draw.draw,
+    plot.plot,
+    convert.convert,
+    view.view,
+    scan.scan,
+    study_ablate_sweep.study,
+    study_ablate_sweep.ablate,
+    study_ablate_sweep.sweep,
+    fit.fit,
+    replay.replay,
+    equations.equations,
+    regressors.regressors,
+):
+    app.command()(with_groups_spread(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -42,13 +78,13 @@ def _options(
     pass
 
 
-class _Notices(logging.Handler):
+class _TerminalHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         err.print(record.getMessage())
 
 
 @contextmanager
-def _tidy_termination() -> Iterator[None]:
+def _exit_on_signals() -> Iterator[None]:
     """Let `kill`, a job's time limit and a closed terminal unwind, so that drafts are deleted."""
     with ExitStack() as handlers:
         for number in [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]:
@@ -61,11 +97,11 @@ def _tidy_termination() -> Iterator[None]:
 def main(arguments: list[str] | None = None) -> None:
     log = logging.getLogger("dftgraph")
     log.setLevel(logging.INFO)
-    log.handlers = [_Notices()]
+    log.handlers = [_TerminalHandler()]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no Greek letters
     try:
-        with _tidy_termination():
+        with _exit_on_signals():
             # A glob here names nodes. On Windows, typer would fill in the names of files.
             app(arguments, prog_name="dftgraph", windows_expand_args=False)
     except (DftError, OSError) as error:

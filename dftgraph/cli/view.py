@@ -1,45 +1,31 @@
-"""The command that opens the live viewer."""
+"""The command `view`."""
 
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
-from dftgraph.cli.common import (
-    EngineName,
-    ModelName,
-    Plugins,
-    Removes,
-    Resolutions,
-    Seed,
-    Sets,
-    out,
-    parse_settings,
-    with_resolutions,
-)
-from dftgraph.cli.participants import Condition, Participant
-
-commands = typer.Typer()
+from dftgraph.cli.option_groups import VariantOptions
+from dftgraph.cli.options import EngineName, ModelName, OneCondition, OneParticipant, Plugins, Seed
+from dftgraph.cli.terminal import out
 
 
-@commands.command()
 def view(
     model: ModelName,
-    port: Annotated[int, typer.Option(metavar="P", help="0 takes any that is free.")] = 0,
+    *,
+    port: Annotated[int, Option(metavar="P", help="0 takes any that is free.")] = 0,
     browser: Annotated[
-        bool, typer.Option(" /--no-browser", help="Only print the address.", show_default=False)
+        bool, Option(" /--no-browser", help="Only print the address.", show_default=False)
     ] = True,
     events: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="In place of the model's own events.")
+        Path | None, Option(metavar="TABLE", help="In place of the model's own events.")
     ] = None,
     study: Annotated[
-        str | None, typer.Option("--study", metavar="STUDY", help="Play one participant's trials.")
+        str | None, Option("--study", metavar="STUDY", help="Play one participant's trials.")
     ] = None,
-    condition: Condition = None,
-    participant: Participant = None,
-    settings: Sets = None,
-    resolution: Resolutions = None,
-    remove: Removes = None,
+    condition: OneCondition = None,
+    participant: OneParticipant = None,
+    changes: VariantOptions,
     seed: Seed = 0,
     engine: EngineName = "compiled",
     plugin: Plugins = None,
@@ -50,8 +36,8 @@ def view(
     with viewer.view(
         model,
         browser=browser,
-        set=parse_settings(with_resolutions(settings, resolution)),
-        remove=remove or (),
+        set=changes.variant.values,
+        remove=changes.variant.removals,
         events=events,
         study=study,
         condition=condition,

@@ -63,7 +63,7 @@ def test_run_passes_every_option_on(cli, engine):
         ("--events m.yaml", "no header"),
         ("--events none.csv", "cannot read"),
         ("-o m.yaml", "also an input"),
-        ("-o e.csv", "end its name in .nc"),
+        ("-o e.csv", "must end in one of .nc"),
         ("-o none/out.nc", "no folder 'none'"),
     ],
 )

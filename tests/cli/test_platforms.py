@@ -17,7 +17,7 @@ import typer.core
 import xarray as xr
 
 from dftgraph.cli import main
-from dftgraph.cli.common import parse_settings
+from dftgraph.cli.syntax import SET
 from dftgraph.plot import reading
 from dftgraph.results.commands import as_typed, command_line
 from dftgraph.simulation import recording
@@ -78,7 +78,7 @@ def test_a_recording_in_a_folder_with_letters_beyond_ascii(cli, monkeypatch):
 )
 def test_a_value_in_a_reports_command_reads_back_as_itself(value):
     line = command_line(["--set", f"*.a->b.gain={as_typed(value)}"])
-    assert parse_settings(shlex.split(line)[1:]) == {"*.a->b.gain": value}
+    assert SET.parse(shlex.split(line)[1:]) == {"*.a->b.gain": value}
     assert line.startswith("--set '" if value == "$tau" else '--set "')
 
 

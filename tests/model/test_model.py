@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import dftgraph
 from dftgraph import Event, Model, ModelError, loads
-from dftgraph.cli.common import parse_settings
+from dftgraph.cli.syntax import SET
 from dftgraph.nodes import Dimension, Field, KernelPart, Projection, Stimulus
 
 BUSY = dftgraph.load(Path(__file__).parents[1] / "data/busy.yaml")
@@ -125,7 +125,7 @@ def test_setting_one_node_leaves_those_that_share_its_value():
     """)
     assert [node.lateral[0].gain for node in model.nodes.values()] == [2, 1, 1]
     texts = ["a.lateral.0.gain=5", "*.lateral=[{gain: 3}]", "a.lateral.0.gain=4", "a.label=x=1"]
-    model = model.set(parse_settings(texts))
+    model = model.set(SET.parse(texts))
     assert [node.lateral[0].gain for node in model.nodes.values()] == [4, 3, 3]
     assert model.nodes["a"].label == "x=1"
 

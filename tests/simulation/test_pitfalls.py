@@ -13,7 +13,7 @@ from scipy import fft
 
 import dftgraph
 from dftgraph import DivergenceError, Event, InputError, Model, ModelError, Simulation
-from dftgraph.cli.common import edited
+from dftgraph.cli.syntax import SET
 
 DATA = Path(__file__).parents[1] / "data"
 FIELDS = ["u", "v", "both", "memory", "links"]
@@ -214,7 +214,7 @@ def test_yaml_scalars_survive_saving(cli):
     model = dftgraph.load("again.yaml")
     assert list(model.nodes) == ["on", "no", "1e3", "on->no"]
     assert model.nodes["on"].h == model.parameters["rate"] == 0.001
-    assert edited(model, ["rate=1e-5"], None).parameters["rate"] == 0.00001
+    assert model.set(SET.parse(["rate=1e-5"])).parameters["rate"] == 0.00001
 
 
 def test_a_misspelt_key_is_refused():
