@@ -8,7 +8,7 @@ from dftgraph.engines import register_engine
 from dftgraph.equations import equations  # not lazily, or its package would take its name
 from dftgraph.errors import DftError, DivergenceError, InputError, ModelError, Notice
 from dftgraph.model import Event, Model, Variant, checks, load, loads, read_events
-from dftgraph.model.loading import IMPORTERS
+from dftgraph.model.model_file import IMPORTERS
 from dftgraph.nodes import register
 from dftgraph.simulation import Simulation, run
 from dftgraph.version import VERSION as __version__

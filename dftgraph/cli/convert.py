@@ -10,7 +10,7 @@ from dftgraph.cli.options import Force
 from dftgraph.cli.output_files import require_no_input, require_replaceable
 from dftgraph.cli.terminal import out
 from dftgraph.figures.figure_size import file_format
-from dftgraph.model.foreign import refuse_foreign
+from dftgraph.model.other_simulators import refuse_foreign
 
 
 def convert(

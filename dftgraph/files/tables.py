@@ -14,7 +14,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dftgraph.arguments import without_numpy
+from dftgraph.arguments import takes_numpy, without_numpy
 from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files import text_tables
 from dftgraph.files.disk import read_text
@@ -72,6 +72,7 @@ class Row:
             )
         return value / scale
 
+    @takes_numpy
     def name(self, column: str, known: Collection[str] | None = None) -> str:
         """Read a cell as a name, with single spaces, and with `1` for the `1.0` of pandas.
 
@@ -135,7 +136,7 @@ def spelling(text: str, names: Iterable[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-class _Grid(NamedTuple):
+class _RawTable(NamedTuple):
     """What a file holds, before its columns have names."""
 
     records: list[Record]  # all rows that are not empty
@@ -144,6 +145,7 @@ class _Grid(NamedTuple):
     na_is_name: bool = False
 
 
+@takes_numpy
 def read_table(
     path: str | Path, required: Collection[str], optional: Collection[str] | None = ()
 ) -> list[Row]:
@@ -165,9 +167,9 @@ def read_table(
         problem = f"a {suffix} workbook cannot be read. Save it as .xlsx, or as CSV (UTF-8)."
         raise InputError(problem, Location(str(path)))
     read = _read_workbook if suffix in WORKBOOKS else _read_text
-    grid = read(str(path), required, known)
-    line, names = grid.header
-    body = [(number, cells) for number, cells in grid.records if number > line]
+    raw = read(str(path), required, known)
+    line, names = raw.header
+    body = [(number, cells) for number, cells in raw.records if number > line]
     columns = ["" if NO_HEADING.fullmatch(n) else spelling(n, known) or n for n in names]
     at = Location(str(path), line)
     for index, column in enumerate(columns):
@@ -178,7 +180,7 @@ def read_table(
     if missing := [column for column in required if column not in columns]:
         raise InputError(f"the header lacks the column {missing[0]!r}", at)
 
-    for number, cells in grid.records:
+    for number, cells in raw.records:
         like_data = sum(map(bool, cells)) >= max(len(required), 2) and any(
             map(NUMBER.fullmatch, cells)
         )
@@ -201,7 +203,7 @@ def read_table(
                     at,
                 )
         if any(text and not NO_VALUE.fullmatch(text) for text in by_column.values()):
-            rows.append(Row(by_column, at, grid.decimal_marks, grid.na_is_name))
+            rows.append(Row(by_column, at, raw.decimal_marks, raw.na_is_name))
     return rows
 
 
@@ -217,7 +219,7 @@ def _first_data_column(columns: list[str], body: list[Record]) -> int:
     return 0
 
 
-def _read_text(file: str, required: Collection[str], known: list[str]) -> _Grid:
+def _read_text(file: str, required: Collection[str], known: list[str]) -> _RawTable:
     text = read_text(file)
     starts = {
         each: list(islice(text_tables.split_rows(text, each, file), HEADER_WITHIN))
@@ -242,26 +244,26 @@ def _read_text(file: str, required: Collection[str], known: list[str]) -> _Grid:
     # Between commas, 8.125 has a decimal point. But 1.500 may come from a German LibreOffice.
     round_number = any(MAYBE_THOUSANDS.fullmatch(cell) and cell.endswith("00") for cell in cells)
     marks = text_tables.decimal_mark(cells, "." if separator == "," and not round_number else "")
-    return _Grid(records, (line, names), marks, na_is_name)
+    return _RawTable(records, (line, names), marks, na_is_name)
 
 
-def _read_workbook(file: str, required: Collection[str], known: list[str]) -> _Grid:
+def _read_workbook(file: str, required: Collection[str], known: list[str]) -> _RawTable:
     """The one sheet that holds such a table."""
     from dftgraph.files.workbooks import read_sheets  # openpyxl is slow to import
 
     sheets = read_sheets(file)
     starts = {name: list(sheet.rows.items())[:HEADER_WITHIN] for name, sheet in sheets.items()}
     (name, header), *others = _headers(starts, required, known, file)
-    if rivals := [n for n, (_, cells) in others if all(spelling(c, cells) for c in required)]:
+    if also_fitting := [n for n, (_, cells) in others if all(spelling(c, cells) for c in required)]:
         raise InputError(
-            f"the sheets {name!r} and {rivals[0]!r} both hold such a table. "
+            f"the sheets {name!r} and {also_fitting[0]!r} both hold such a table. "
             "Save the one that you mean in a file of its own.",
             Location(file),
         )
     sheet = sheets[name]
     unclear = any(map(MAYBE_THOUSANDS.fullmatch, sheet.typed))
     marks = text_tables.decimal_mark(sheet.typed) if unclear else "."
-    return _Grid(sheet.table(header[0]), header, marks)
+    return _RawTable(sheet.table(header[0]), header, marks)
 
 
 def _headers(
@@ -289,10 +291,8 @@ def cell(value: Any) -> str:
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     if value is None:
         return ""
+    if isinstance(value, Path):
+        return cell(str(value))
     if isinstance(value, bool) or not isinstance(value, Real):
-        return (
-            cell(str(value))
-            if isinstance(value, Path)
-            else json.dumps(without_numpy(value), default=str)
-        )
+        return json.dumps(without_numpy(value), default=str)
     return "" if math.isnan(value) else f"{value:.10g}"

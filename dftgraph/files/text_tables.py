@@ -25,12 +25,12 @@ def split_rows(
         text = text.replace(f'"{missing}"', f'" {missing}"')
     lines = [*io.StringIO(text, newline=""), "\n"]  # only an open quote reaches into this last line
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
-    open_quote = 'a quote (") opens here and swallows the rows below. Close it, or delete it.'
+    open_quote = 'a quote (") opens here and takes in the rows below. Close it, or delete it.'
     try:
         for cells in reader:
-            for index, cell in enumerate(cells if columns else ()):
+            for index, cell in enumerate(cells):
                 to_the_end = reader.line_num == len(lines) and index == len(cells) - 1
-                if to_the_end or _holds_rows(cell, separator, columns):
+                if columns and (to_the_end or _holds_rows(cell, separator, columns)):
                     above = "".join(cells[:index]).count("\n")
                     raise InputError(open_quote, Location(file, line + above))
             if any(stripped := ["" if cell == missing else cell.strip() for cell in cells]):
@@ -53,8 +53,10 @@ def decimal_mark(cells: Iterable[str], default: str = "") -> str:
     """The one mark that the cells show beyond doubt. It is empty if they show both."""
     numbers = (cell.rstrip("% ") for cell in cells)
     clear = [c for c in numbers if NUMBER.fullmatch(c) and not MAYBE_THOUSANDS.fullmatch(c)]
-    shown = "".join(mark for mark in ".," if any(mark in cell for cell in clear))
-    return "" if shown == ".," else shown or default
+    shown = [mark for mark in ".," if any(mark in cell for cell in clear)]
+    if not shown:
+        return default
+    return shown[0] if len(shown) == 1 else ""
 
 
 def header_skips_row_names(body: list[Record], columns: int, text: str) -> bool:
@@ -74,7 +76,7 @@ def header_skips_row_names(body: list[Record], columns: int, text: str) -> bool:
 
 
 def refuse_shifted_cells(body: list[Record], columns: int, separator: str, file: str) -> None:
-    """Refuse a row of the wrong length, if its values may have slid into other columns."""
+    """Refuse a row of the wrong length, if its values may have shifted into other columns."""
     has_points = decimal_mark(cell for _, cells in body for cell in cells) == "."
     split_number = MAYBE_THOUSANDS if has_points else NUMBER
     for line, cells in body:

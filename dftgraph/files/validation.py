@@ -57,7 +57,7 @@ def explain(
 
 def holds(data: Any, key: str | int) -> bool:
     if isinstance(data, list | tuple):
-        return isinstance(key, int) and key < len(data)
+        return not isinstance(key, str) and key < len(data)
     return isinstance(data, Mapping) and key in data
 
 

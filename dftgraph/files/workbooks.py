@@ -18,7 +18,7 @@ TRUE = ("1", "true")
 
 
 @dataclass
-class Sheet:
+class Worksheet:
     file: str
     title: str
     rows: dict[int, list[str]] = field(default_factory=dict)  # by number, without the empty ones
@@ -68,7 +68,7 @@ class Sheet:
                 cells[column : area.max_col] = [value] + [""] * (area.max_col - area.min_col)
 
 
-def read_sheets(path: str | Path) -> dict[str, Sheet]:
+def read_sheets(path: str | Path) -> dict[str, Worksheet]:
     at = Location(str(path))
     try:
         # openpyxl warns of the styles and extensions that it leaves out, none of which is data.
@@ -90,8 +90,8 @@ def read_sheets(path: str | Path) -> dict[str, Sheet]:
         raise InputError(problem, at) from None
 
 
-def _sheet(source: Any, file: str, calculated: bool) -> Sheet:
-    sheet = Sheet(file, source.title)
+def _sheet(source: Any, file: str, calculated: bool) -> Worksheet:
+    sheet = Worksheet(file, source.title)
     with_formula = _read_layout(source, sheet)
     source.reset_dimensions()  # some programs state too small a size, which would cut rows off
     formulas, size = [], 0
@@ -113,7 +113,7 @@ def _sheet(source: Any, file: str, calculated: bool) -> Sheet:
     return sheet
 
 
-def _read_layout(source: Any, sheet: Sheet) -> set[str]:
+def _read_layout(source: Any, sheet: Worksheet) -> set[str]:
     """Note the hidden rows and merged cells, and return the cells that have a formula.
 
     openpyxl gives these only by building every cell of a merged range, however large.

@@ -37,7 +37,7 @@ class Block(dict[str, Any]):
 class Spellings(dict[str, str]):
     """Finds names that differ only in how Unicode spells a letter, which netCDF takes for one."""
 
-    def twin(self, name: str) -> str:
+    def conflict(self, name: str) -> str:
         """Take note of a name, and say what is wrong if an earlier one looks the same."""
         earlier = self.setdefault(unicodedata.normalize("NFC", name), name)
         if earlier == name:
@@ -62,7 +62,8 @@ def locate(data: Any, *path: str | int) -> Location | None:
             at = data.places.get(str(key), at)
         if holds(data, key):
             data = data[key]
-            at = getattr(data, "at", at) if isinstance(key, int) else at
+            if not isinstance(key, str):
+                at = getattr(data, "at", at)
     return at
 
 
@@ -124,7 +125,7 @@ class _Reader:
     def place(self, event: Any) -> Location:
         return Location(self.file, event.start_mark.line + 1)
 
-    def admit(self, size: int, depth: int, at: Location) -> None:
+    def count_values(self, size: int, depth: int, at: Location) -> None:
         self.count += size
         self.deepest = max(self.deepest, depth)
         require_small(self.count, depth, at)
@@ -135,12 +136,12 @@ class _Reader:
             if event.anchor not in self.anchors:
                 raise InputError(f"*{event.anchor} names no anchor. Put a glob in quotes.", at)
             value, size, height = self.anchors[str(event.anchor)]
-            self.admit(size, depth + height, at)
+            self.count_values(size, depth + height, at)
             return value
         if event.tag:
             raise InputError(f"YAML tags such as {event.tag} are not allowed", at)
         count, deepest, self.deepest = self.count, self.deepest, 0
-        self.admit(1, depth, at)
+        self.count_values(1, depth, at)
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style else _scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -167,12 +168,12 @@ class _Reader:
                 raise InputError(f"{key.value!r} is given twice", self.place(key))
             if f":{NO_BREAK_SPACE}" in key.value and not key.style:
                 raise InputError(f"bad YAML after a colon. {PASTED_SPACES}", self.place(key))
-            if twin := spellings.twin(key.value):
-                raise InputError(twin, self.place(key))
+            if problem := spellings.conflict(key.value):
+                raise InputError(problem, self.place(key))
             block[key.value] = self.value(next(self.events), depth)
             block.places[key.value] = self.place(key)
             if block[key.value] is None and not key.style:
-                _refuse_slip(key.value, self.place(key))
+                _refuse_typo(key.value, self.place(key))
         merged = block.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, Block):
@@ -182,8 +183,8 @@ class _Reader:
         return block
 
 
-def _refuse_slip(key: str, at: Location) -> None:
-    """Within braces, YAML reads these slips as a key without a value."""
+def _refuse_typo(key: str, at: Location) -> None:
+    """Within braces, YAML reads these typos as a key without a value."""
     if FLOAT.match(key):
         problem = "Write numbers with a decimal point and no commas, and a list in [brackets]."
         raise InputError(f"{key!r} stands alone after a comma. {problem}", at)

@@ -3,8 +3,8 @@
 from dftgraph.model.checks import check
 from dftgraph.model.event_tables import read_events
 from dftgraph.model.events import Event
-from dftgraph.model.loading import load, loads
 from dftgraph.model.model import Model
+from dftgraph.model.model_file import load, loads
 from dftgraph.model.placeholder import Placeholder
 from dftgraph.model.variant import Variant
 

@@ -31,7 +31,7 @@ def is_formula(data: Any) -> bool:
     return isinstance(data, str) and "$" in data and bool(FORMULA.fullmatch(data))
 
 
-def work_out(formula: str, values: Mapping[str, Any], at: Location | None) -> float | str:
+def evaluate_formula(formula: str, values: Mapping[str, Any], at: Location | None) -> float | str:
     """The number that a formula stands for, or a simpler formula while `values` lacks a name."""
 
     def filled(match: re.Match[str]) -> str:

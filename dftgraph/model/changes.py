@@ -35,7 +35,7 @@ def as_block(changes: Sequence[Change]) -> Block:
     return block
 
 
-def blaming(changes: Sequence[Change], build: Callable[[Sequence[Change]], T]) -> T:
+def locating_errors(changes: Sequence[Change], build: Callable[[Sequence[Change]], T]) -> T:
     """Return `build(changes)`, and report an error at the change that caused it.
 
     A bad value is often noticed far from where it was written: a negative `tau_decay` in a study
@@ -55,13 +55,13 @@ def blaming(changes: Sequence[Change], build: Callable[[Sequence[Change]], T]) -
     except DftError as error:
         if not changes or any(change.at == error.at for change in changes):
             raise
-        left = [
+        without_each = [
             (change, problem_with([other for other in changes if other is not change]))
             for change in changes
         ]
-        causes = [change for change, problem in left if not problem]
+        causes = [change for change, problem in without_each if not problem]
         if not causes and not problem_with([]):  # several are bad, and this error is about one
-            causes = [change for change, problem in left if problem != str(error)]
+            causes = [change for change, problem in without_each if problem != str(error)]
         if causes:
             path, value, at = causes[-1]
             # A model's error names its node or key. An event is known only by its line.

@@ -17,7 +17,11 @@ def check(model: Model) -> list[Notice]:
         raise ModelError(problem)
     require_stable(model)
     notices = []
-    for kind, find in (("unused", _undriven), ("long step", _coarse), ("unused", _idle_beta)):
+    for kind, find in (
+        ("unused", _unconnected),
+        ("long step", _long_steps),
+        ("unused", _unused_beta),
+    ):
         for name, text in find(model):
             at = model.where(name)
             notices.append(
@@ -38,14 +42,14 @@ def require_stable(model: Model) -> None:
                 )
 
 
-def _coarse(model: Model) -> Iterator[tuple[str, str]]:
+def _long_steps(model: Model) -> Iterator[tuple[str, str]]:
     for name, node in model.nodes.items():
         for key, tau in node.time_constants.items():
             if model.dt > tau:
                 yield name, f"dt {model.dt:g} is above {key} {tau:g}: steps overshoot. Lower dt."
 
 
-def _idle_beta(model: Model) -> Iterator[tuple[str, str]]:
+def _unused_beta(model: Model) -> Iterator[tuple[str, str]]:
     for name, node in model.nodes.items():
         if isinstance(node, Field | Nonlinearity) and "beta" in node.model_fields_set:
             function = node.output if isinstance(node, Field) else node.function
@@ -53,17 +57,17 @@ def _idle_beta(model: Model) -> Iterator[tuple[str, str]]:
                 yield name, f"beta has no effect on a {function} output"
 
 
-def _undriven(model: Model) -> Iterator[tuple[str, str]]:
+def _unconnected(model: Model) -> Iterator[tuple[str, str]]:
     """Fields that no stimulus reaches and that cannot start by themselves."""
-    live = model.graph.subgraph(name for name, node in model.nodes.items() if not node.silent)
-    starters = [
+    sending = model.graph.subgraph(name for name, node in model.nodes.items() if not node.silent)
+    self_active = [
         name
-        for name, node in live.nodes(data="node")
+        for name, node in sending.nodes(data="node")
         if (isinstance(node, Field) and node.h >= 0)
         or (not node.ports and not node.sums_inputs)
         or getattr(node, "initial", False)
     ]
-    driven = {name for layer in nx.bfs_layers(live, starters) for name in layer}
+    driven = {name for layer in nx.bfs_layers(sending, self_active) for name in layer}
     for name, node in model.nodes.items():
         if node.sums_inputs and name not in driven:
             yield name, "nothing drives it: no stimulus reaches it"

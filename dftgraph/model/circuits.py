@@ -5,7 +5,7 @@ from typing import Any
 
 from dftgraph.errors import ModelError, unknown
 from dftgraph.files.yaml import Block, locate, validate
-from dftgraph.model.parameters import Tally, references, substitute
+from dftgraph.model.parameters import ValueCounter, references, substitute
 from dftgraph.model.specs import MAX_NODES, connection_nodes, insert, node_type
 from dftgraph.nodes import Names
 from dftgraph.nodes.values import Spec
@@ -37,7 +37,7 @@ class Expansion:
         self.circuits = circuits
         self.nodes = nodes
         self.uses = 0
-        self.tally = Tally()
+        self.counter = ValueCounter()
 
     def add(
         self, body: Block, prefix: str = "", outer: Callable[[str], str] = str, depth: int = 0
@@ -105,5 +105,5 @@ class Expansion:
                 problem = f"{node!r} names a node both inside and outside the circuit. Rename one."
                 raise ModelError(f"use {name!r}: {problem}", locate(use, key))
         body: Block = substitute(self.circuits[wanted], values, partial=True)
-        self.tally.add(body, locate(use))
+        self.counter.add(body, locate(use))
         return body

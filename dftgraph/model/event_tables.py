@@ -61,8 +61,8 @@ def events_from(given: Any, model: Model) -> list[Event]:
     if hasattr(given, "iterrows"):  # pandas, which is too slow to import only to ask
         table = given.drop(columns=[c for c in NOTES if c in given and c not in model.dimensions])
         given = [row.dropna().to_dict() for _, row in table.astype(object).iterrows()]
-    several = isinstance(given, Iterable) and not isinstance(given, Mapping)
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        given = [given]
     return [
-        checked(each if isinstance(each, Event) else Event.from_row(each), model)
-        for each in (given if several else [given])
+        checked(each if isinstance(each, Event) else Event.from_row(each), model) for each in given
     ]

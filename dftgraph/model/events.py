@@ -130,9 +130,9 @@ def checked(event: Event, model: ModelParts) -> Event:
             )
             problem = f"events do not drive {event.stimulus!r} by that name. {remedy}"
         raise InputError(problem, event.at)
-    if strange := event.position.keys() - model.dimensions.keys():
+    if unknown_columns := event.position.keys() - model.dimensions.keys():
         raise InputError(
-            unknown("column", min(strange), ["amplitude", *model.dimensions]), event.at
+            unknown("column", min(unknown_columns), ["amplitude", *model.dimensions]), event.at
         )
     before, last = event.span(model.ms_per_step)
     if before == last:
@@ -145,8 +145,10 @@ def checked(event: Event, model: ModelParts) -> Event:
             placing |= _check_position(event, listener, model)
         except Invalid as fault:
             raise InputError(f"{name!r}: {fault}", event.at) from None
-    if stray := event.position.keys() - placing:
-        raise InputError(f"{name!r} has no position along {min(stray)!r}: leave it empty", event.at)
+    if surplus := event.position.keys() - placing:
+        raise InputError(
+            f"{name!r} has no position along {min(surplus)!r}: leave it empty", event.at
+        )
     return replace(event, stimulus=name)
 
 

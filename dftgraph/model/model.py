@@ -11,16 +11,17 @@ from typing import Any
 
 import networkx as nx
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import DftError, Location, ModelError, Notice, unknown
 from dftgraph.files.disk import MAX_FILE_BYTES, replacing
 from dftgraph.files.yaml import Block, dump_yaml, locate, validate
-from dftgraph.model import editing
-from dftgraph.model.changes import Change, as_block, blaming, changes_in
+from dftgraph.model import document_edits
+from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
 from dftgraph.model.events import Event, checked
-from dftgraph.model.parameters import Tally, references, resolve_parameters, substitute
+from dftgraph.model.parameters import ValueCounter, references, resolve_parameters, substitute
 from dftgraph.model.specs import MAX_NODES, build_node, connection_nodes, insert, matching, plain
 from dftgraph.model.values import Difference, flattened, shared_paths
-from dftgraph.model.wiring import Miswired, wire
+from dftgraph.model.wiring import WiringError, wire
 from dftgraph.nodes import Context, Dimension, Invalid, Names, Node, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import Axis, Dims
@@ -109,7 +110,7 @@ class Model:
         """
         model = cls.__new__(cls)
         model.changes = tuple(changes)
-        Tally().add(document, locate(document))
+        ValueCounter().add(document, locate(document))
         model._build(plain(document))
         return model
 
@@ -122,7 +123,7 @@ class Model:
         if len(specs) > MAX_NODES:
             raise ModelError(f"more than the limit of {MAX_NODES:,} nodes", locate(document))
         parameters = resolve_parameters(head.pop("parameters", {}), locate(document, "parameters"))
-        Tally(parameters).add(document, locate(document))
+        ValueCounter(parameters).add(document, locate(document))
         header = validate(Header, substitute(head, parameters), "model")
 
         self.title, self.description = header.title, header.description
@@ -139,7 +140,7 @@ class Model:
         )
         try:
             self.wiring = wire(self.nodes, self.dimensions, self.dt, self.ms_per_unit)
-        except Miswired as fault:
+        except WiringError as fault:
             at = self.where(fault.node, fault.key)
             raise ModelError(f"node {fault.node!r}: {fault.message}", at) from None
         if not isinstance(rows, list):
@@ -170,6 +171,7 @@ class Model:
         """The length of a step in ms, which is `dt * ms_per_unit`."""
         return self.dt * self.ms_per_unit
 
+    @takes_numpy
     def steps_in(self, ms: float) -> int:
         """Convert a time to steps.
 
@@ -303,7 +305,7 @@ class Model:
         """
         if any(mark in path for mark in "*?["):
             with suppress(DftError):
-                return editing.assign(self.document(), path, None, None)
+                return document_edits.assign(self.document(), path, None, None)
         return [path]
 
     def overwrites(self, later: str, earlier: str) -> list[bool]:
@@ -347,7 +349,7 @@ class Model:
         document, kept = self.document(), []
         for change in changes_in(changes):
             with suppress(DftError):
-                editing.assign(document, *change)
+                document_edits.assign(document, *change)
                 kept.append(change)
         return as_block(kept)
 
@@ -362,16 +364,17 @@ class Model:
             are written. A value that only follows a changed parameter is not listed.
         """
         own = self
-        with suppress(DftError):  # A removal also edits the nodes that stay, which is no news.
+        with suppress(DftError):  # A removal also edits the nodes that stay, which is not listed.
             lesioned = self.without(*self.nodes.keys() - other.nodes.keys())
             if lesioned.nodes.keys() >= self.nodes.keys() & other.nodes.keys():
                 own = lesioned
         before, after = own.values(resolved=False), other.values(resolved=False)
-        meant, means = own.values(), other.values()
+        resolved_before, resolved_after = own.values(), other.values()
         return [
             Difference(path, before.get(path), after.get(path))
             for path in shared_paths(own._document, other._document)
-            if before.get(path) != after.get(path) and meant.get(path) != means.get(path)
+            if before.get(path) != after.get(path)
+            and resolved_before.get(path) != resolved_after.get(path)
         ]
 
     def with_notices(self, notices: Iterable[Notice]) -> "Model":
@@ -435,11 +438,11 @@ class Model:
 
         def build(wanted: Sequence[Change]) -> Model:
             document = self.document()
-            made = editing.apply(document, wanted)
-            editing.drop_from_studies(document, [*wanted, *made])
+            made = document_edits.apply(document, wanted)
+            document_edits.drop_from_studies(document, [*wanted, *made])
             return Model.from_document(document, [*self.changes, *made])
 
-        return blaming([*changes_in(changes), *changes_in(named)], build)
+        return locating_errors([*changes_in(changes), *changes_in(named)], build)
 
     def remove(self, *patterns: str, at: Location | None = None) -> "Model":
         """Remove nodes, together with their `dependants`, as `--remove` does.
@@ -472,13 +475,13 @@ class Model:
             return self
         gone = {*self.select(*patterns), *self.dependants(*patterns)}
         document = self.document()
-        editing.remove(document, self.graph, gone)
+        document_edits.remove(document, self.graph, gone)
         document["removed_nodes"] = sorted({*self.removed_nodes, *gone})
         lesioned = Model.from_document(document, self.changes)
-        pins = editing.timing_pins(self.graph, lesioned.graph)
-        if not pins:
+        delays = document_edits.delays_to_keep(self.graph, lesioned.graph)
+        if not delays:
             return lesioned
-        return Model.from_document(lesioned.set(pins).document(), self.changes)
+        return Model.from_document(lesioned.set(delays).document(), self.changes)
 
     def dependants(self, *patterns: str) -> list[str]:
         """Find the further nodes that would go if some were removed.
@@ -490,7 +493,7 @@ class Model:
             The names of the nodes that read a removed one, such as its projections and traces, and
             of the nodes without a state that feed only removed ones.
         """
-        return editing.dependants(self.graph, self.select(*patterns))
+        return document_edits.dependants(self.graph, self.select(*patterns))
 
     def document(self) -> Block:
         """Copy the model as plain data.

@@ -6,7 +6,7 @@ from typing import Any
 
 from dftgraph.errors import Location, ModelError, unknown
 from dftgraph.files.yaml import Block, locate, require_small
-from dftgraph.model.arithmetic import NAME, is_formula, work_out
+from dftgraph.model.arithmetic import NAME, evaluate_formula, is_formula
 
 
 def substitute(
@@ -28,7 +28,9 @@ def substitute(
         return data
     if not partial and (missing := references(data) - values.keys()):
         raise ModelError(unknown("parameter", min(missing), values), at)
-    return values.get(data[1:], data) if NAME.fullmatch(data) else work_out(data, values, at)
+    return (
+        values.get(data[1:], data) if NAME.fullmatch(data) else evaluate_formula(data, values, at)
+    )
 
 
 def references(data: Any) -> set[str]:
@@ -55,17 +57,17 @@ def resolve_parameters(stated: Any, at: Location | None = None) -> dict[str, Any
         problem = f"these parameters are stated through each other: {' -> '.join(circle)}"
         raise ModelError(problem, locate(stated, circle[0])) from None
     values: dict[str, Any] = {}
-    tally = Tally()
+    counter = ValueCounter()
     for name in order:
         place = locate(stated, name)
         if missing := references(stated[name]) - stated.keys():
             raise ModelError(unknown("parameter", min(missing), stated), place)
         values[name] = substitute(stated[name], values, place)
-        tally.add(values[name], place)
+        counter.add(values[name], place)
     return {name: values[name] for name in stated}
 
 
-class Tally:
+class ValueCounter:
     """Counts values as if nothing were shared, and refuses too many before any is copied."""
 
     def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:

@@ -6,7 +6,7 @@ from pydantic.json_schema import models_json_schema
 
 from dftgraph.model.arithmetic import FORMULA
 from dftgraph.model.events import EventRow
-from dftgraph.model.loading import ModelFile
+from dftgraph.model.model_file import ModelFile
 from dftgraph.nodes import NODE_TYPES
 from dftgraph.nodes.values import Spec
 from dftgraph.registry import packages

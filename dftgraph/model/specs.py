@@ -104,12 +104,11 @@ def connection_nodes(
 
 def insert(nodes: Block, name: str, spec: Any, at: Location | None) -> None:
     if name in nodes:
-        first = locate(nodes, name)
-        raise ModelError(
-            f"there is already a node named {name!r}{f', at {first}' if first else ''}. "
-            + ("Give this connection a `name`." if "->" in name else "Change it with `set`."),
-            at,
-        )
+        problem = f"there is already a node named {name!r}"
+        if first := locate(nodes, name):
+            problem += f", at {first}"
+        remedy = "Give this connection a `name`." if "->" in name else "Change it with `set`."
+        raise ModelError(f"{problem}. {remedy}", at)
     if len(nodes) >= MAX_NODES:
         raise ModelError(f"more than the limit of {MAX_NODES:,} nodes", at)
     nodes[name], nodes.places[name] = spec, at

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from dftgraph.model.editing import SETTINGS
+from dftgraph.model.document_edits import SETTINGS
 
 
 class Difference(NamedTuple):

@@ -13,7 +13,9 @@ from dftgraph.nodes.dimensions import describe
 MAX_SITES = 300_000_000  # over all nodes of a model
 
 
-class Miswired(Exception):
+class WiringError(Exception):
+    """A node's key does not suit the graph. The model adds where it was written."""
+
     def __init__(self, node: str, key: str, message: str) -> None:
         self.node, self.key, self.message = node, key, message
 
@@ -26,7 +28,7 @@ def wire(
     A node has the attributes `node`, `owner`, `dims`, `stage` and `context`. An edge is keyed by
     the port that it enters (`input` for a summed one) and has the attribute `same_step`.
     """
-    _refuse_twins(nodes, dimensions)
+    _refuse_lookalike_names(nodes, dimensions)
     graph = nx.MultiDiGraph()
     for name in sorted(nodes):
         graph.add_node(name, node=nodes[name], owner=name)
@@ -43,7 +45,7 @@ def wire(
 def _add_part(graph: nx.MultiDiGraph, name: str, role: str, part: Node) -> None:
     owner = graph.nodes[name]["owner"]
     if f"{name}:{role}" in graph:
-        raise Miswired(f"{name}:{role}", "", f"this name belongs to a part of {owner!r}")
+        raise WiringError(f"{name}:{role}", "", f"this name belongs to a part of {owner!r}")
     graph.add_node(f"{name}:{role}", node=part, owner=owner, role=role)
 
 
@@ -56,7 +58,7 @@ def _add_probes(graph: nx.MultiDiGraph) -> bool:
         try:
             probes = node.probes(name, graph)
         except Invalid as fault:
-            raise Miswired(owner, fault.key, str(fault)) from None
+            raise WiringError(owner, fault.key, str(fault)) from None
         wanted += [(name, role, probe) for role, probe in probes.items()]
         asking += [(f"{name}:{role}", probe, owner) for role, probe in probes.items()]
     for name, role, probe in wanted:
@@ -78,7 +80,7 @@ def _complete(
     _add_contexts(graph, dimensions, dt, ms_per_unit)
     _check_size(graph)
     for name, node in graph.nodes(data="node"):
-        with _blaming(graph, name):
+        with _as_wiring_error(graph, name):
             _check_place(graph, name, dimensions)
             node.check(graph.nodes[name]["context"])
 
@@ -99,33 +101,33 @@ def port_graph(graph: nx.MultiDiGraph) -> nx.DiGraph:
 
 
 @contextmanager
-def _blaming(graph: nx.MultiDiGraph, name: str) -> Iterator[None]:
+def _as_wiring_error(graph: nx.MultiDiGraph, name: str) -> Iterator[None]:
     """Report a fault in a part as one in the parameter that it stands for."""
     try:
         yield
     except Invalid as fault:
         data = graph.nodes[name]
-        raise Miswired(data["owner"], data.get("role", fault.key), str(fault)) from None
+        raise WiringError(data["owner"], data.get("role", fault.key), str(fault)) from None
 
 
-def _refuse_twins(nodes: Mapping[str, Node], dimensions: Mapping[str, Dimension]) -> None:
+def _refuse_lookalike_names(nodes: Mapping[str, Node], dimensions: Mapping[str, Dimension]) -> None:
     names, events = Spellings(), Spellings()
     for name in dimensions:
-        if problem := names.twin(name):
+        if problem := names.conflict(name):
             raise ModelError(f"the dimension {problem}")
     for name, node in nodes.items():
-        if problem := names.twin(name):
-            raise Miswired(name, "", problem)
-        if isinstance(node, Stimulus) and (problem := events.twin(node.event or "")):
-            raise Miswired(name, "event", problem)
+        if problem := names.conflict(name):
+            raise WiringError(name, "", problem)
+        if isinstance(node, Stimulus) and (problem := events.conflict(node.event or "")):
+            raise WiringError(name, "event", problem)
 
 
 def _refuse_loop(graph: nx.MultiDiGraph, edges: nx.DiGraph, remedy: str) -> None:
     if not nx.is_directed_acyclic_graph(edges):
         loop = [source for source, _ in nx.find_cycle(edges)]
         spelt = " -> ".join(map(repr, [*loop, loop[0]]))
-        message = f"these nodes each need the one before them at once: {spelt}. {remedy}"
-        raise Miswired(graph.nodes[loop[0]]["owner"], "", message)
+        message = f"these nodes form a loop with no delay: {spelt}. {remedy}"
+        raise WiringError(graph.nodes[loop[0]]["owner"], "", message)
 
 
 def _add_edges(graph: nx.MultiDiGraph, nodes: Mapping[str, Node]) -> None:
@@ -133,17 +135,17 @@ def _add_edges(graph: nx.MultiDiGraph, nodes: Mapping[str, Node]) -> None:
         for port, source in node.ports.items():
             if source not in nodes:
                 key = node.port_keys().get(port, "from")
-                raise Miswired(name, key, unknown("node", source, nodes))
+                raise WiringError(name, key, unknown("node", source, nodes))
             graph.add_edge(source, name, port)
         for target in node.to:
             if target not in nodes:
-                raise Miswired(name, "to", unknown("node", target, nodes))
+                raise WiringError(name, "to", unknown("node", target, nodes))
             if not nodes[target].sums_inputs:
                 kind = nodes[target].type_name
                 message = f"{target!r} is a {kind} and sums no input. Send to a field or a sum."
-                raise Miswired(name, "to", message)
+                raise WiringError(name, "to", message)
             if graph.has_edge(name, target, "input"):
-                raise Miswired(name, "to", f"{target!r} is given twice")
+                raise WiringError(name, "to", f"{target!r} is given twice")
             graph.add_edge(name, target, "input")
 
 
@@ -159,9 +161,9 @@ def _add_timing(graph: nx.MultiDiGraph) -> None:
         for key in ("same_step", "previous_step"):
             for source in getattr(node, key):
                 if not graph.has_edge(source, name):
-                    raise Miswired(name, key, unknown("input", source, graph.predecessors(name)))
+                    raise WiringError(name, key, unknown("input", source, graph.predecessors(name)))
         if both := set(node.same_step) & set(node.previous_step):
-            raise Miswired(name, "same_step", f"{min(both)!r} is also in previous_step")
+            raise WiringError(name, "same_step", f"{min(both)!r} is also in previous_step")
         for source, _, edge in graph.in_edges(name, data=True):
             chained = stages[source] == stages[name] in (Stage.INPUT, Stage.DERIVED)
             usual = (stages[source] < stages[name] or chained) and not node.lags
@@ -184,7 +186,7 @@ def _add_contexts(
         ports = {port: graph.nodes[n].get("dims", ()) for n, port in read}
         fed = {target: graph.nodes[target].get("dims", ()) for target in data["node"].to}
         data["context"] = context = Context(dimensions, ports, fed, dt, ms_per_unit)
-        with _blaming(graph, name):
+        with _as_wiring_error(graph, name):
             data["dims"] = context.dims = data["node"].dimensions(context)
 
 
@@ -200,14 +202,14 @@ def _check_size(graph: nx.MultiDiGraph) -> None:
             f"it has {sizes[largest]:,} sites. The model has {total:,} "
             f"({total * 4 // 10**9:,} GB at the least), and the limit is {MAX_SITES:,}."
         )
-        raise Miswired(largest, "over", message)
+        raise WiringError(largest, "over", message)
 
 
 def _check_place(graph: nx.MultiDiGraph, name: str, dimensions: Mapping[str, Dimension]) -> None:
     node, context = graph.nodes[name]["node"], graph.nodes[name]["context"]
     if (name in dimensions or name == "time") and not isinstance(node, Stimulus):
         raise Invalid("", "a node may not share its name with a dimension, or with `time`")
-    # Only the class itself can vouch for its step, so what it inherits does not count.
+    # Only the class itself can declare this of its step, so what it inherits does not count.
     if not vars(type(node)).get("grid_independent"):
         for dim in (d for dims in (context.dims, *context.ports.values()) for d in dims):
             if dim.rescaled:

@@ -9,7 +9,7 @@ from typing import Any
 
 from dftgraph.errors import DftError, InputError, Location
 from dftgraph.files.yaml import Block, dump_yaml
-from dftgraph.model import Event, Model, editing, loads
+from dftgraph.model import Event, Model, document_edits, loads
 from dftgraph.model.changes import Change, as_block, changes_in
 from dftgraph.model.model import FORMAT
 from dftgraph.model.specs import plain
@@ -56,11 +56,11 @@ class Changes:
     def folded(self, base: Model) -> "Changes":
         """The same without tweaks: each has become a given value, or a part of an added node."""
         document, given = base.document(), list(self.given)
-        editing.apply(document, given)
+        document_edits.apply(document, given)
         document["nodes"].update(plain(self.added))
         # Parameters go first, since a node's value that is spelt out may follow one.
         for tweak in sorted(self.tweaks, key=lambda tweak: tweak.node is not None):
-            editing.assign(document, *(change := tweak.change(document)))
+            document_edits.assign(document, *(change := tweak.change(document)))
             if tweak.node not in self.added:
                 given.append(change)
         added = {name: document["nodes"][name] for name in self.added}
@@ -75,8 +75,8 @@ class Changes:
         if not self.values and not self.added:
             return base
         document, folded = base.document(), self.folded(base)
-        made = editing.apply(document, changes_in(as_block(folded.given)))
-        editing.drop_from_studies(document, [*folded.given, *made])
+        made = document_edits.apply(document, changes_in(as_block(folded.given)))
+        document_edits.drop_from_studies(document, [*folded.given, *made])
         document["nodes"].update(plain(folded.added))
         return Model.from_document(document, [*base.changes, *made])
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from dftgraph.model import Model
 from dftgraph.model.arithmetic import is_formula
-from dftgraph.model.editing import SETTINGS
+from dftgraph.model.document_edits import SETTINGS
 from dftgraph.model.model import Header
 from dftgraph.nodes.dimensions import Axis
 from dftgraph.viewer.tweaks import Key, find

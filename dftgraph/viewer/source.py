@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dftgraph.errors import InputError
 from dftgraph.model import Model, load, read_events
 from dftgraph.model.changes import Change, as_block, changes_in
-from dftgraph.model.loading import source_files
+from dftgraph.model.model_file import source_files
 from dftgraph.study import Study, load_study
 from dftgraph.study.setup.study import noise_seed
 from dftgraph.viewer.script import Script, single_trial

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files.yaml import Block
-from dftgraph.model import editing
+from dftgraph.model import document_edits
 from dftgraph.model.arithmetic import is_formula
 from dftgraph.model.changes import Change
 from dftgraph.model.parameters import resolve_parameters
@@ -84,7 +84,7 @@ def find(data: Any, keys: Sequence[Key]) -> Any:
 def stated(document: Block, path: str) -> list[Any]:
     """What a document holds wherever `path` leads."""
     mark, marked = object(), plain(document)
-    editing.assign(marked, path, mark, None)
+    document_edits.assign(marked, path, mark, None)
 
     def under(original: Any, copy: Any) -> Iterator[Any]:
         if copy is mark:

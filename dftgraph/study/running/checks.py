@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from dftgraph.errors import InputError, Notice, unknown
 from dftgraph.files.yaml import locate
 from dftgraph.measures.quantities import Quantity, Split, not_a_share
-from dftgraph.model.changes import Change, blaming
+from dftgraph.model.changes import Change, locating_errors
 from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.model.lesions import lesioned
@@ -45,7 +45,7 @@ def rehearse(
         overrides = study.overrides(condition)
         own = [change for by, change in overrides if by in ("study", "condition")]
         later = [change for _, change in overrides[len(own) :]]
-        parts.append(blaming(later, partial(_rehearse, study, condition, own)))
+        parts.append(locating_errors(later, partial(_rehearse, study, condition, own)))
         if condition in conditions and (study.file.individuals or study.file.counterbalance):
             study.individuals[condition].require(participants)
             for number in participants[: len(study.counterbalanced)]:

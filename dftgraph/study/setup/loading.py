@@ -6,8 +6,8 @@ from typing import Any
 from dftgraph.errors import InputError, unknown
 from dftgraph.files.disk import read_text
 from dftgraph.files.yaml import Block, locate, read_yaml, validate
-from dftgraph.model import Model, Variant, catalog, editing, load
-from dftgraph.model.loading import IMPORTERS, MAX_BASES, source_files
+from dftgraph.model import Model, Variant, catalog, document_edits, load
+from dftgraph.model.model_file import IMPORTERS, MAX_BASES, source_files
 from dftgraph.model.parameters import references
 from dftgraph.nodes.values import Spec
 from dftgraph.results.folder import GIVEN_MODEL
@@ -146,7 +146,7 @@ def _check_names(data: Block, file: StudyFile, model: Model, used: set[str]) -> 
         at = locate(data, "options", option)
         if option not in used:
             raise InputError(f"the design does not use the option {option!r}, as ${option}", at)
-        if option in (*model.parameters, *editing.SETTINGS):
+        if option in (*model.parameters, *document_edits.SETTINGS):
             raise InputError(f"{option!r} is a parameter of the model. Rename the option.", at)
         if option in kind.own_names(data["design"]):
             raise InputError(f"a factor in the design gives {option!r} its values. Keep one.", at)

@@ -11,8 +11,8 @@ import numpy as np
 from dftgraph.arguments import takes_numpy
 from dftgraph.errors import DftError, InputError, Location, ModelError, unknown
 from dftgraph.files.yaml import Block, locate, validate
-from dftgraph.model import Model, Variant, editing
-from dftgraph.model.changes import Change, as_block, blaming, changes_in
+from dftgraph.model import Model, Variant, document_edits
+from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
 from dftgraph.model.checks import require_stable
 from dftgraph.model.lesions import Lesion
 from dftgraph.model.parameters import substitute
@@ -120,7 +120,7 @@ class Study:
             return self.stated_cells
         varied = self.variant.values_in(self.name, "")
         overrides = in_order(self.data.get("set"), None, None, varied, self.given.values)
-        return blaming([override.change for override in overrides], self._cells_of_design)
+        return locating_errors([override.change for override in overrides], self._cells_of_design)
 
     def _cells_of_design(self, changes: Sequence[Change]) -> dict[str, Combination]:
         _, design = self._design(changes)
@@ -161,7 +161,7 @@ class Study:
             problem = unknown("parameter or option", change.path, own)
             raise InputError(f"{self.model_source} has {problem}", change.at)
         self._require_known(change.path, change.at)
-        editing.assign(self.base.document(), *change)
+        document_edits.assign(self.base.document(), *change)
 
     def set(self, changes: Mapping[str, Any] | None = None, /, **named: Any) -> "Study":
         """Change options of the study or values of its model, as `--set` does.
@@ -311,7 +311,7 @@ class Study:
 
     def _setup(self, condition: str, own: Block | None) -> Setup:
         changes = [override.change for override in self.overrides(condition, own)]
-        return blaming(changes, partial(self.setup_with, condition))
+        return locating_errors(changes, partial(self.setup_with, condition))
 
     def setup_with(self, condition: str, changes: Sequence[Change]) -> Setup:
         """Work out a condition with other changes than those that `overrides` lists.
@@ -383,7 +383,7 @@ class Study:
 
     def _require_known(self, path: str, at: Location | None) -> None:
         """A path without a dot may be a misspelt option, which the model could not suggest."""
-        known = [*self.base.parameters, *editing.SETTINGS, *self.file.options]
+        known = [*self.base.parameters, *document_edits.SETTINGS, *self.file.options]
         if "." not in path and path not in (*known, *self.base.nodes):
             raise ModelError(unknown("parameter or option", path, known), at)
 

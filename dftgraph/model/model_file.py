@@ -9,13 +9,13 @@ from pydantic import Field
 from dftgraph.errors import InputError, Location, ModelError, unknown
 from dftgraph.files.yaml import Block, locate, parse_yaml, read_yaml, validate
 from dftgraph.model import catalog
-from dftgraph.model.changes import Change, blaming, changes_in
+from dftgraph.model.changes import Change, changes_in, locating_errors
 from dftgraph.model.circuits import Body, Circuit, Expansion
-from dftgraph.model.editing import SETTINGS, apply, drop_from_studies
+from dftgraph.model.document_edits import SETTINGS, apply, drop_from_studies
 from dftgraph.model.event_tables import read_events
-from dftgraph.model.foreign import refuse_foreign
 from dftgraph.model.model import FORMAT, Header, Model
-from dftgraph.model.parameters import Tally, references, resolve_parameters, substitute
+from dftgraph.model.other_simulators import refuse_foreign
+from dftgraph.model.parameters import ValueCounter, references, resolve_parameters, substitute
 from dftgraph.model.specs import plain
 from dftgraph.nodes import Names
 from dftgraph.registry import Registry
@@ -75,7 +75,7 @@ def source_files(name: str | Path, folder: Path = Path()) -> list[Path]:
     """The file of a model that loads, then those of its bases."""
     path = catalog.find("model", name, catalog.models(), folder)
     base = None if path.suffix.lower() in IMPORTERS else read_yaml(path).get("base")
-    return [path, *(source_files(base, path.parent) if base else [])]
+    return [path, *source_files(base, path.parent)] if base else [path]
 
 
 def _load(name: str | Path, folder: Path, at: Location | None, chain: tuple[Path, ...]) -> Model:
@@ -110,7 +110,7 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
     parameters = resolve_parameters(inherited.get("parameters", {}), locate(data, "parameters"))
     whole = Block(data)
     whole["dimensions"] = inherited["dimensions"]
-    Tally(parameters).add(whole, data.at)
+    ValueCounter(parameters).add(whole, data.at)
     filled = substitute(whole, parameters, partial=True)
     filled.update({key: data[key] for key in data.keys() & {*Body.model_fields, "set", "base"}})
     file = validate(ModelFile, filled, "model")
@@ -118,7 +118,7 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
         raise ModelError("`remove` acts on a `base`, and there is none", locate(data, "remove"))
     changes = changes_in(data.get("set"))
     if file.base:
-        _refuse_idle_changes(data, base)
+        _refuse_ineffective_changes(data, base)
         changes = [*_take_restated(data, base), *changes]
 
     document = base.remove(*file.remove, at=locate(data, "remove")).document()
@@ -143,8 +143,8 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
         # In a file without a base, `set` only finishes the model's own values.
         return Model.from_document(changed, [*base.changes, *made] if file.base else ())
 
-    Tally().add(document, data.at)
-    return blaming(changes, build).with_notices(base.notices)
+    ValueCounter().add(document, data.at)
+    return locating_errors(changes, build).with_notices(base.notices)
 
 
 def _take_restated(data: Block, base: Model) -> list[Change]:
@@ -165,7 +165,7 @@ def _take_restated(data: Block, base: Model) -> list[Change]:
     return changes
 
 
-def _refuse_idle_changes(data: Block, base: Model) -> None:
+def _refuse_ineffective_changes(data: Block, base: Model) -> None:
     """What looks like a change to the base but would change nothing."""
     used = references(data) | base.parameters.keys()
     for name in data.get("parameters", {}):
@@ -179,10 +179,11 @@ def _refuse_idle_changes(data: Block, base: Model) -> None:
         raise ModelError(problem, locate(data, "circuits", name))
 
 
-def _merge(document: Block, data: Block, key: str, levels: int = 0) -> None:
+def _merge(document: Block, data: Block, key: str, levels: int | None = None) -> None:
     """A variant's named entries join those of its base, and its single values replace them."""
     old, new = document.get(key), data[key]
-    levels = levels or (3 if key in ("dimensions", "studies") else 2)  # these keep their other keys
+    if levels is None:
+        levels = 3 if key in ("dimensions", "studies") else 2  # these keep their other keys
     if levels > 1 and isinstance(old, Block) and isinstance(new, Block):
         document[key] = Block(old, new.at)
         for name in new:

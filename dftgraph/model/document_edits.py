@@ -120,26 +120,26 @@ def _with(old: Any, steps: list[str], value: Any, at: Location) -> Any:
 def dependants(graph: nx.MultiDiGraph, named: Collection[str]) -> list[str]:
     """Nodes that read a removed one, and stateless nodes that fed only removed ones."""
     gone = {name for layer in nx.bfs_layers(port_graph(graph), list(named)) for name in layer}
-    suspects = [source for name in gone for source in graph.predecessors(name)]
-    while suspects:
-        name = suspects.pop()
+    sources = [source for name in gone for source in graph.predecessors(name)]
+    while sources:
+        name = sources.pop()
         node = graph.nodes[name]["node"]
-        courier = node.stateless and node.to and node.kind != "readout"
-        if name not in gone and courier and all(reader in gone for reader in graph[name]):
+        only_passes_on = node.stateless and node.to and node.kind != "readout"
+        if name not in gone and only_passes_on and all(reader in gone for reader in graph[name]):
             gone.add(name)
-            suspects += graph.predecessors(name)
+            sources += graph.predecessors(name)
     gone.difference_update(named)
     return [name for name in graph if name in gone]
 
 
-def timing_pins(intact: nx.MultiDiGraph, lesioned: nx.MultiDiGraph) -> dict[str, list[str]]:
+def delays_to_keep(intact: nx.MultiDiGraph, lesioned: nx.MultiDiGraph) -> dict[str, list[str]]:
     """A sum that loses its last field would pass stimuli on a step sooner. These keep it late."""
-    pins: dict[str, list[str]] = {}
+    delays: dict[str, list[str]] = {}
     for source, name, port, same_step in lesioned.edges(keys=True, data="same_step"):
         if same_step and not intact.edges[source, name, port]["same_step"]:
             stated = lesioned.nodes[name]["node"].previous_step
-            pins.setdefault(f"{name}.previous_step", [*stated]).append(source)
-    return pins
+            delays.setdefault(f"{name}.previous_step", [*stated]).append(source)
+    return delays
 
 
 def remove(document: Block, graph: nx.MultiDiGraph, gone: Collection[str]) -> None:
