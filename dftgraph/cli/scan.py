@@ -42,7 +42,7 @@ def scan(
     from dftgraph import scanning
 
     loaded = changes.of_model(load(model))
-    folder = results.output or Path("results", f"{Path(model).stem}-scan")
+    results.output = results.output or Path("results", f"{Path(model).stem}-scan")
     with progress_bar("Points") as progress:
         found = scanning.scan(
             loaded,
@@ -52,9 +52,9 @@ def scan(
             points=points,
             engine=engine,
             progress=progress,
-            **results.keywords | {"output": folder},
+            **results.keywords,
         )
-    out.print(f"{found}\n\nThe results are in {folder}")
+    out.print(f"{found}\n\nThe results are in {results.output}")
 
 
 def _event(text: str) -> dict[str, Any]:

@@ -33,8 +33,8 @@ def preview(study: Study, condition: str | None, participant: int) -> Preview:
     return Preview(
         trials=trials_table(setup, setup.trials(participant, 0), title),
         is_contingent=is_contingent(setup.script(participant, 0)),
-        measures=list(run.rehearsal.measures),
-        notices=run.rehearsal.notices,
+        measures=list(run.checked.measures),
+        notices=run.checked.notices,
         n=len(run.numbers),
         jobs=cores(),
         duration=timedelta(seconds=max(round(seconds), 1)),

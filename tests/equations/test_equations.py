@@ -271,7 +271,7 @@ def test_the_command_writes_the_edited_model_and_spares_edited_files(cli):
     assert Path("selection-equations.tex").read_bytes() == before
     cli(*changed, "--force")
     assert "12.5" in Path("selection-equations.tex").read_text(encoding="utf-8")
-    assert ".md or .tex" in cli("equations", "selection", "-o", "m.pdf", status=1)
+    assert ".md, .tex" in cli("equations", "selection", "-o", "m.pdf", status=1)
 
 
 def test_taps_are_not_called_normalised_and_a_mirror_is_named():

@@ -15,6 +15,7 @@ from scipy.special import erf
 
 from dftgraph import InputError, Model, ModelError, Simulation, load, loads
 from dftgraph.nodes import NODE_TYPES, Field, Node, Port, register
+from dftgraph.results.manifest import differing
 from dftgraph.study import load_study
 from dftgraph.study.storing import identity
 
@@ -313,10 +314,10 @@ def test_events_may_lie_wherever_they_may_on_the_stated_grid():
 def test_a_study_folder_tells_a_resolution_from_a_grid_that_is_stated_so():
     model = load("selection")
     stated = model.set({"space.sites": 50, "space.start": 1.5, "space.spacing": 2})
-    facts = [identity.of_model(m, identity.CURRENT) for m in (model, stated, at(model, 0.5))]
+    facts = [identity._of_model(m) for m in (model, stated, at(model, 0.5))]
     assert facts[0]["dimension space"] == [100, False, 1, 1]
-    assert identity.differing(facts[0], facts[1]) == ["dimension space"]
-    assert identity.differing(facts[1], facts[2]) == ["the resolution of space"]
+    assert differing(facts[0], facts[1]) == ["dimension space"]
+    assert differing(facts[1], facts[2]) == ["the resolution of space"]
 
 
 def test_wolves_is_shown_the_same_trials_at_any_resolution():
