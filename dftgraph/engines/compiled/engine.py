@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from dftgraph.engines.base import APPROXIMATIONS, Moment, checked_output, ran_away
-from dftgraph.engines.compiled.assembly import Line, Program, When, parts
+from dftgraph.engines.compiled.assembly import Program, ProgramLine, When, parts
 from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE
 from dftgraph.engines.compiled.kernels.tiles import ALL_LANES
 from dftgraph.engines.compiled.machine import machine
@@ -85,8 +85,9 @@ class CompiledEngine:
         self.execute(self.on_restore, now.after(-1))
         if not now.clock:
             for name, node in self.nodes.items():
-                for array in node.stored.values() if self.tasks[name].derived else ():
-                    array[...] = 0
+                if self.tasks[name].derived:
+                    for array in node.stored.values():
+                        array[...] = 0
             # Update 1 multiplies by 0 what follows from the resting state, even if that is 0 / 0.
             for op in self.program.read_late & self.program.buffers.keys():
                 if isinstance(op, ops.Pointwise | ops.Sum | ops.Reduce) and not self._is_state(op):
@@ -167,8 +168,8 @@ class CompiledEngine:
     def _put_result_of_call(self, name: str) -> None:
         node, state = self.nodes[name], self.called_states[name]
         node.stored["output"][...] = state["output"]
-        if node.left_aside is not None:
-            node.left_aside[...] = state[self.tasks[name].node.recorded]
+        if node.pending_record is not None:
+            node.pending_record[...] = state[self.tasks[name].node.recorded]
 
     def _call(self, op: ops.Call, now: Moment) -> None:
         if not now.clock:  # a restore at rest, where no node has had an update
@@ -187,5 +188,5 @@ class CompiledEngine:
             self._put_result_of_call(name)
 
 
-def addresses(lines: Iterable[Line]) -> Array:
+def addresses(lines: Iterable[ProgramLine]) -> Array:
     return np.array([line.address for line in lines], np.int64)
