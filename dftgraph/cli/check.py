@@ -66,8 +66,8 @@ def _check_model(name: str, changes: VariantOptions, list_nodes: bool) -> None:
 def _check_study(
     name: str, changes: VariantOptions, condition: str | None, participant: int
 ) -> None:
-    from dftgraph.cli.study_preview import preview
     from dftgraph.study import load_study
+    from dftgraph.study.experiments.preview import preview
 
     study = changes.of_study(load_study(name))
     seen = preview(study, condition, participant)
