@@ -37,7 +37,7 @@ class Baseline(Learner):
         """A participant who starts from these strengths, which are 0 but for known words."""
         raise NotImplementedError
 
-    def begin(self, context: LearnerContext) -> Callable[[Trial], Recorded]:
+    def begin(self, seat: LearnerContext) -> Callable[[Trial], Recorded]:
         memory: Memory | None = None
 
         def respond(trial: Trial) -> Recorded:
@@ -51,7 +51,7 @@ class Baseline(Learner):
                     strengths[rows[word], [columns[o] for o in shown.items.meanings[word]]] = (
                         strength
                     )
-                memory = self.memory(strengths, context.random())
+                memory = self.memory(strengths, seat.random())
             words = list(dict.fromkeys(rows[word] for word in shown.listed.words))
             if shown.teaches:
                 memory.learn(words, list(dict.fromkeys(columns[name] for name in shown.objects)))
