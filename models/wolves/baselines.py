@@ -2,19 +2,30 @@
 
 Each sees a trial as a set of words and a set of objects, and keeps a matrix of strengths with a row
 for each word and a column for each object of training.
+
+Stored participants are found by a fingerprint of this file's bytecode and that of `Shown`. Any edit
+to their code, even to a variable's name, makes the stored folders of both learners unusable.
 """
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Protocol
 
 import numpy as np
-from dftgraph_wolves.looking import CHOICE, Shown
+from dftgraph_wolves.shown import CHOICE, Shown
 from pydantic import Field
 from scipy.special import entr, softmax
 
 from dftgraph import InputError
-from dftgraph.nodes import Array, NonNegative, Number
-from dftgraph.study import LEARNERS, Learner, LearnerContext, Recorded, Trial
+from dftgraph.extending import (
+    LEARNERS,
+    Array,
+    Learner,
+    LearnerContext,
+    NonNegative,
+    Number,
+    Recorded,
+    Trial,
+)
 
 Share = Annotated[NonNegative, Field(le=1)]
 FIRST_STRENGTH = 0.01  # of a word and an object that have both been met

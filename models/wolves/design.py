@@ -6,12 +6,24 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dftgraph.extending import Location, Registry, Spans, Spec, validate
-from dftgraph.nodes import Names, NonNegative, Number, Positive
-from dftgraph.study import Criterion
+from dftgraph.extending import (
+    Blocks,
+    Criterion,
+    Location,
+    Names,
+    NonNegative,
+    Number,
+    Positive,
+    Registry,
+    Spans,
+    Spec,
+    validate,
+    without_numpy,
+)
 
 PLACES = {"left": 10.0, "mid_left": 30.0, "center": 50.0, "mid_right": 70.0, "right": 90.0}
 MAX_POSITIONS = 100
+SHARE = 0.0, 1.0  # the limits of a proportion
 ABOUT_LOOKS = {
     *("positions", "display_ms", "sizes", "foils", "keep_positions", "look_away_ms"),
     *("window_ms", "windows_ms", "after_word_ms", "smooth_ms", "one_look", "graded"),
@@ -30,7 +42,7 @@ Positions = Annotated[Names, Field(min_length=1), BeforeValidator(_counted)]
 Span = tuple[NonNegative, Positive]
 
 
-class Layout(Spec):
+class SizeLayout(Spec):
     """What trials of one size have in place of their phase's own values."""
 
     positions: Positions = ("left", "right")
@@ -39,7 +51,7 @@ class Layout(Spec):
     words_ms: Spans = ()
 
 
-class Phase(Spec):
+class LookingPhase(Spec):
     """What the trials of one phase have in common. Times count from the start of the trial."""
 
     positions: Positions = ("left", "right")
@@ -49,7 +61,7 @@ class Phase(Spec):
     """When the objects come and go. By default they stay for the whole trial."""
     words_ms: Spans = ()
     """When each word starts and ends. A trial with a single word repeats it."""
-    sizes: dict[Annotated[int, Field(ge=1)], Layout] = {}  # noqa: RUF012
+    sizes: dict[Annotated[int, Field(ge=1)], SizeLayout] = {}  # noqa: RUF012
     """Other positions and times for trials with this many objects or words, whichever is more."""
     foils: Annotated[int, Field(ge=0, strict=True)] = 0
     """How many further objects to draw at random for each trial."""
@@ -106,7 +118,7 @@ class Phase(Spec):
         return window if isinstance(window, tuple) else (0, window)
 
     @property
-    def layouts(self) -> list["Phase"]:
+    def layouts(self) -> list["LookingPhase"]:
         """The phase as it is for each size of trial. One that shows nothing has no layout."""
         return [] if self.recall else [self, *map(self.sized, self.sizes)]
 
@@ -143,7 +155,12 @@ class Phase(Spec):
         if len({*self.positions}) < len(self.positions):
             raise ValueError("names a position twice")
 
-    def sized(self, size: int) -> "Phase":
+    def blocks(self) -> Blocks:
+        """The repeats of this phase, for one participant."""
+        is_share = self.until and self.until.measure in ("correct", "correct_argmax")
+        return Blocks(self.repeat, self.until, limits=SHARE if is_share else None)
+
+    def sized(self, size: int) -> "LookingPhase":
         """The phase for trials of this size. It drops those of its words that no longer fit."""
         if not (layout := self.sizes.get(size)):
             return self
@@ -152,7 +169,7 @@ class Phase(Spec):
         fitting = tuple(span for span in self.words_ms if span[1] <= duration)
         return self.model_copy(update={"words_ms": fitting, "sizes": {}} | stated)
 
-    def timed_for(self, trial: "Listed") -> "Phase":
+    def timed_for(self, trial: "Listed") -> "LookingPhase":
         """The phase with a trial's own times. The blank after the display keeps its length."""
         if trial.duration_ms is None and trial.display_ms is None:
             return self
@@ -168,15 +185,15 @@ class Phase(Spec):
         stated = {key: getattr(self, key) for key in self.model_fields_set - {"sizes"}}
         if self.recall and trial.display_ms is None:
             del times["display_ms"]
-        return validate(Phase, stated | times, "this trial", trial.at)
+        return validate(LookingPhase, stated | times, "this trial", trial.at)
 
 
-class Design(Spec):
+class LookingDesign(Spec):
     trials: str
     """A table beside the study file, or the name of a registered design."""
     arguments: dict[str, Any] = {}  # noqa: RUF012
     """Values for the parameters of a registered design."""
-    phases: Annotated[dict[str, Phase], Field(min_length=1)]
+    phases: Annotated[dict[str, LookingPhase], Field(min_length=1)]
     """In the order in which they run."""
     places: dict[str, Number] = PLACES
     """Where each position is in space. The node `look.NAME`, added if need be, reads it."""
@@ -190,7 +207,7 @@ class Design(Spec):
     """Words that are known from the start, and the strength of their traces at their referents."""
 
     @property
-    def layouts(self) -> list[Phase]:
+    def layouts(self) -> list[LookingPhase]:
         """Every arrangement of positions and times in which objects are shown."""
         return [layout for phase in self.phases.values() for layout in phase.layouts]
 
@@ -214,10 +231,13 @@ class Listed:
     at: Location | None = field(default=None, compare=False)
     duration_ms: float | None = None  # in place of the phase's
     display_ms: float | None = None  # when the objects go, in place of the phase's time
-    features: Mapping[str, Mapping[str, float]] = field(
-        default_factory=dict
-    )  # by object, dimension
+    # By object, and then by dimension
+    features: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)  # by object, such as "novel"
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():  # since a design may draw them with NumPy
+            object.__setattr__(self, name, without_numpy(value))
 
     def size(self, foils: int = 0) -> int:
         """How many objects, with any foils still to come, or words it has: whichever is more."""

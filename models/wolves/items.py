@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from dftgraph_wolves.arranging import in_natural_order, referents
-from dftgraph_wolves.design import Design, Listed
+from dftgraph_wolves.arrangement import in_natural_order, referents
+from dftgraph_wolves.design import Listed, LookingDesign
 
 from dftgraph import InputError, Model
-from dftgraph.extending import Location, names_of, unknown
-from dftgraph.nodes import Array, Dimension
-from dftgraph.study import Matrix
+from dftgraph.extending import Array, Dimension, Location, Matrix, names_of, unknown
 
 KNOWN_RADIUS = 4  # stated sites on each side of a feature: about as wide as a learned trace
 FEATURE_SPACING, SPARE_WORD_SITES = 17, 2  # as in the released model, with its 18 pairs
@@ -43,8 +41,8 @@ def binding_nodes(model: Model, kind: str) -> dict[str, str]:
     }
 
 
-def room_for(listed: Sequence[Listed], model: Model, most: int) -> dict[str, int]:
-    """The changes that give the model room for these trials' words and objects, if it lacks that.
+def widened_dimensions(listed: Sequence[Listed], model: Model, most: int) -> dict[str, int]:
+    """The changes that lengthen the dimensions that are too short for these words and objects.
 
     Objects then lie as far apart as 18 do in the released model.
     """
@@ -66,7 +64,7 @@ def room_for(listed: Sequence[Listed], model: Model, most: int) -> dict[str, int
 
 def draw_items(
     listed: Sequence[Listed],
-    design: Design,
+    design: LookingDesign,
     model: Model,
     random: np.random.Generator,
     at: Location | None,
@@ -139,8 +137,10 @@ def _given_sites(
 
 def starting_traces(items: Items, known: Mapping[str, float], model: Model) -> dict[str, Array]:
     """Each binding trace with the known words bound to the features of their referents."""
+    if not known:
+        return {}
     traces = {}
-    for name, feature in binding_nodes(model, "trace").items() if known else ():
+    for name, feature in binding_nodes(model, "trace").items():
         words, features = model.dimensions["word"], model.dimensions[feature]
         dim = features.stated
         by_word = np.zeros((words.stated.sites, dim.sites))
@@ -154,6 +154,18 @@ def starting_traces(items: Items, known: Mapping[str, float], model: Model) -> d
                 by_word = np.apply_along_axis(each.from_stated, axis, by_word)
         traces[name] = by_word if model.dims(name)[0].name == "word" else by_word.T
     return traces
+
+
+def coordinates(sites: Mapping[str, float], model: Model) -> dict[str, float]:
+    """The value on each dimension of these sites of the stated grid."""
+    dims = {name: model.dimensions[name].stated for name in sites}
+    return {name: dim.start + dim.spacing * sites[name] for name, dim in dims.items()}
+
+
+def is_referent(items: Items) -> Array:
+    """For each word and object, whether the word means it."""
+    rows = [[name in items.meanings[word] for name in items.objects] for word in items.words]
+    return np.array(rows, bool)
 
 
 def nearest_site(dim: Dimension, stated_site: float) -> int:

@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from dftgraph_wolves.design import Listed
 
-from dftgraph.extending import Registry, mean, whole_steps
-from dftgraph.nodes import Array
+from dftgraph.extending import Array, Registry, mean, whole_steps
 
 MIN_FIXATION_MS = 240  # a fixation is longer than this
 

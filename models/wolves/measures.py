@@ -201,9 +201,11 @@ def _roles(trials: Sequence[Looked]) -> list[str]:
 def _by_label(
     trials: list[Looked], score: Callable[[Sequence[Looked]], dict[str, float]]
 ) -> dict[str, float]:
-    if aimless := [each.trial for each in trials if not each.trial.targets]:
-        problem = f"{aimless[0].phase!r} is scored by looks to the target, and this trial has none"
-        raise InputError(problem, aimless[0].at)
+    if untargeted := [each.trial for each in trials if not each.trial.targets]:
+        problem = (
+            f"{untargeted[0].phase!r} is scored by looks to the target, and this trial has none"
+        )
+        raise InputError(problem, untargeted[0].at)
     measures = score(trials)
     for label in sorted({each.trial.label for each in trials} - {""}):
         own = score([each for each in trials if each.trial.label == label])

@@ -5,18 +5,18 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
-from dftgraph_wolves.arranging import shuffled
-from dftgraph_wolves.design import Listed, Phase
+from dftgraph_wolves.arrangement import shuffled
+from dftgraph_wolves.design import Listed, LookingPhase
 
 from dftgraph import InputError
 
 MAX_SHUFFLES = 10_000
 
 
-class Order:
+class TrialOrder:
     """Gives each run of each phase in turn. `immediate_repeats` also holds where two runs meet."""
 
-    def __init__(self, listed: Sequence[Listed], phases: Mapping[str, Phase]) -> None:
+    def __init__(self, listed: Sequence[Listed], phases: Mapping[str, LookingPhase]) -> None:
         self.listed, self.phases = listed, phases
         self.latest: Listed | None = None
         self.blocks: dict[str, dict[str, list[Listed]]] = {name: {} for name in phases}

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-from dftgraph_wolves.design import Design
+from dftgraph_wolves.design import LookingDesign
 
 from dftgraph import InputError, Model
-from dftgraph.extending import Location, names_of, shape_of
-from dftgraph.nodes import Array, Projection
+from dftgraph.extending import Array, Location, Projection, names_of, shape_of
 
 # A window must have nearly its full height at its own object, or looks there would go unread, and
 # be low at any other, or looks there would count for both.
@@ -17,7 +16,7 @@ LEAST_AT_OWN, MOST_AT_OTHERS = 0.85, 1 / 3
 WIDEST_WINDOW = 10.0  # the sigma of WOLVES's own
 
 
-def places_of(design: Design, model: Model) -> dict[str, float]:
+def places_of(design: LookingDesign, model: Model) -> dict[str, float]:
     """Where each position lies. One named `2_of_6` is the middle of the second sixth of space."""
     space, places = model.dimensions["space"].stated, dict(design.places)
     for position in (each for layout in design.layouts for each in layout.positions):
@@ -27,7 +26,7 @@ def places_of(design: Design, model: Model) -> dict[str, float]:
     return places
 
 
-def with_look_nodes(model: Model, design: Design) -> Model:
+def with_look_nodes(model: Model, design: LookingDesign) -> Model:
     """The model with a copy of one of its look nodes for each position that has none.
 
     The copy's window is narrowed until it leaves out the neighbouring positions.
@@ -35,12 +34,14 @@ def with_look_nodes(model: Model, design: Design) -> Model:
     places, layouts = places_of(design, model), design.layouts
     looks = [name for name in model.nodes if name.startswith("look.")]
     links = [(look, link) for look in looks for link, _ in _windows(model, look)]
+    if not links:
+        return model
+    look, link = links[-1]
     document = model.document()
     nodes, before = document["nodes"], len(model.nodes)
-    for position, place in places.items() if links else ():
+    for position, place in places.items():
         beside = {other for p in layouts if position in p.positions for other in p.positions}
         if beside and (name := f"look.{position}") not in model.nodes:
-            look, link = links[-1]
             gaps = [abs(places[other] - place) for other in beside & places.keys()]
             sigma = min([WIDEST_WINDOW, *(gap / 2 for gap in gaps if gap)])
             window = {"position": place, "sigma": sigma, "ring": False}

@@ -4,19 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from dftgraph_wolves.design import SHARE
 from dftgraph_wolves.looks import Looked
 
-from dftgraph.extending import mean
-from dftgraph.study import Quantity
+from dftgraph.extending import Quantity, mean
 
-SHARE = 0.0, 1.0
 CHOICES = {"proportion_correct", "correct_after_right", "correct_after_wrong"}
-TARGETS_OF = {
-    "single": 1,
-    "either": 2,
-    "both": 2,
-    "both_looked": 2,
-}  # in the trials that they score
+# How many targets the trials have that each of these measures scores
+TARGETS_OF = {"single": 1, "either": 2, "both": 2, "both_looked": 2}
 
 
 def quantity_of(measure: str, trials: Sequence[Looked]) -> Quantity:
@@ -26,14 +21,14 @@ def quantity_of(measure: str, trials: Sequence[Looked]) -> Quantity:
     """
     name, _, label = measure.partition(".")
     name = name.removesuffix("_argmax")
-    aimed = [t for t in trials if t.is_target.any() and label in ("", t.trial.label)]
+    with_target = [t for t in trials if t.is_target.any() and label in ("", t.trial.label)]
     if name in TARGETS_OF:
-        aimed = [t for t in aimed if len(t.trial.targets) == TARGETS_OF[name]]
-    shares = [float(t.is_target.mean()) for t in aimed]
+        with_target = [t for t in with_target if len(t.trial.targets) == TARGETS_OF[name]]
+    shares = [float(t.is_target.mean()) for t in with_target]
     is_even = set(shares) == {0.5}
 
     if name in ("both", "both_looked"):
-        shares = [1 / math.comb(len(t.is_target), int(t.is_target.sum())) for t in aimed]
+        shares = [1 / math.comb(len(t.is_target), int(t.is_target.sum())) for t in with_target]
     if name in CHOICES or name in TARGETS_OF:
         return _share("trials", shares)
     if name == "target_proportion":
@@ -41,7 +36,7 @@ def quantity_of(measure: str, trials: Sequence[Looked]) -> Quantity:
     if name == "strong_learner_proportion":
         return _share("participants", [0.5] if is_even else [])
     if name == "words_learned":
-        words = len({tuple(sorted(t.trial.words)) for t in aimed})
+        words = len({tuple(sorted(t.trial.words)) for t in with_target})
         return Quantity("words", (0, words) if words else None, words / 2 if is_even else None)
     if name == "referent_proportion":
         named = [[o in n.referents for o in t.trial.objects] for t in trials for n in t.namings]

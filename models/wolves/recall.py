@@ -7,7 +7,7 @@ import numpy as np
 from dftgraph_wolves.items import Items, binding_nodes, nearest_site
 
 from dftgraph import Model
-from dftgraph.nodes import Array
+from dftgraph.extending import Array
 
 SIGMA = 5  # as of an object's input. A peak's output is flat on top, and this finds its middle.
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from dftgraph_wolves.looking import Shown
+from dftgraph_wolves.shown import Shown
 
 from dftgraph import Event, Model, Simulation
 from dftgraph.nodes import Dimension

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dftgraph_wolves import Listed
-from dftgraph_wolves.design import Phase
-from dftgraph_wolves.order import Order
+from dftgraph_wolves.design import LookingPhase
+from dftgraph_wolves.order import TrialOrder
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -72,6 +72,6 @@ def test_blocks_get_an_order_whenever_there_is_one(blocks, seed):
     if all(has_repeat(chain(*order)) for order in every):
         return
     listed = [Listed("p", [name], block=str(k)) for k, block in enumerate(blocks) for name in block]
-    order = Order(listed, {"p": Phase(duration_ms=80, immediate_repeats=False)})
+    order = TrialOrder(listed, {"p": LookingPhase(duration_ms=80, immediate_repeats=False)})
     drawn = order.draw("p", 1, np.random.default_rng(seed))
     assert not has_repeat(trial.objects for trial in drawn)

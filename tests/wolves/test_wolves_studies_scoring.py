@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from dftgraph_wolves import DESIGNS, MEASURES, Listed, Looked
 from dftgraph_wolves.looks import smooth
-from dftgraph_wolves.table import read_trials
+from dftgraph_wolves.trial_table import read_trials
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-from dftgraph_wolves.design import Listed, Phase
+from dftgraph_wolves.design import Listed, LookingPhase
 
 from dftgraph import InputError
 
@@ -33,7 +33,10 @@ def referents(listed: Sequence[Listed]) -> dict[str, set[str]]:
 
 
 def arrange(
-    trials: Sequence[Listed], listed: Sequence[Listed], phase: Phase, random: np.random.Generator
+    trials: Sequence[Listed],
+    listed: Sequence[Listed],
+    phase: LookingPhase,
+    random: np.random.Generator,
 ) -> list[Listed]:
     """The `trials` of one phase as they are shown, with an object or "" for each position.
 
@@ -63,7 +66,7 @@ def arrange(
     return arranged
 
 
-def _check(trial: Listed, phase: Phase) -> None:
+def _check(trial: Listed, phase: LookingPhase) -> None:
     places, slots = len(phase.positions), len(phase.words_ms)
     if (count := len(trial.objects) + phase.foils) > places and not phase.recall:
         problem = f"this trial has {count} objects, and {trial.phase!r} has {places} positions"

@@ -10,21 +10,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from dftgraph_wolves.arranging import in_natural_order, referents
-from dftgraph_wolves.design import DESIGNS, Design, Listed
-from dftgraph_wolves.items import feature_dimensions, room_for
-from dftgraph_wolves.table import conditions_in, read_trials
+from dftgraph_wolves.arrangement import in_natural_order, referents
+from dftgraph_wolves.design import DESIGNS, Listed, LookingDesign
+from dftgraph_wolves.items import feature_dimensions, widened_dimensions
+from dftgraph_wolves.trial_table import conditions_in, read_trials
 from pydantic import create_model
 
 from dftgraph import InputError
-from dftgraph.extending import Location, Notice, Spec, locate, names_of, validate
-from dftgraph.study import Context
+from dftgraph.extending import Context, Location, Notice, Spec, locate, names_of, validate
 
 Lister = Callable[[np.random.Generator], list[Listed]]
 
 
-def conditions_of(design: Design, context: Context) -> dict[str, dict[str, int]]:
-    """The conditions that the design's table names, each with the room that it needs."""
+def conditions_of(design: LookingDesign, context: Context) -> dict[str, dict[str, int]]:
+    """The conditions that the design's table names, each with the sites that it needs."""
     if not Path(design.trials).suffix:
         return {"all": {}}
     features = names_of(feature_dimensions(context.model))
@@ -33,12 +32,12 @@ def conditions_of(design: Design, context: Context) -> dict[str, dict[str, int]]
         return {name: {} for name in names}
     rows = (_rows(design, context._replace(condition=name, conditions=names)) for name in names)
     return {
-        name: room_for(own, context.model, design.widen_to)
+        name: widened_dimensions(own, context.model, design.widen_to)
         for name, own in zip(names, rows, strict=True)
     }
 
 
-def lister(design: Design, written: Any, context: Context) -> Lister:
+def lister(design: LookingDesign, written: Any, context: Context) -> Lister:
     """A function that lists one participant's trials. `written` gives errors their lines."""
     at = locate(written, "trials")
     if not Path(design.trials).suffix:
@@ -52,7 +51,7 @@ def lister(design: Design, written: Any, context: Context) -> Lister:
 
 
 def _drawn(
-    draw: Lister, design: Design, at: Location | None, random: np.random.Generator
+    draw: Lister, design: LookingDesign, at: Location | None, random: np.random.Generator
 ) -> list[Listed]:
     return _with_each_word(draw(random), design, at)
 
@@ -72,7 +71,7 @@ def _parameters(function: Callable[..., Any]) -> type[Spec]:
     return create_model("Arguments", __base__=Spec, __module__=function.__module__, **fields)
 
 
-def _rows(design: Design, context: Context) -> list[Listed]:
+def _rows(design: LookingDesign, context: Context) -> list[Listed]:
     return read_trials(
         context.file(design.trials),
         list(design.phases),
@@ -83,10 +82,14 @@ def _rows(design: Design, context: Context) -> list[Listed]:
     )
 
 
-def _with_each_word(listed: list[Listed], design: Design, at: Location | None) -> list[Listed]:
+def _with_each_word(
+    listed: list[Listed], design: LookingDesign, at: Location | None
+) -> list[Listed]:
     """The trials, and a test of each word for those phases that ask for one and have no trials."""
     added, present = [], {trial.phase for trial in listed}
-    for name in (n for n, phase in design.phases.items() if phase.each_word and n not in present):
+    for name, phase in design.phases.items():
+        if not phase.each_word or name in present:
+            continue
         meanings = {word: in_natural_order(own) for word, own in referents(listed).items() if own}
         if not meanings:
             raise InputError(
@@ -99,7 +102,7 @@ def _with_each_word(listed: list[Listed], design: Design, at: Location | None) -
     return listed + added
 
 
-def misspelt_names(design: Design, context: Context) -> list[Notice]:
+def misspelt_names(design: LookingDesign, context: Context) -> list[Notice]:
     """A name that stands in one row of the table only, and is much like one that recurs."""
     if not Path(design.trials).suffix:
         return []
@@ -108,8 +111,10 @@ def misspelt_names(design: Design, context: Context) -> list[Notice]:
         rows = Counter(name for trial in listed for name in set(names(trial)) if name)
         recurring = [name for name, count in rows.items() if count > 1]
         for trial in listed:
-            for name in filter(lambda name: rows[name] == 1, names(trial)):
-                for usual in get_close_matches(name, recurring, n=1, cutoff=0.75):
-                    text = f"{trial.at}: the {kind} {name!r} is in no other row. Is it {usual!r}?"
-                    notices.append(Notice("misspelt name", text))
+            for name in names(trial):
+                if rows[name] != 1:
+                    continue
+                if close := get_close_matches(name, recurring, n=1, cutoff=0.75):
+                    text = f"the {kind} {name!r} is in no other row. Is it {close[0]!r}?"
+                    notices.append(Notice("misspelt name", f"{trial.at}: {text}"))
     return notices

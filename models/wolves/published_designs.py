@@ -1,4 +1,4 @@
-"""The trial lists that differ from one participant to the next."""
+"""The trial lists of published studies that differ from one participant to the next."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from itertools import permutations, product
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from dftgraph_wolves.arranging import shuffled
+from dftgraph_wolves.arrangement import shuffled
 from dftgraph_wolves.design import DESIGNS, Listed
 from pydantic import BeforeValidator, Field
 
