@@ -2,7 +2,7 @@
 
     python benchmarks/composer.py [--peer FOLDER]
 
-The folder holds its programs `benchmark_headless` and `benchmark_headless_2d`. docs/speed.md says
+The folder holds its programs `benchmark_headless` and `benchmark_headless_2d`. Its README says
 how to build them. The settings below are those of its examples of the same names.
 """
 
@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import Timing, seconds
+from timing import Timing, seconds
 
 from dftgraph import Model, Simulation
 

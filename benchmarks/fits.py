@@ -16,8 +16,8 @@ from pathlib import Path
 
 import cma
 import numpy as np
-from measure import Timing
 from threadpoolctl import threadpool_limits
+from timing import Timing
 
 from dftgraph import load_study
 from dftgraph.fitting.problem import pose
@@ -52,10 +52,8 @@ EACH_FOR_CMA = 2  # participants at each of its points
 
 def problem_of(name):
     """The human values are placeholders, which each data set replaces."""
-    (budget, _, free), study = (
-        CASES[name],
-        load_study(Path(__file__).parent / f"fitting/{name}.yaml"),
-    )
+    budget, _, free = CASES[name]
+    study = load_study(Path(__file__).parent / f"fitting/{name}.yaml")
     rehearsal = rehearse(study)
     wholes = {split.measure for split in rehearsal.splits.values()}
     human = [Value(measure=m, value=1, se=1) for m in rehearsal.measures if m not in wholes]
@@ -122,12 +120,10 @@ def compare(name, data_sets, seed):
     print("  coverage {:.3f} ± {:.3f}".format(*Timing.of(np.mean(held, axis=1))))
     sizes = {method: np.sqrt(np.mean(np.square(own), axis=1)) for method, own in errors.items()}
     for method, own in sizes.items():
-        more = "; {:.3f} ± {:.3f} more than the fit's".format(*Timing.of(own - sizes["fit"]))
-        print(
-            "  {}: error {:.3f} ± {:.3f}".format(method, *Timing.of(own))
-            + more * (method != "fit"),
-            flush=True,
-        )
+        line = "  {}: error {:.3f} ± {:.3f}".format(method, *Timing.of(own))
+        if method != "fit":
+            line += "; {:.3f} ± {:.3f} more than the fit's".format(*Timing.of(own - sizes["fit"]))
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

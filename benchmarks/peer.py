@@ -54,11 +54,11 @@ def trimmed(elements, fft):
         count = len(kept)
         read = {each["label"] for element in kept.values() for each in element["input"]}
         for label, element in list(kept.items()):
-            alive = [each for each in element["input"] if each["label"] in kept]
-            starved = element["input"] and not alive
-            if element["class"] != "NeuralField" and (starved or label not in read):
+            remaining = [each for each in element["input"] if each["label"] in kept]
+            has_lost_inputs = element["input"] and not remaining
+            if element["class"] != "NeuralField" and (has_lost_inputs or label not in read):
                 del kept[label]
-            element["input"] = alive
+            element["input"] = remaining
     return list(kept.values())
 
 

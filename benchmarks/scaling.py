@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import psutil
-from measure import Timing, one_field, per_step, seconds
+from timing import Timing, one_field, per_step, seconds
 
 import dftgraph
 from dftgraph.nodes import NODE_TYPES, Field, Trace

@@ -17,7 +17,7 @@ from itertools import count, product
 from pathlib import Path
 
 import numpy as np
-from measure import Timing, one_field, per_step, seconds
+from timing import Timing, one_field, per_step, seconds
 
 import dftgraph
 
@@ -70,7 +70,8 @@ def fastest_peer(clone, settings, modes):
     print(f"  cosivina_python is fastest in {form[0]} mode with {form[1]} kernels", flush=True)
     # Its numba mode compiles at each start, and has no large temporary arrays.
     allocators = {"cosivina_python, keeping memory": KEEP_MEMORY}
-    allocators |= {} if form[0] == "numba" else {"cosivina_python, default allocator": {}}
+    if form[0] != "numba":
+        allocators["cosivina_python, default allocator"] = {}
     return {n: partial(time_peer, clone, settings, form, each) for n, each in allocators.items()}
 
 
@@ -85,12 +86,12 @@ def compare(title, model, given, compiled=None, settings=None, modes=("numpy",))
         timers |= fastest_peer(given.peer, settings, modes)
     rounds = np.array([[timer() for timer in timers.values()] for _ in range(given.rounds)])
     for name, times in zip(timers, rounds.T, strict=True):
-        ratios = Timing.of(times / rounds[:, 0])
-        against = (
-            f"; {ratios.mean:.0f} ± {ratios.error:.1f} times as long, "
-            f"and {times.min() / rounds[:, 0].min():.0f} with each at its best"
-        )
-        print(f"  {name}: {Timing.of(times)}{against * (name != 'compiled')}", flush=True)
+        line = f"  {name}: {Timing.of(times)}"
+        if name != "compiled":
+            ratios = Timing.of(times / rounds[:, 0])
+            line += f"; {ratios.mean:.0f} ± {ratios.error:.1f} times as long, "
+            line += f"and {times.min() / rounds[:, 0].min():.0f} with each at its best"
+        print(line, flush=True)
 
 
 def main():
@@ -109,9 +110,10 @@ def main():
         settings = given.reference and given.reference / "wolves" / "wolvesPaperPR.json"
         compare("WOLVES, Smith & Yu", dftgraph.load("wolves"), given, study_step(folder), settings)
         compare("One field of 100 sites", one_field(100), given)
-        for case in CASES if given.reference else ():
-            settings = with_noise(given.reference / "cosivina" / case / "model.json", folder)
-            compare(case, dftgraph.load(settings), given, None, settings, CASES[case])
+        if given.reference:
+            for case in CASES:
+                settings = with_noise(given.reference / "cosivina" / case / "model.json", folder)
+                compare(case, dftgraph.load(settings), given, None, settings, CASES[case])
 
 
 if __name__ == "__main__":

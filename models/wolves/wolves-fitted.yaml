@@ -1,5 +1,5 @@
-# The estimates of fits/wolves.yaml. They fit people no better than the released values do, and
-# predict the held-out studies worse: see docs/results.md.
+# The estimates of docs/research/fits/wolves.yaml. They fit people no better than the released
+# values do, and predict the held-out studies worse: see docs/results.md.
 # `tau_decay` follows age, so a study of your own has to set it from the nearest age below.
 title: "WOLVES with the estimates of one joint fit to eleven studies"
 base: wolves

@@ -3,12 +3,15 @@
 import ast
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from dftgraph_wolves import DESIGNS, MEASURES
 
 import dftgraph
+from dftgraph import extending
 from dftgraph.study import LEARNERS, PARADIGMS, load_study
 from dftgraph.study.running.checks import rehearse
 
@@ -69,12 +72,24 @@ def test_the_python_page_and_the_looking_page(follow):
     assert "first_look" in rehearse(load_study("looking.yaml")).measures
 
 
-def test_wolves_imports_only_documented_names():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    public = ["", ".nodes", ".study", ".extending", ".viewer"]
-    for file in (ROOT / "models/wolves").glob("*.py"):
-        for line in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(line, ast.ImportFrom) and line.module.split(".")[0] == dftgraph.__name__:
-                assert line.module.removeprefix("dftgraph") in public, file
-                for name in line.names:
-                    assert re.search(rf"(`|import .*)\b{name.name}\b", manual), (file, name.name)
+@pytest.mark.parametrize("file", sorted(ROOT.glob("models/wolves/*.py")), ids=lambda f: f.name)
+def test_wolves_imports_only_from_dftgraph_and_its_tools_for_a_package(file):
+    public = {"dftgraph": dftgraph.__all__, "dftgraph.extending": extending.__all__}
+    for line in ast.walk(ast.parse(file.read_text("utf-8"))):
+        if isinstance(line, ast.Import):
+            assert not any(each.name.startswith("dftgraph.") for each in line.names)
+        if isinstance(line, ast.ImportFrom) and line.module.split(".")[0] == "dftgraph":
+            assert line.module in public
+            assert {each.name for each in line.names} <= set(public[line.module])
+
+
+def test_the_tools_for_a_package_exist_and_are_listed_in_the_manual():
+    page = (ROOT / "docs/study-python.md").read_text("utf-8")
+    listed = re.findall(r"`(\w+)", page.partition("## Tools for a package")[2])
+    assert [n for n in extending.__all__ if n not in listed or not hasattr(extending, n)] == []
+
+
+def test_wolves_and_the_tools_for_a_package_load_no_large_library():
+    code = "import sys, dftgraph.extending, dftgraph_wolves; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"aiohttp", "pandas", "matplotlib"}.isdisjoint(loaded)

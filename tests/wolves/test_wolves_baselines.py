@@ -197,7 +197,7 @@ def test_test_rows_say_what_words_mean_and_a_word_without_meaning_is_pointed_out
     assert evaluation["trials"].correct.dropna().tolist() == [1]
     assert evaluation["trials"].chosen.dropna().tolist() == ["b"]
     assert (
-        "Words without a test row or an object of their own name are not tested: x, z"
+        "Words without a test row or an object of their own name are not tested: x, z."
         in evaluation.notes
     )
 

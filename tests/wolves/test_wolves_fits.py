@@ -4,7 +4,6 @@ import importlib
 import math
 from pathlib import Path
 
-import dftgraph_wolves
 import pandas as pd
 import pytest
 from pytest import approx
@@ -13,12 +12,13 @@ from dftgraph import load, load_study
 from dftgraph.fitting.sections import read_fit_file
 
 ROOT = Path(__file__).parents[2]
-FITS = Path(dftgraph_wolves.__file__).parent / "fits"
+RESEARCH = ROOT / "docs/research"
+FITS = RESEARCH / "fits"
 
 
 @pytest.fixture
 def comparison(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.syspath_prepend(RESEARCH)
     return importlib.import_module("comparison")
 
 
@@ -32,7 +32,7 @@ def test_all_three_fits_hold_out_the_same_studies_and_share_their_ages():
 
 
 def test_the_fitted_variant_has_the_estimates_and_memory_rises_with_age():
-    estimates = pd.read_csv(FITS / "estimates.csv").query("learner == 'wolves'")
+    estimates = pd.read_csv(RESEARCH / "estimates.csv").query("learner == 'wolves'")
     by_age = estimates.query("path == 'tau_decay'").set_index("where").estimate
     assert by_age.is_monotonic_increasing
     shared = estimates.query("path != 'tau_decay'").set_index("path").estimate.to_dict()
@@ -56,5 +56,5 @@ def test_an_rmse_has_the_error_of_its_means(comparison):
 
 
 def test_the_table_of_results_is_that_of_the_summary(comparison):
-    table = comparison.table(pd.read_csv(FITS / "summary.csv"))
+    table = comparison.table(pd.read_csv(RESEARCH / "summary.csv"))
     assert table in (ROOT / "docs/results.md").read_text("utf-8")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dftgraph_wolves import DESIGNS, MEASURES, Listed, Looked
+from dftgraph_wolves import DESIGNS, MEASURES, Counted, Listed, Looked, over_trials
 from dftgraph_wolves.looks import smooth
 from dftgraph_wolves.trial_table import read_trials
 from hypothesis import given
@@ -357,3 +357,19 @@ def test_a_name_that_looks_like_a_slip_is_pointed_out(tmp_path, caplog):
     table.write_text("phase,object_1,object_2\na,ball,cup\na,ball,dog\na,bal,cup\n")
     read_trials(table, ["a"], "all", ["all"])
     assert caplog.messages == [f"{table}:4: the object 'bal' is in no other row. Is it 'ball'?"]
+
+
+def test_a_design_and_a_measure_may_give_numpy_values(monkeypatch):
+    def trials(kind):
+        def design(random):
+            pair = kind(["a", "b"])
+            own = {"duration_ms": kind([4000])[0]}
+            return [Listed("training", pair, pair, **own), Listed("test", pair, pair[:1], pair)]
+
+        monkeypatch.setitem(DESIGNS, "smith-yu", design)
+        return [(trial.events, trial.labels) for trial in load_study("smith-yu").trials()]
+
+    assert trials(np.array) == trials(list)
+    counted = over_trials(np.array([1, np.nan, 2]))
+    assert (counted, counted.left_out) == (1.5, [False, True, False])
+    assert Counted(np.float32(2), np.array([1, 0])).left_out == [True, False]

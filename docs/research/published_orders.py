@@ -1,6 +1,6 @@
 """How well a learner predicts adults' accuracy on published orders of trials.
 
-    python benchmarks/published_orders.py FOLDER --model associative -n 1
+    python docs/research/published_orders.py FOLDER --model associative -n 1
 
 FOLDER holds `orders.csv`, a table for the study `cross-situational`, and `human.csv`, which gives
 people's `proportion_correct` in each `condition`. The same command resumes a stopped run.

@@ -1,8 +1,8 @@
 """WOLVES and two simple learners beside people on every study, as in docs/results.md.
 
-    python benchmarks/comparison.py FOLDER --orders ORDERS
+    python docs/research/comparison.py FOLDER --orders ORDERS
 
-It runs the three fits of models/wolves/fits, and then the published orders in the folder ORDERS
+It runs the three fits of docs/research/fits, and then the published orders in the folder ORDERS
 (see published_orders.py). FOLDER gets these runs, `estimates.csv`, `summary.csv`, `table.md` and
 `results.png`. The same command resumes a stopped run, and adds participants if a fit file asks for
 more.
@@ -11,7 +11,6 @@ more.
 import argparse
 from pathlib import Path
 
-import dftgraph_wolves
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -19,7 +18,7 @@ from published_orders import beside_people
 
 from dftgraph import fit, load_study
 
-FITS = Path(dftgraph_wolves.__file__).parent / "fits"
+FITS = Path(__file__).parent / "fits"
 ORDERS = "14 published orders"
 ON_ORDERS = {"released": 4, "wolves": 4, "associative": 2, "pursuit": 40}  # participants in each
 LEARNERS = {  # with a heading, and a colour and marker that stay apart for the colour-blind

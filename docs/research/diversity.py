@@ -1,7 +1,7 @@
 """Looks for Suanda's effect of contextual diversity in WOLVES, and asks why it is missing.
 
-    python benchmarks/diversity.py search
-    python benchmarks/diversity.py explain
+    python docs/research/diversity.py search
+    python docs/research/diversity.py explain
 
 Accuracy on eight test trials is too noisy to search by. So both commands also record which object
 each word is bound to on each training trial: the one at which its trace grows most.
@@ -14,11 +14,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from dftgraph_wolves.items import binding
-from dftgraph_wolves.looking import Looking
+from dftgraph_wolves.paradigm import Looking
 from scipy.stats import qmc
 
 from dftgraph import evaluate, load_study
-from dftgraph.study import PARADIGMS, Version
+from dftgraph.extending import PARADIGMS
+from dftgraph.study import Version
 
 TOP_DOWN, READ_OUT = "*.word_binding->*.contrast", "*.word_binding_trace->*.word_binding"
 RANGES = {
