@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from dftgraph_wolves import DESIGNS, MEASURES, Counted, Listed, Looked, over_trials
 from dftgraph_wolves.looks import smooth
-from dftgraph_wolves.trial_table import read_trials
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dftgraph import DftError
+from dftgraph import DftError, check
 from dftgraph.measures import statistics
 from dftgraph.study import Recorded, ablate, load_study, run_study
+from dftgraph.study.running.summaries import fitted_values
 
 STUDY = """\
 model: wolves
@@ -212,16 +212,20 @@ def test_with_no_look_times_are_zero_and_choices_undefined(name):
 
 
 def test_the_mean_error_of_the_2018_table_is_as_stated():
-    file = load_study("smith-yu").file
-    human = [value for value in file.human if value.condition == "all"]
-    table = {("all", value.measure): value.value for value in file.published.values}
-    assert round(statistics.fit(file.fit, human, table), 3) == file.published.fit == 0.123
+    study = load_study("smith-yu")
+    file, human = study.file, fitted_values(study)
+    table = {value.measure: value.value for value in file.published.values}
+    errors = [table[each.measure] - each.value for each in human]
+    assert (
+        round(statistics.distance(file.fit.rule, human, errors), 3) == file.published.fit == 0.123
+    )
 
 
 def test_always_guessing_has_the_known_rmse_on_suanda():
-    file = load_study("suanda").file
-    guesses = {(condition, "proportion_correct"): 0.25 for condition in file.conditions}
-    assert statistics.fit(file.fit, file.human, guesses) == pytest.approx(0.164, abs=5e-4)
+    study = load_study("suanda")
+    file, human = study.file, fitted_values(study)
+    errors = [0.25 - each.value for each in human]
+    assert statistics.distance(file.fit.rule, human, errors) == pytest.approx(0.164, abs=5e-4)
 
 
 def test_wolves_learns_the_words_of_smith_yu():
@@ -352,11 +356,13 @@ def test_a_graded_choice_has_one_steepness_for_all():
     assert scores.measures["proportion_correct"] == 1
 
 
-def test_a_name_that_looks_like_a_slip_is_pointed_out(tmp_path, caplog):
+def test_a_name_that_looks_like_a_slip_is_pointed_out(tmp_path):
     table = tmp_path / "slip.csv"
-    table.write_text("phase,object_1,object_2\na,ball,cup\na,ball,dog\na,bal,cup\n")
-    read_trials(table, ["a"], "all", ["all"])
-    assert caplog.messages == [f"{table}:4: the object 'bal' is in no other row. Is it 'ball'?"]
+    rows = ["training,ball,cup,cup", "training,ball,dog,dog", "training,bal,cup,cup"]
+    table.write_text("\n".join(["phase,object_1,object_2,word_1", *rows]))
+    notices = check(load_study("cross-situational").set(trials=str(table)))
+    misspelt = [notice for notice in notices if notice.kind == "misspelt name"]
+    assert misspelt == [f"{table}:4: the object 'bal' is in no other row. Is it 'ball'?"]
 
 
 def test_a_design_and_a_measure_may_give_numpy_values(monkeypatch):

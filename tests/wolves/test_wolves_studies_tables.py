@@ -103,7 +103,7 @@ def test_a_criterion_a_learning_curve_and_a_contrast_of_labels():
     means = tables["summary"].set_index("measure").model
     assert means["training_blocks"] == 2
     assert [means[f"proportion_correct.block={k}"] for k in (1, 2)] == [1, 0]
-    assert tables.contrasts[0]["difference"] == 1
+    assert tables["contrasts"].difference[0] == 1
 
 
 def test_a_look_away_ends_the_trial():
