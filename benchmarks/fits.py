@@ -28,7 +28,7 @@ from dftgraph.measures.quantities import Value
 from dftgraph.measures.statistics import mean
 from dftgraph.model.specs import plain
 from dftgraph.study.running.cells import Running
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.running.workers import Store
 
 
@@ -54,9 +54,9 @@ def problem_of(name):
     """The human values are placeholders, which each data set replaces."""
     budget, _, free = CASES[name]
     study = load_study(Path(__file__).parent / f"fitting/{name}.yaml")
-    rehearsal = rehearse(study)
-    wholes = {split.measure for split in rehearsal.splits.values()}
-    human = [Value(measure=m, value=1, se=1) for m in rehearsal.measures if m not in wholes]
+    checked = dry_run(study)
+    wholes = {split.measure for split in checked.splits.values()}
+    human = [Value(measure=m, value=1, se=1) for m in checked.measures if m not in wholes]
     study = replace(study, file=study.file.model_copy(update={"human": human}))
     return pose(plain({"studies": study.source, "free": free, "budget": budget}), [study])
 

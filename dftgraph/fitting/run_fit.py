@@ -15,7 +15,7 @@ from dftgraph.files.yaml import Block
 from dftgraph.fitting import exports, recovery, tables
 from dftgraph.fitting.findings import findings
 from dftgraph.fitting.fitted import Fitted
-from dftgraph.fitting.problem import Problem, conditions_of, pose
+from dftgraph.fitting.problem import FitProblem, conditions_of, pose
 from dftgraph.fitting.search import search
 from dftgraph.fitting.sections import read_fit_file
 from dftgraph.fitting.simulator import Request, Simulator
@@ -80,8 +80,10 @@ def fit(
         closing(Simulator(running, store_for(folder.path, origin))) as simulator,
         threadpool_limits(1),  # so that no result depends on the number of cores
     ):
+        logged = {notice for study in problem.studies.values() for notice in study.base.notices}
         for notice in problem.notices:
-            log.warning(notice)
+            if notice not in logged:
+                log.warning(notice)
         fitted = _estimate(problem, simulator, folder.path / RAW)
         fitted.best = _write_variants(fitted, folder)
         fitted.commands = _commands(fitted, data, running, folder)
@@ -109,7 +111,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _manifest(problem: Problem, engine: str, origin: Origin) -> Manifest:
+def _manifest(problem: FitProblem, engine: str, origin: Origin) -> Manifest:
     """A folder holds one search. The human values, the budget and the checks may change."""
     file, identity = problem.file, identity_for(origin)
     free = {f"the range of {path}": list(each.range) for path, each in file.free.items()}
@@ -137,7 +139,7 @@ def _manifest(problem: Problem, engine: str, origin: Origin) -> Manifest:
     return Manifest("fit", origin, facts, values=values)
 
 
-def _estimate(problem: Problem, simulator: Simulator, raw: Path) -> Fitted:
+def _estimate(problem: FitProblem, simulator: Simulator, raw: Path) -> Fitted:
     """Search, check the estimates with new participants, and try to recover known values."""
     file = problem.file
     one_search = file.budget * len(conditions_of(problem.fitted))
@@ -180,7 +182,7 @@ def _estimate(problem: Problem, simulator: Simulator, raw: Path) -> Fitted:
     )
 
 
-def _fresh_runs(problem: Problem, simulator: Simulator, point: Array) -> tuple[Samples, Samples]:
+def _fresh_runs(problem: FitProblem, simulator: Simulator, point: Array) -> tuple[Samples, Samples]:
     """The same new participants before the fit and at the estimates, on the model's own grid."""
     conditions = conditions_of(problem.targets)
     requests = [

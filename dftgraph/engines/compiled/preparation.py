@@ -47,7 +47,7 @@ class ConvolvedTrace(Operation):
 
 
 @dataclass(eq=False, repr=False)
-class Output(Operation):
+class FieldOutput(Operation):
     """All of a field's output, from the survey that has fired it."""
 
 
@@ -171,7 +171,9 @@ def _fire_in_surveys(
             if "postpone_noise" in plan.without:
                 levels = levels._replace(noiseless_below=-math.inf)
             survey.terms, survey.firing, survey.levels = op.terms, op, levels
-    outputs = {op: Output(op.dims, plain(survey), node=op.node) for op, survey in fired.items()}
+    outputs = {
+        op: FieldOutput(op.dims, plain(survey), node=op.node) for op, survey in fired.items()
+    }
     for op in flow.operations():
         sources = fired if isinstance(op, ops.BuildOrDecay | ConvolvedTrace) else outputs
         op.read_from(lambda source: sources.get(source, source))  # noqa: B023
@@ -251,9 +253,13 @@ def _convolve_apart(plan: Plan, flow: Dataflow) -> None:
     def convolved(term: Term, node: str) -> Term:
         dims = term.source.dims
         inner = tuple(f for f in term.filters if len(dims) > 2 and f.dim in names_of(dims[-2:]))
-        steps = [term.filters] if len(dims) == 2 else [(f,) for f in term.filters if f not in inner]
+        steps = [term.filters]
+        if len(dims) != 2:
+            steps = [(f,) for f in term.filters if f not in inner]
+        if inner:
+            steps.append(inner)
         gain, term = term.gain, term._replace(gain=1.0)
-        for filters in [*steps, inner] if inner else steps:
+        for filters in steps:
             if filters is inner:
                 survey = Survey(dims, plain(term.source), 0.0, node=term.source.node)
                 term = term._replace(source=survey)
