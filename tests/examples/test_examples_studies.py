@@ -5,6 +5,10 @@ import numpy as np
 from dftgraph import evaluate, load, load_study, run
 
 
+def contrasts(results):
+    return results["contrasts"].to_dict("records")
+
+
 def intact_and_lesioned(name, lesion, n, n_intact=None):
     study = load_study(name)
     intact = evaluate(study, participants=n_intact or n, jobs=1)
@@ -13,7 +17,7 @@ def intact_and_lesioned(name, lesion, n, n_intact=None):
 
 def test_recall_drifts_from_the_midline_and_spreads_with_the_delay():
     intact, lesioned = intact_and_lesioned("spatial-recall", "midline", 6, 20)
-    (drift, spread), (no_drift, _) = intact.contrasts, lesioned.contrasts
+    (drift, spread), (no_drift, _) = contrasts(intact), contrasts(lesioned)
     assert drift["ci_low"] > 5 and spread["ci_low"] > 0
     assert max(abs(no_drift["ci_low"]), abs(no_drift["ci_high"])) < 2
 
@@ -21,9 +25,9 @@ def test_recall_drifts_from_the_midline_and_spreads_with_the_delay():
 def test_infants_habituate_and_recover_to_a_new_item():
     intact, lesioned = intact_and_lesioned("habituation", "familiarity", 4)
     assert intact["participants"].habituation_reached_criterion.tolist() == [1] * 4
-    assert intact.contrasts[0]["ci_low"] > 0
+    assert contrasts(intact)[0]["ci_low"] > 0
     assert lesioned["participants"].habituation_blocks.tolist() == [14] * 4
-    assert abs(lesioned.contrasts[0]["difference"]) < 0.05 * intact.contrasts[0]["difference"]
+    assert abs(contrasts(lesioned)[0]["difference"]) < 0.05 * contrasts(intact)[0]["difference"]
 
 
 def test_young_children_keep_to_the_first_rule():
