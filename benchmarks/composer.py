@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import Timing, seconds
+from timing import Timing, seconds
 
 from dftgraph import Model, Simulation
 

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import cma
 import numpy as np
-from measure import Timing
 from threadpoolctl import threadpool_limits
+from timing import Timing
 
 from dftgraph import load_study
 from dftgraph.fitting.problem import pose
@@ -28,7 +28,7 @@ from dftgraph.measures.quantities import Value
 from dftgraph.measures.statistics import mean
 from dftgraph.model.specs import plain
 from dftgraph.study.running.cells import Running
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 from dftgraph.study.running.workers import Store
 
 
@@ -52,13 +52,11 @@ EACH_FOR_CMA = 2  # participants at each of its points
 
 def problem_of(name):
     """The human values are placeholders, which each data set replaces."""
-    (budget, _, free), study = (
-        CASES[name],
-        load_study(Path(__file__).parent / f"fitting/{name}.yaml"),
-    )
-    rehearsal = rehearse(study)
-    wholes = {split.measure for split in rehearsal.splits.values()}
-    human = [Value(measure=m, value=1, se=1) for m in rehearsal.measures if m not in wholes]
+    budget, _, free = CASES[name]
+    study = load_study(Path(__file__).parent / f"fitting/{name}.yaml")
+    checked = dry_run(study)
+    wholes = {split.measure for split in checked.splits.values()}
+    human = [Value(measure=m, value=1, se=1) for m in checked.measures if m not in wholes]
     study = replace(study, file=study.file.model_copy(update={"human": human}))
     return pose(plain({"studies": study.source, "free": free, "budget": budget}), [study])
 
@@ -122,12 +120,10 @@ def compare(name, data_sets, seed):
     print("  coverage {:.3f} ± {:.3f}".format(*Timing.of(np.mean(held, axis=1))))
     sizes = {method: np.sqrt(np.mean(np.square(own), axis=1)) for method, own in errors.items()}
     for method, own in sizes.items():
-        more = "; {:.3f} ± {:.3f} more than the fit's".format(*Timing.of(own - sizes["fit"]))
-        print(
-            "  {}: error {:.3f} ± {:.3f}".format(method, *Timing.of(own))
-            + more * (method != "fit"),
-            flush=True,
-        )
+        line = "  {}: error {:.3f} ± {:.3f}".format(method, *Timing.of(own))
+        if method != "fit":
+            line += "; {:.3f} ± {:.3f} more than the fit's".format(*Timing.of(own - sizes["fit"]))
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

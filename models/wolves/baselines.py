@@ -2,19 +2,30 @@
 
 Each sees a trial as a set of words and a set of objects, and keeps a matrix of strengths with a row
 for each word and a column for each object of training.
+
+Stored participants are found by a fingerprint of this file's bytecode and that of `Shown`. Any edit
+to their code, even to a variable's name, makes the stored folders of both learners unusable.
 """
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Protocol
 
 import numpy as np
-from dftgraph_wolves.looking import CHOICE, Shown
+from dftgraph_wolves.shown import CHOICE, Shown
 from pydantic import Field
 from scipy.special import entr, softmax
 
 from dftgraph import InputError
-from dftgraph.nodes import Array, NonNegative, Number
-from dftgraph.study import LEARNERS, Learner, LearnerContext, Recorded, Trial
+from dftgraph.extending import (
+    LEARNERS,
+    Array,
+    Learner,
+    LearnerContext,
+    NonNegative,
+    Number,
+    Recorded,
+    Trial,
+)
 
 Share = Annotated[NonNegative, Field(le=1)]
 FIRST_STRENGTH = 0.01  # of a word and an object that have both been met
@@ -37,7 +48,7 @@ class Baseline(Learner):
         """A participant who starts from these strengths, which are 0 but for known words."""
         raise NotImplementedError
 
-    def begin(self, context: LearnerContext) -> Callable[[Trial], Recorded]:
+    def begin(self, seat: LearnerContext) -> Callable[[Trial], Recorded]:
         memory: Memory | None = None
 
         def respond(trial: Trial) -> Recorded:
@@ -51,7 +62,7 @@ class Baseline(Learner):
                     strengths[rows[word], [columns[o] for o in shown.items.meanings[word]]] = (
                         strength
                     )
-                memory = self.memory(strengths, context.random())
+                memory = self.memory(strengths, seat.random())
             words = list(dict.fromkeys(rows[word] for word in shown.listed.words))
             if shown.teaches:
                 memory.learn(words, list(dict.fromkeys(columns[name] for name in shown.objects)))

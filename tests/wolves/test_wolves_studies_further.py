@@ -13,7 +13,7 @@ from test_wolves_studies_scoring import score
 
 from dftgraph import DftError, load_study
 from dftgraph.study import Recorded
-from dftgraph.study.running.checks import rehearse
+from dftgraph.study.running.checks import dry_run
 
 people = given(st.integers(1, 10_000))
 few = settings(max_examples=4)
@@ -51,7 +51,7 @@ def blocks(trials, size):
     ],
 )  # fmt: skip
 def test_each_human_value_has_a_measure_and_the_report_names_departures(name, values):
-    file, measures = study(name).file, rehearse(study(name)).measures
+    file, measures = study(name).file, dry_run(study(name)).measures
     assert len([value for value in file.human if value.measure in measures]) == values
     assert "Departures from" in file.description
 
