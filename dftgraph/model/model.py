@@ -287,7 +287,10 @@ class Model:
         values = {"dt": self.dt, "ms_per_unit": self.ms_per_unit} | flattened(nodes)
         values |= flattened(plain(self._document.get("dimensions", {})))
         if not resolved:
-            values |= flattened(plain(self._document.get("nodes", {})))
+            for path, written in flattened(plain(self._document.get("nodes", {}))).items():
+                if isinstance(written, dict) and isinstance(values.get(path), list):
+                    values |= flattened([written], f"{path}.")  # a list of one needs no brackets
+                values[path] = written
         parameters: dict[str, Any] = plain(dict(self.parameters))
         return values | parameters
 

@@ -4,12 +4,13 @@ A file given as `--model`, the command line's `--set` and `--remove`, a lesion o
 point of a sweep, a fit's estimates and the changes made in the viewer are all variants.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from dftgraph.files.yaml import Block, dump_yaml
-from dftgraph.model.changes import as_block, changes_in
+from dftgraph.model import editing
+from dftgraph.model.changes import Change, as_block, blaming, changes_in
 from dftgraph.model.lesions import Lesion, lesioned
 from dftgraph.model.model import Model
 from dftgraph.model.specs import insert, plain
@@ -77,12 +78,18 @@ class Variant:
         Returns:
             The model with the added nodes, then the values, and then the lesions.
         """
-        if self.nodes:
+
+        def build(wanted: Sequence[Change]) -> Model:
             document = model.document()
             for name, spec in self.nodes.items():
                 insert(document["nodes"], name, plain(spec), None)
-            model = Model.from_document(document, model.changes)
-        if self.values:
+            made = editing.apply(document, wanted)
+            editing.drop_from_studies(document, [*wanted, *made])
+            return Model.from_document(document, [*model.changes, *made])
+
+        if self.nodes:  # checked together, as in a file, since a node may need a new value
+            model = blaming(changes_in(self.values), build)
+        elif self.values:
             model = model.set(self.values)
         return lesioned(model, [lesion for lesion in self.lesions if not lesion.during])
 

@@ -1,7 +1,8 @@
 """A running model: its state, its stimuli and its clock."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
@@ -246,6 +247,20 @@ class Simulation:
             raise InputError(f"origin must be the `at` of an event, not {origin!r:.60}")
         self._cue([cue for cue in self._cues if origin and cue.event.at != origin])
 
+    @contextmanager
+    def events_kept_on_failure(self) -> Iterator[None]:
+        """Put the presented events back as they were if a `with` block raises an error.
+
+        Returns:
+            The context for the block, such as one that clears events and then tries an `edit`.
+        """
+        cues = self._cues
+        try:
+            yield
+        except Exception:
+            self._cue(cues)
+            raise
+
     def events_after(self, step: int) -> list[Event]:
         """List the presented events that last beyond a step.
 
@@ -267,6 +282,16 @@ class Simulation:
     def active_events(self) -> list[Event]:
         """The events that the next update will feel."""
         return [cue.event for cue in self._cues if cue.before <= self.step < cue.last]
+
+    def next_update(self) -> tuple[Moment, dict[str, Array]]:
+        """Look one update ahead, without taking it.
+
+        Returns:
+            The clock of that update, and the pattern that each stimulus node will have in it.
+        """
+        last_reset = self.step - self._now.clock
+        presenter = Presenter(self.model, self._cues, last_reset, self._timeline.time)
+        return self._now.after(1), presenter.changes(self.step, self._fed)[0]
 
     def feed(self, stimulus: str, pattern: Any) -> None:
         """Replace a stimulus's output with a pattern of your own, from the next update on.

@@ -8,24 +8,28 @@ import json
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from pydantic import BaseModel, PositiveInt
 
 from dftgraph.nodes import Array, Field, Number
 from dftgraph.nodes.dimensions import Dims, align, names_of, shape_of
-from dftgraph.viewer import scene
-from dftgraph.viewer.live import LiveSimulation
+from dftgraph.simulation import Simulation
+from dftgraph.study import Matrix
+from dftgraph.viewer import page_data
+from dftgraph.viewer.live_simulation import LiveSimulation
+from dftgraph.viewer.page_data import Json
 from dftgraph.viewer.panels import Panel, panels_for
-from dftgraph.viewer.scene import Json
 from dftgraph.viewer.session import Session
 
 MAX_CURVE_POINTS = 2048
-ARTIST = ThreadPoolExecutor(1)  # a large diagram takes seconds, for which the plots do not wait
+DIAGRAM_THREAD = ThreadPoolExecutor(
+    1
+)  # a large diagram takes seconds, for which the plots do not wait
 
 
-class Projection(BaseModel):
+class MapAxes(BaseModel):
     """The two dimensions that a heat map shows, and what becomes of any others."""
 
     y: str = ""
@@ -37,31 +41,31 @@ class Projection(BaseModel):
 class View(BaseModel):
     """What a tab is looking at."""
 
-    plots: dict[str, Projection] = {}
+    plots: dict[str, MapAxes] = {}
     selected: str | None = None
     probe: dict[str, Number] = {}  # where to cut the drive; by default, at the most active site
     along: str = ""
 
 
 @dataclass(eq=False)
-class Audience:
+class TabState:
     """One tab, and what it has been sent."""
 
     view: View = field(default_factory=View)
     handled: int = 0  # how many of its commands have been carried out
     sent: dict[str, Json] = field(default_factory=dict)
-    moment: tuple[Any, ...] = ()
+    last_frame: tuple[Any, ...] = ()  # all that decided its content
 
 
-def flattened(array: Array, dims: Dims, projection: Projection) -> Array:
+def plot_values(array: Array, dims: Dims, axes: MapAxes) -> Array:
     """A curve or a map. Where sites outnumber pixels, each point is the highest of a block."""
     if len(dims) > 1:
-        names, wanted = names_of(dims), {projection.y, projection.x}
-        shown = (projection.y, projection.x) if len(wanted & set(names)) == 2 else names[-2:]
+        names, wanted = names_of(dims), {axes.y, axes.x}
+        shown = (axes.y, axes.x) if len(wanted & set(names)) == 2 else names[-2:]
         array = np.moveaxis(array, [names.index(name) for name in shown], [0, 1])
         if others := tuple(range(2, len(dims))):
-            array = getattr(array, projection.rest)(others)
-    return _pooled(array, projection.pixels if len(dims) > 1 else [MAX_CURVE_POINTS])
+            array = getattr(array, axes.rest)(others)
+    return _pooled(array, axes.pixels if len(dims) > 1 else [MAX_CURVE_POINTS])
 
 
 def _pooled(array: Array, points: Iterable[int]) -> Array:
@@ -92,9 +96,11 @@ def drive(simulation: LiveSimulation, name: str, view: View) -> tuple[Json, Arra
     model, value = simulation.model, simulation.shown(name)
     node, dims = model.nodes[name], model.dims(name)
     site = probed_site(value, dims, view.probe)
-    along = view.along if view.along in names_of(dims) else dims[-1].name if dims else None
+    along = dims[-1].name if dims else None
+    if view.along in names_of(dims):
+        along = view.along
     line = tuple(slice(None) if dim.name == along else i for dim, i in zip(dims, site, strict=True))
-    inputs = scene.summed_inputs(model, name)
+    inputs = page_data.summed_inputs(model, name)
     terms = [align(simulation.sent(source), model.dims(source), dims) for source in inputs]
     terms.insert(0, np.array(node.h if isinstance(node, Field) else 0.0))
     whole = [np.broadcast_to(array, shape_of(dims)) for array in [value, *terms]]
@@ -108,7 +114,7 @@ def drive(simulation: LiveSimulation, name: str, view: View) -> tuple[Json, Arra
     return about, np.array(lines)
 
 
-class Framer:
+class FrameBuilder:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.revision = -1
@@ -121,56 +127,64 @@ class Framer:
     def watch(self, views: Iterable[View]) -> None:
         """Have the simulation work out what these views show, and no more."""
         model = self.session.simulation.model
-        names = scene.plotted(model)
+        names = page_data.plotted(model)
         for name in (view.selected for view in views):
             if name is not None and name in model.nodes:
-                names += [name, *scene.summed_inputs(model, name)]
-        self.session.simulation.watch_only(names)
+                names += [name, *page_data.summed_inputs(model, name)]
+        self.session.player.watch_only(names)
 
-    def frame(self, audience: Audience, rate: float) -> bytes | None:
+    def frame(self, tab: TabState, rate: float) -> bytes | None:
         """The next frame for a tab, unless it would show nothing new."""
-        session, view = self.session, audience.view
+        session, view = self.session, tab.view
         if self.drawing.done():
             self.sections["diagram"], self.drawing = self.drawing.result(), Future()
             session.revision += 1
-        moment = session.revision, session.simulation.step, view, audience.handled
-        if moment == audience.moment:
+        this_frame = session.revision, session.simulation.step, view, tab.handled
+        if this_frame == tab.last_frame:
             return None
         header: Json = {}
         arrays: dict[str, Array] = {}
         with session.reporting("picture"), np.errstate(all="ignore"):
             sections = self._sections(view)
-            header = {key: part for key, part in sections.items() if part != audience.sent.get(key)}
-            audience.sent = sections
+            header = {key: part for key, part in sections.items() if part != tab.sent.get(key)}
+            tab.sent = sections
             self._add_values(view, header, arrays)
             self._add_pictures(header, arrays)
-        audience.moment = moment
-        header["status"] = self._status(rate) | {"handled": audience.handled}
+        tab.last_frame = this_frame
+        header["status"] = self._status(rate) | {"handled": tab.handled}
         return _packed(header, arrays)
 
     def _sections(self, view: View) -> dict[str, Json]:
         session = self.session
         if self.revision != session.revision:
             self.revision, self.inspectors = session.revision, {}
-            self.sections |= {"layout": scene.layout(session), "controls": scene.controls(session)}
-            if (outline := scene.outline(session)) != self.outline:
+            self.sections |= {
+                "layout": page_data.layout(session),
+                "changes": page_data.changes(session),
+            }
+            if (outline := page_data.outline(session)) != self.outline:
                 self.drawing.cancel()
-                self.drawing = ARTIST.submit(scene.picture, session.whole, session.changes.off)
+                self.drawing = DIAGRAM_THREAD.submit(
+                    page_data.picture, session.whole, session.changes.off
+                )
                 self.outline, self.panels = outline, panels_for(session.whole)
         if view.selected not in self.inspectors:
-            self.inspectors[view.selected] = scene.inspector(session, view.selected)
-        landmarks = scene.landmarks(session.simulation)
-        return self.sections | {"inspector": self.inspectors[view.selected], "landmarks": landmarks}
+            self.inspectors[view.selected] = page_data.inspector(session, view.selected)
+        named_places = page_data.named_places(session.player.live)
+        return self.sections | {
+            "inspector": self.inspectors[view.selected],
+            "namedPlaces": named_places,
+        }
 
     def _add_values(self, view: View, header: Json, arrays: dict[str, Array]) -> None:
-        simulation = self.session.simulation
-        model = simulation.model
-        for name, projection in view.plots.items():
-            if name in simulation.courses:
-                arrays[f"plot {name}"] = simulation.course(name)
+        player = self.session.player
+        simulation, model = player.live, player.simulation.model
+        for name, axes in view.plots.items():
+            if name in player.courses.nodes:
+                arrays[f"plot {name}"] = player.course(name)
             elif name in model.nodes and name in simulation.plan.watched:
                 value = simulation.shown(name)
-                arrays[f"plot {name}"] = flattened(value, model.dims(name), projection)
+                arrays[f"plot {name}"] = plot_values(value, model.dims(name), axes)
         if (
             view.selected
             and view.selected in model.nodes
@@ -180,13 +194,15 @@ class Framer:
 
     def _add_pictures(self, header: Json, arrays: dict[str, Array]) -> None:
         """What the model's package and the study's paradigm have to show."""
-        player, simulation = self.session.player, self.session.simulation
+        player, simulation = self.session.player, self.session.player.live
         header["panels"] = [
             {"title": panel.title, "size": panel.size, "shapes": list(panel.draw(simulation))}
             for panel in self.panels
         ]
-        maps = player.script.narrator.maps(player.narrated, simulation) if player.narrated else {}
-        header["maps"] = [scene.labelled_map(title, each) for title, each in maps.items()]
+        maps: Mapping[str, Matrix] = {}
+        if player.narrated:
+            maps = player.schedule.narrator.maps(player.narrated, cast(Simulation, simulation))
+        header["maps"] = [page_data.labelled_map(title, each) for title, each in maps.items()]
         arrays |= {f"map {title}": np.asarray(each.values) for title, each in maps.items()}
 
     def _status(self, rate: float) -> Json:
@@ -202,7 +218,7 @@ class Framer:
             "progress": player.progress,
             "repeat": player.repeat,
             "finished": player.finished,
-            "showing": scene.showing(session.simulation),
+            "showing": page_data.showing(player.live),
             "messages": session.messages,
         }
 

@@ -10,12 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from dftgraph.arguments import takes_numpy
 from dftgraph.errors import InputError
 from dftgraph.model import Model
-from dftgraph.viewer.access import token_for
+from dftgraph.viewer.access_token import token_for
+from dftgraph.viewer.model_source import ModelSource
 from dftgraph.viewer.server import Server
 from dftgraph.viewer.session import Session
-from dftgraph.viewer.source import Source
 
 
 class Viewer:
@@ -38,6 +39,7 @@ class Viewer:
         url: The address of the page. It holds a token, without which no request is answered.
     """
 
+    @takes_numpy
     def __init__(
         self,
         model: Model | str | Path,
@@ -55,7 +57,7 @@ class Viewer:
     ) -> None:
         if not Path(folder).is_dir():
             raise InputError(f"there is no folder {str(folder)!r} to save variants in")
-        source = Source(model, set or {}, events, study, condition, participant, seed)
+        source = ModelSource(model, set or {}, events, study, condition, participant, seed)
         lesion = [remove] if isinstance(remove, str) else remove
         session = Session(source, lesion, Path(folder), engine)
         if not 0 <= port <= 65535:
@@ -70,7 +72,7 @@ class Viewer:
 
     def open(self) -> None:
         """Show the page in the browser."""
-        address = f"{self._site}/{self._server.ticket}/"
+        address = f"{self._site}/{self._server.one_time_token}/"
         # A browser that runs in the terminal would block until it is closed.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 

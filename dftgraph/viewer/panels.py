@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from dftgraph.model import Model, catalog
-from dftgraph.viewer.live import LiveSimulation
+from dftgraph.viewer.live_simulation import LiveSimulation
 
 
 class Shape(NamedTuple):

@@ -15,10 +15,10 @@ from typing import Any
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from dftgraph.viewer.access import new_token
-from dftgraph.viewer.frames import Audience, Framer, View
-from dftgraph.viewer.pacing import TICK, Pacer
-from dftgraph.viewer.session import Session, subject
+from dftgraph.viewer.access_token import new_token
+from dftgraph.viewer.frames import FrameBuilder, TabState, View
+from dftgraph.viewer.pacer import TICK, Pacer
+from dftgraph.viewer.session import Session, control_of
 
 STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -43,7 +43,7 @@ class Tab:
     """A tab asks for each frame, so a slow one gets fewer and nothing piles up."""
 
     socket: web.WebSocketResponse
-    audience: Audience = field(default_factory=Audience)
+    state: TabState = field(default_factory=TabState)
     view: View = field(default_factory=View)
     asking: bool = False
     outbox: asyncio.Queue[bytes] = field(default_factory=lambda: asyncio.Queue(1))
@@ -58,7 +58,9 @@ def coalesced(commands: list[Command]) -> list[Command]:
     """Of a run of moves of one slider or stimulus, only the last."""
     kept = []
     for command, following in pairwise([*commands, {}]):
-        if command.get("do") not in ("tune", "move") or subject(command) != subject(following):
+        if command.get("do") not in ("tune", "move") or control_of(command) != control_of(
+            following
+        ):
             kept.append(command)
     return kept
 
@@ -67,10 +69,10 @@ class Server:
     def __init__(self, session: Session, listener: socket.socket, token: str) -> None:
         self.session, self.listener, self.token = session, listener, token
         # A browser's command line can be read by all, so it gets an address that works only once.
-        self.ticket = new_token()
+        self.one_time_token = new_token()
         port = listener.getsockname()[1]
         self.hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
-        self.framer, self.pacer = Framer(session), Pacer(session)
+        self.frames, self.pacer = FrameBuilder(session), Pacer(session)
         self.tabs: set[Tab] = set()
         self.commands: asyncio.Queue[tuple[Tab, Command]] = asyncio.Queue(MAX_WAITING_COMMANDS)
         self.opened = False  # the run waits for the first tab, which would else miss its start
@@ -101,8 +103,8 @@ class Server:
         if host not in self.hosts or request.headers.get("Origin", own) != own:
             raise web.HTTPForbidden(text=f"This viewer answers only as {min(self.hosts)}.")
         offered, slash, _ = request.raw_path[1:].encode(errors="replace").partition(b"/")
-        if secrets.compare_digest(offered, self.ticket.encode()):
-            self.ticket = new_token()
+        if secrets.compare_digest(offered, self.one_time_token.encode()):
+            self.one_time_token = new_token()
         elif not secrets.compare_digest(offered, self.token.encode()):
             raise web.HTTPForbidden(text="Open the whole address that the viewer printed.")
         elif slash:
@@ -123,7 +125,7 @@ class Server:
         delivery = asyncio.create_task(tab.deliver())
         try:
             async for message in tab.socket:
-                await self.hear(
+                await self.receive(
                     tab, json.loads(message.data) if message.type == WSMsgType.TEXT else None
                 )
         except (ValueError, RecursionError):
@@ -133,7 +135,7 @@ class Server:
             delivery.cancel()
         return tab.socket
 
-    async def hear(self, tab: Tab, message: Any) -> None:
+    async def receive(self, tab: Tab, message: Any) -> None:
         match message:
             case {"do": "next"}:
                 tab.asking = self.opened = True
@@ -147,18 +149,18 @@ class Server:
 
     async def tick(self) -> None:
         """The session works in a thread, so that the server answers meanwhile."""
-        heard = [self.commands.get_nowait() for _ in range(self.commands.qsize())]
-        for tab, _ in heard:
-            tab.audience.handled += 1
+        received = [self.commands.get_nowait() for _ in range(self.commands.qsize())]
+        for tab, _ in received:
+            tab.state.handled += 1
         tabs = list(self.tabs)
         for tab in tabs:
-            tab.audience.view = tab.view
+            tab.state.view = tab.view
         views = [tab.view for tab in tabs]
-        commands = [command for _, command in heard if command.get("do") != "view"]
+        commands = [command for _, command in received if command.get("do") != "view"]
         await asyncio.to_thread(self.work, commands, views, not self.opened)
         for tab in tabs:
             if tab.asking and tab.outbox.empty():
-                frame = await asyncio.to_thread(self.framer.frame, tab.audience, self.pacer.rate)
+                frame = await asyncio.to_thread(self.frames.frame, tab.state, self.pacer.rate)
                 if frame:
                     tab.asking = False
                     tab.outbox.put_nowait(frame)
@@ -169,9 +171,12 @@ class Server:
         if time.monotonic() - self.looked > LOOK_AT_FILES:
             self.looked = time.monotonic()
             session.follow_files()
-        for command in [*coalesced(commands), None]:
-            with session.reporting("picture"):
-                self.framer.watch(views)
-            if command is not None:
-                session.obey(command)
+        for command in coalesced(commands):
+            self.watch(views)  # before each command, since one of them may take steps
+            session.execute(command)
+        self.watch(views)
         self.pacer.tick(waiting)
+
+    def watch(self, views: list[View]) -> None:
+        with self.session.reporting("picture"):
+            self.frames.watch(views)

@@ -14,18 +14,18 @@ from pydantic import Field, ValidationError, validate_call
 from dftgraph.errors import DftError, InputError, unknown
 from dftgraph.files.yaml import parse_yaml
 from dftgraph.model import Event, Model
-from dftgraph.model.changes import as_block
 from dftgraph.model.checks import require_stable
 from dftgraph.model.events import checked
 from dftgraph.nodes import Number, Positive, Stimulus
+from dftgraph.simulation import Simulation
 from dftgraph.simulation.edits import alike
-from dftgraph.viewer import placing
-from dftgraph.viewer.changes import Changes, new_file, variant_text, write_new
-from dftgraph.viewer.history import Handiwork, History, Undone
-from dftgraph.viewer.live import LiveSimulation
-from dftgraph.viewer.script import BY_HAND, Script, SteeredPlayer
-from dftgraph.viewer.source import Reading, Source
-from dftgraph.viewer.tweaks import Key, Tweak
+from dftgraph.viewer import placed_stimuli
+from dftgraph.viewer.changes import Changes
+from dftgraph.viewer.live_player import BY_HAND, LivePlayer, TrialSchedule
+from dftgraph.viewer.model_source import LoadedFiles, ModelSource
+from dftgraph.viewer.undo_history import UndoHistory, Undone, UserChanges
+from dftgraph.viewer.value_edit import Key, ValueEdit
+from dftgraph.viewer.variant_file import new_file, variant_text, write_new
 
 WATCHABLE_SPEED = 200  # steps per second
 RETRY_FILES = 1.0  # seconds
@@ -44,7 +44,7 @@ def command(method: Method) -> Method:
     return method
 
 
-def subject(message: Mapping[str, Any]) -> str:
+def control_of(message: Mapping[str, Any]) -> str:
     """The control from which a command came, whatever value it asks for."""
     return repr([message.get(key) for key in ("do", "node", "keys", "handle", "key", "field")])
 
@@ -54,22 +54,25 @@ class LearningAtRisk(Exception):
 
 
 class Session:
-    def __init__(self, source: Source, remove: Sequence[str], folder: Path, engine: str) -> None:
+    def __init__(
+        self, source: ModelSource, remove: Sequence[str], folder: Path, engine: str
+    ) -> None:
         self.source, self.folder = source, folder.resolve()
-        self.reading = reading = source.read()
-        first = Changes(source.first_changes(reading))
-        self.whole = reading.base.set(as_block(first.given))  # with nothing switched off
+        self.loaded = loaded = source.read()
+        first = Changes(source.first_changes(loaded))
+        variant = first.variant(loaded.base)
+        self.whole = variant.apply(loaded.base)  # with nothing switched off
         self.changes = replace(first, off=tuple(self.whole.select(*remove)))
         model = self.changes.lesioned(self.whole)
-        script = source.script(reading, first.settings(reading.base), self.whole)
-        self.player = SteeredPlayer(
-            LiveSimulation(model, engine=engine, **source.streams(reading)), script
+        schedule = source.schedule(loaded, variant.values, self.whole)
+        self.player = LivePlayer(
+            Simulation(model, engine=engine, **source.streams(loaded)), schedule
         )
-        self.history = History()
+        self.history = UndoHistory()
         self.file_fault: str | None = None  # why the files were not taken up, when last tried
         self.files_tried = 0.0
         self.playing = True
-        self.speed: float | None = min(1000 / model.ms_per_step, WATCHABLE_SPEED)  # None: flat out
+        self.speed: float | None = min(1000 / model.ms_per_step, WATCHABLE_SPEED)  # None: no limit
         self.messages: dict[str, str] = {}  # by topic
         self.refusals: dict[str, str] = {}  # by subject, until that is mended or they are dismissed
         self.postponed: Callable[[], None] | None = None  # until the question is answered
@@ -78,12 +81,12 @@ class Session:
         self.revision = 0  # it grows with all that happens, other than steps
 
     @property
-    def simulation(self) -> LiveSimulation:
+    def simulation(self) -> Simulation:
         return self.player.simulation
 
     @property
-    def handiwork(self) -> Handiwork:
-        return Handiwork(self.changes, tuple(self.player.held))
+    def user_changes(self) -> UserChanges:
+        return UserChanges(self.changes, tuple(self.player.held))
 
     @contextmanager
     def reporting(self, topic: str) -> Iterator[None]:
@@ -96,24 +99,24 @@ class Session:
     def _report(self, topic: str, error: Exception) -> None:
         text = _explained(error)
         if topic == "run":
-            text += f" {AFTER_DIVERGENCE if self.simulation.has_diverged else AFTER_FAILURE}"
+            text += f" {AFTER_DIVERGENCE if self.player.has_diverged else AFTER_FAILURE}"
         if self.messages.get(topic) != text:
             self.messages[topic], self.revision = text, self.revision + 1
             _log_if_unexpected(error)
 
-    def obey(self, message: Mapping[str, Any]) -> None:
+    def execute(self, message: Mapping[str, Any]) -> None:
         self.revision += 1
         self.dismiss("notice")
-        self.refusals.pop(subject(message), None)
+        self.refusals.pop(control_of(message), None)
         arguments = dict(message)
         try:
             if (name := str(arguments.pop("do", ""))) not in COMMANDS:
                 raise InputError(unknown("command", name, COMMANDS))
             COMMANDS[name](self, **arguments)
         except LearningAtRisk as risk:
-            self._ask(risk, partial(self.obey, message))
+            self._ask(risk, partial(self.execute, message))
         except Exception as error:
-            self.refusals[subject(message)] = _explained(error)
+            self.refusals[control_of(message)] = _explained(error)
             _log_if_unexpected(error)
         self.messages.pop("refusal", None)
         if self.refusals:
@@ -143,7 +146,9 @@ class Session:
 
     @command
     def play(self, on: bool) -> None:
-        self.playing, self.player.goal = on, self.player.goal if on else None
+        self.playing = on
+        if not on:
+            self.player.goal = None
 
     @command
     def step(self, count: Annotated[int, Field(ge=1, le=100)] = 1) -> None:
@@ -151,15 +156,15 @@ class Session:
         self.advance(count)
 
     @command
-    def pace(self, speed: Positive | None) -> None:
+    def set_speed(self, speed: Positive | None) -> None:
         self.speed = speed
 
     @command
     def reset(self, learned: bool) -> None:
         """Return to rest. Without what was learned it is a new run, with the same noise again."""
-        if self.simulation.has_diverged and not learned:
+        if self.player.has_diverged and not learned:
             self._require_consent("The run has diverged, so it must start anew.", self.whole.nodes)
-        if learned or self.simulation.has_diverged:
+        if learned or self.player.has_diverged:
             self.player.start_anew(None if self.player.index is None else 0)
         else:
             self.simulation.reset()
@@ -167,7 +172,7 @@ class Session:
         self.dismiss("run")
 
     @command
-    def cue(self, trial: int | None) -> None:
+    def choose_trial(self, trial: int | None) -> None:
         if trial is not None and trial not in range(len(self.player.trials)):
             raise InputError(f"there is no trial {trial + 1}")
         if self.player.needs_new_run(trial):
@@ -201,30 +206,30 @@ class Session:
         self, node: str | None, keys: Annotated[list[Key], Field(min_length=1)], text: str
     ) -> None:
         """Set a parameter of a node, or else of the model, to what YAML `text` says."""
-        tweak = Tweak(node, tuple(keys), None)
+        edit = ValueEdit(node, tuple(keys), None)
         try:
-            tweak = tweak._replace(value=parse_yaml(text, "the value"))
-            self._adopt(self.changes.with_tweak(tweak))
+            edit = edit._replace(value=parse_yaml(text, "the value"))
+            self._apply(self.changes.with_edit(edit))
         except DftError as error:  # all was well before, so no file is to blame
-            raise InputError(f"{tweak.path} = {text:.60} is refused: {error.message}") from None
+            raise InputError(f"{edit.path} = {text:.60} is refused: {error.message}") from None
 
     @command
     def switch(self, node: str, on: bool) -> None:
-        self._adopt(self.changes.switched(self._known(node), on))
+        self._apply(self.changes.switched(self._known(node), on))
 
     @command
     def undo(self, name: str | int, lesion: bool = False) -> None:
         """Take back a value by its path, an added node or a `lesion` by the node's name, or an
         event by its index."""
-        changes, held = before = self.handiwork
+        changes, held = before = self.user_changes
         if isinstance(name, str):
-            self._adopt(changes.switched(name, on=True) if lesion else changes.without(name))
+            self._apply(changes.switched(name, on=True) if lesion else changes.without(name))
         elif name in range(len(held)):
             self.player.hold([*held[:name], *held[name + 1 :]])
             name = held[name].stimulus
         else:
             return
-        self.history.add(Undone(f"{name} is off" if lesion else name, before, self.handiwork))
+        self.history.add(Undone(f"{name} is off" if lesion else name, before, self.user_changes))
 
     @command
     def click_slider(self) -> None:
@@ -233,16 +238,16 @@ class Session:
     @command
     def double_click_slider(self, path: str) -> None:
         """Undo the value that was tuned, not the one to which the first click moved the slider."""
-        self._adopt(self.before_click)
-        if any(tweak.path == path for tweak in self.changes.tweaks):
+        self._apply(self.before_click)
+        if any(edit.path == path for edit in self.changes.edits):
             self.undo(path)
 
     @command
     def redo(self) -> None:
         """Take back the latest undo."""
-        if not (undone := self.history.latest(self.handiwork)):
+        if not (undone := self.history.latest(self.user_changes)):
             raise InputError("there is nothing to redo")
-        self._adopt(undone.before.changes, held=undone.before.held)
+        self._apply(undone.before.changes, held=undone.before.held)
         self.history.drop_latest()
 
     @command
@@ -250,21 +255,23 @@ class Session:
         model = self.simulation.model
         if self._known(field) not in model.nodes or not model.nodes[field].sums_inputs:
             raise InputError(f"{field!r} takes no stimulus: choose a field that is switched on")
-        if event := placing.held_event(model, field, position):
+        if event := placed_stimuli.held_event(model, field, position):
             self.player.hold([*self.player.held, checked(event, model)])
         else:
-            name, spec = placing.new_stimulus(self.whole, field, position)
-            self._adopt(replace(self.changes, added={**self.changes.added, name: spec}))
+            name, spec = placed_stimuli.new_stimulus(self.whole, field, position)
+            self._apply(replace(self.changes, added={**self.changes.added, name: spec}))
 
     @command
     def move(self, handle: str | int, position: dict[str, Number]) -> None:
         """Put a stimulus that is being dragged on the nearest site."""
         model, held = self.simulation.model, list(self.player.held)
-        places = {each["id"]: each["position"] for each in placing.handles(model, held)}
+        places = {each["id"]: each["position"] for each in placed_stimuli.handles(model, held)}
         if handle not in places:
             raise InputError("that stimulus is no longer there")
         place = {
-            name: placing.on_site(model.dimensions[name], position) if name in position else old
+            name: placed_stimuli.on_site(model.dimensions[name], position)
+            if name in position
+            else old
             for name, old in places[handle].items()
         }
         if isinstance(handle, str):
@@ -294,20 +301,19 @@ class Session:
                 "Not saved, since a change did not take effect. Correct it or dismiss this "
                 "message, then save again."
             )
-        path, model, events = new_file(self.folder, name), self.reading.model, self.player.held
+        path, events = new_file(self.folder, name), self.player.held
         if not self.source.study:
             events = [*self.player.trial.events, *events]
         elif not events:
-            events = list(model.events)  # which is no change
-        changes = self.changes.folded(self.reading.base)
+            events = list(self.loaded.model.events)  # which is no change
         base = self.source.reference(self.folder)
-        write_new(path, variant_text(changes, model, base, events, path, self.reading.study))
+        write_new(path, variant_text(self.changes, self.loaded, base, events, path))
         self.messages["notice"] = f"Saved {path}"
 
     def follow_files(self) -> None:
         """Take up edited files. If they are at fault, the last good model goes on.
 
-        They are then tried again now and then, since the cure may lie outside them: in a file that
+        They are then tried again now and then, since the cause may lie outside them: in a file that
         does not yet exist, or in undoing a change on the page.
         """
         due = self.file_fault is not None and time.monotonic() >= self.files_tried + RETRY_FILES
@@ -334,50 +340,57 @@ class Session:
         self.files_tried = time.monotonic()
 
     def _reload(self) -> None:
-        reading = self.source.read()
-        changes = self.changes.carried(self.reading.base, reading.base)
-        values, whole = changes.settings(reading.base), changes.whole(reading.base)
+        loaded = self.source.read()
+        changes = self.changes.after_reload(self.loaded.base, loaded.base)
+        variant = changes.variant(loaded.base)
+        schedule = self.source.schedule(loaded, variant.values, variant.apply(loaded.base))
         lost = ", ".join(name for name in self.changes.names if name not in changes.names)
-        self._adopt(changes, reading, self.source.script(reading, values, whole))
+        self._apply(changes, loaded, schedule)
         dropped = f" The file overrides your changes to {lost}." if lost else ""
         self.messages["notice"] = f"Reloaded at {time.strftime('%X')}.{dropped}"
         self.file_fault, self.revision = None, self.revision + 1
         self.dismiss("file")
 
-    def _move_node(self, name: str, old: placing.Position, new: placing.Position) -> None:
+    def _move_node(
+        self, name: str, old: placed_stimuli.Position, new: placed_stimuli.Position
+    ) -> None:
         """Only the coordinates that moved become changes, so the others still follow the file."""
         node, changes = self.whole.nodes[name], self.changes
         assert isinstance(node, Stimulus)
         if isinstance(node.position, dict):
-            moved = [Tweak(name, ("position", dim), x) for dim, x in new.items() if x != old[dim]]
+            moved = [
+                ValueEdit(name, ("position", dim), x) for dim, x in new.items() if x != old[dim]
+            ]
         else:  # one number, which stays one while it can
             places = set(new.values())
-            moved = [Tweak(name, ("position",), places.pop() if len(places) == 1 else new)]
-        for tweak in moved:
-            changes = changes.with_tweak(tweak)
-        self._adopt(changes)
+            moved = [ValueEdit(name, ("position",), places.pop() if len(places) == 1 else new)]
+        for edit in moved:
+            changes = changes.with_edit(edit)
+        self._apply(changes)
 
     def _known(self, node: str) -> str:
         if node not in self.whole.nodes:
             raise InputError(unknown("node", node, self.whole.nodes))
         return node
 
-    def _adopt(
+    def _apply(
         self,
         changes: Changes,
-        reading: Reading | None = None,
-        script: Script | None = None,
+        loaded: LoadedFiles | None = None,
+        schedule: TrialSchedule | None = None,
         held: Sequence[Event] | None = None,
     ) -> None:
         """Go on with these changes. If they are refused, all stays as it was."""
         player = self.player
-        reading, trials = reading or self.reading, player.foresee(script or player.script)
-        whole = changes.whole(reading.base)
+        loaded, schedule = loaded or self.loaded, schedule or player.schedule
+        trials = player.expected_trials(schedule)
+        whole = changes.variant(loaded.base).apply(loaded.base)
         model = changes.lesioned(whole)
         require_stable(whole)
-        for event in (event for trial in trials for event in trial.events):
-            checked(event, model)
-        held, lost = _sorted_out(player.held if held is None else held, model)
+        for trial in trials:
+            for event in trial.events:
+                checked(event, model)
+        held, lost = _suitable_events(player.held if held is None else held, model)
         rebuilt = (whole.nodes.keys() & self.whole.nodes.keys()) - alike(self.whole, whole)
         self._require_consent("This change gives some nodes other dimensions or types.", rebuilt)
         anew = trials != player.trials
@@ -385,10 +398,10 @@ class Session:
             self.simulation.clear_events(None if anew else BY_HAND)
             player.edit(model, {} if anew else player.changes)
         player.hold(held)
-        self.reading, self.whole, self.changes = reading, whole, changes
+        self.loaded, self.whole, self.changes = loaded, whole, changes
         if lost:
             self.messages["dropped"] = " ".join(lost)
-        player.follow_script(script or player.script, anew)
+        player.use_schedule(schedule, anew)
 
 
 def _explained(error: Exception) -> str:
@@ -401,7 +414,7 @@ def _log_if_unexpected(error: Exception) -> None:
         log.error("The viewer goes on after %s", _explained(error), exc_info=error)
 
 
-def _sorted_out(held: Sequence[Event], model: Model) -> tuple[list[Event], list[str]]:
+def _suitable_events(held: Sequence[Event], model: Model) -> tuple[list[Event], list[str]]:
     """The events placed by hand that suit a model, and a sentence about each of the others."""
     kept, lost = [], []
     for event in held:

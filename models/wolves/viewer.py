@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from dftgraph_wolves.looking import Shown
 
-from dftgraph import Event, Model, Simulation
+from dftgraph import Event, Model
 from dftgraph.nodes import Dimension
 from dftgraph.study import name_of
 from dftgraph.viewer import LiveSimulation, Panel, Shape
@@ -24,7 +24,7 @@ def suits(model: Model) -> bool:
     return {"object", "word"} <= stimuli and {"space", "word"} <= model.dimensions.keys()
 
 
-def gaze(simulation: Simulation) -> float | None:
+def gaze(simulation: LiveSimulation) -> float | None:
     """The place of the peak of retinal attention, which the look nodes read."""
     if "retinal_attention" not in simulation.model.nodes:
         return None
@@ -46,14 +46,14 @@ def draw(simulation: LiveSimulation) -> Iterator[Shape]:
         yield Shape("circle", {**spot, "fill": LIGHT, "stroke": "#e0a800"})
     yield from _screen(simulation, objects)
     yield from _face(aim)
-    words = [_called(simulation, event) for event in events if event.stimulus == "word"]
+    words = [_description(simulation, event) for event in events if event.stimulus == "word"]
     if words:
         yield Shape("rect", {"y": HEIGHT - 43, "width": WIDTH, "height": 22, "fill": "#d7e8ff"})
     yield _text(WIDTH / 2, HEIGHT - 26, f"hears {', '.join(words)}" if words else "silence", WIDTH)
     yield _text(WIDTH / 2, HEIGHT - 5, _looking(simulation, objects, place), WIDTH)
 
 
-def _called(simulation: LiveSimulation, event: Event) -> str:
+def _description(simulation: LiveSimulation, event: Event) -> str:
     """A word or an object by the study's name, or else by where it lies in the model."""
     if name := name_of(event, simulation.names):
         return f"{event.stimulus} “{name}”"
@@ -71,12 +71,13 @@ def _looking(simulation: LiveSimulation, objects: list[Event], place: float | No
         return float(np.interp(event.position.get("space", place), space.coordinates, distances))
 
     near = [event for event in objects if gap(event) <= REACH * space.sites * space.spacing]
-    return f"looks at {_called(simulation, min(near, key=gap)) if near else 'an empty place'}"
+    return f"looks at {_description(simulation, min(near, key=gap)) if near else 'an empty place'}"
 
 
 def _screen(simulation: LiveSimulation, objects: list[Event]) -> Iterator[Shape]:
     """Each object, with its name beneath it and the word "target" above it if it is one."""
-    model, shown = simulation.model, simulation.trial and simulation.trial.detail
+    model = simulation.model
+    shown = simulation.trial.detail if simulation.trial else None
     targets = shown.listed.targets if isinstance(shown, Shown) else ()
     centres = [_across(model.dimensions["space"], e.position.get("space", 0.0)) for e in objects]
     gap = max(np.diff(sorted(set(centres))).min(initial=WIDTH), RADIUS)

@@ -13,7 +13,7 @@ import pytest
 from pytest import approx
 
 import dftgraph
-from dftgraph.viewer.source import Source
+from dftgraph.viewer.model_source import ModelSource
 
 QUICK = "--model line -j 1 --no-report --budget 20"
 
@@ -112,7 +112,7 @@ def test_the_commands_of_the_report_give_the_fit_again(line, cli, model):
         summary = pd.read_csv(f"{name}/summary.csv").dropna(subset="human")
         assert list(summary["model"]) == list(fitted["values"].query("study == @name")["model"])
     if not model:
-        viewed = Source("out/best.yaml", study="study.yaml", condition="old").read().base
+        viewed = ModelSource("out/best.yaml", study="study.yaml", condition="old").read().base
         assert viewed.nodes["unit"].h == found["study/old"]
         lesioned = dftgraph.ablate(
             dftgraph.load_study("adults.yaml", "out/best.yaml"), "answer", n=1, jobs=1, report=False

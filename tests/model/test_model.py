@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 import dftgraph
 from dftgraph import Event, Model, ModelError, loads
 from dftgraph.cli.common import parse_settings
+from dftgraph.model import Variant
 from dftgraph.nodes import Dimension, Field, KernelPart, Projection, Stimulus
 
 BUSY = dftgraph.load(Path(__file__).parents[1] / "data/busy.yaml")
@@ -206,3 +207,17 @@ def test_check_warns_of_what_is_rarely_meant():
     ):
         assert part in warnings
     assert dftgraph.check(BUSY) == []
+
+
+def test_a_list_of_one_without_brackets_is_listed_as_written_under_its_index():
+    field = {"type": "field", "over": ["x"], "lateral": {"gain": "$g", "sigma": 2}}
+    model = Model({"x": {"sites": 9}}, {"u": field}, parameters={"g": 3})
+    assert model.values()["u.lateral.0.gain"] == 3
+    assert model.values(resolved=False)["u.lateral.0.gain"] == "$g"
+
+
+def test_a_variants_nodes_and_values_may_need_each_other():
+    model = Model({"x": {"sites": 9}}, {"u": {"type": "field", "over": ["x"]}})
+    far = {"type": "stimulus", "to": "u", "sigma": 1, "position": 15}
+    changed = Variant({"x.sites": 20}, nodes={"far": far}).apply(model)
+    assert (changed.dimensions["x"].sites, changed.nodes["far"].position) == (20, 15)

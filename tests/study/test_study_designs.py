@@ -31,8 +31,8 @@ from dftgraph.model.lesions import Lesion, lesioned
 from dftgraph.nodes import Dimension
 from dftgraph.study import LEARNERS, Learner, Recorded, Trial, Trigger, Version
 from dftgraph.study.learners.player import Player
+from dftgraph.viewer.model_source import ModelSource
 from dftgraph.viewer.session import Session
-from dftgraph.viewer.source import Source
 
 # With tau 1, a field equals h plus its input at once. `sum` adds up the rewards.
 MODEL = """\
@@ -445,7 +445,7 @@ def test_a_replay_a_recording_and_the_viewer_repeat_the_participant(engine, tmp_
         assert kept.u.equals(whole.u.sel(time=np.arange(ends[0] + 2, ends[1] + 1, 2)))
     assert "Trial 50 of participant 2 was not run" in results.notes[-1]
 
-    source = Source("model.yaml", study="study.yaml", participant=2, seed=3)
+    source = ModelSource("model.yaml", study="study.yaml", participant=2, seed=3)
     session = Session(source, [], tmp_path, engine)
     for _ in range(ends[-1] // 7):
         session.advance(7)

@@ -9,8 +9,8 @@ import pytest
 import dftgraph
 from dftgraph import DftError, load, load_study, run_study
 from dftgraph.engines import ENGINES, make_engine
+from dftgraph.viewer.model_source import ModelSource
 from dftgraph.viewer.session import Session
-from dftgraph.viewer.source import Source
 
 STUDY = """\
 model: wolves
@@ -44,9 +44,9 @@ def saved_whole(edit):
 
 def from_the_viewer(*commands):
     def write():
-        session = Session(Source("wolves", study="study.yaml"), (), Path(), "numpy")
+        session = Session(ModelSource("wolves", study="study.yaml"), (), Path(), "numpy")
         for command in (*commands, {"do": "save", "name": "variant"}):
-            session.obey(command)
+            session.execute(command)
             assert "refusal" not in session.messages
         return "variant.yaml"
 

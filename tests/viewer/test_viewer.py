@@ -19,14 +19,14 @@ from dftgraph.files.yaml import read_yaml
 from dftgraph.nodes import NODE_TYPES, Node
 from dftgraph.study import PARADIGMS, Paradigm, Trial, load_study
 from dftgraph.study.setup.study import noise_seed
-from dftgraph.viewer import knobs, scene
-from dftgraph.viewer.frames import Audience, Framer, Projection, View, flattened
-from dftgraph.viewer.pacing import Pacer
+from dftgraph.viewer import controls, page_data
+from dftgraph.viewer.frames import FrameBuilder, MapAxes, TabState, View, plot_values
+from dftgraph.viewer.model_source import ModelSource
+from dftgraph.viewer.pacer import Pacer
 from dftgraph.viewer.panels import panels_for
 from dftgraph.viewer.server import coalesced
 from dftgraph.viewer.session import Session
-from dftgraph.viewer.source import Source
-from dftgraph.viewer.tweaks import Tweak
+from dftgraph.viewer.value_edit import ValueEdit
 
 MODEL = """\
 parameters: {strength: 7}
@@ -67,14 +67,14 @@ def unpack(frame):
 
 class Driver(Session):
     def __init__(self, model, folder, engine="numpy", remove=(), **source):
-        super().__init__(Source(model, **source), remove, folder, engine)
+        super().__init__(ModelSource(model, **source), remove, folder, engine)
 
     def do(self, action, **details):
-        self.obey({"do": action, **details})
+        self.execute({"do": action, **details})
         assert "refusal" not in self.messages, self.messages
 
     def refusal(self, action, **details):
-        self.obey({"do": action, **details})
+        self.execute({"do": action, **details})
         complaint = self.messages["refusal"]
         self.dismiss("refusal")
         return complaint
@@ -83,10 +83,10 @@ class Driver(Session):
         self.do("tune", node=node, keys=keys, text=str(to))
 
     def look(self, steps=0, **view):
-        framer, view = Framer(self), View(**view)
-        framer.watch([view])
+        frames, view = FrameBuilder(self), View(**view)
+        frames.watch([view])
         self.advance(steps)
-        return unpack(framer.frame(Audience(view), 0))
+        return unpack(frames.frame(TabState(view), 0))
 
     def saved(self, name="variant"):
         self.do("save", name=name)
@@ -141,9 +141,9 @@ def test_a_map_projects_the_chosen_dimensions():
     sizes = {"a": {"sites": 2}, "b": {"sites": 3}, "c": {"sites": 1000}}
     dims = tuple(dftgraph.Model(sizes).dimensions.values())
     cube = np.random.default_rng(0).normal(size=(2, 3, 1000))
-    assert_array_equal(flattened(cube, dims, Projection(y="b", x="a")), cube.max(2).T)
-    assert_allclose(flattened(cube, dims, Projection(y="a", x="b", rest="mean")), cube.mean(2))
-    pooled = flattened(cube, dims, Projection())
+    assert_array_equal(plot_values(cube, dims, MapAxes(y="b", x="a")), cube.max(2).T)
+    assert_allclose(plot_values(cube, dims, MapAxes(y="a", x="b", rest="mean")), cube.mean(2))
+    pooled = plot_values(cube, dims, MapAxes())
     assert pooled.shape == (3, 400)
     assert_array_equal(pooled.max(1), cube.max((0, 2)))  # no peak is lost between the points
 
@@ -167,7 +167,7 @@ def test_a_trace_that_is_switched_on_again_has_what_it_learned(path, engine):
     session.advance(60)
     learned = session.simulation["habit"]
     session.do("switch", node="second", on=False)
-    assert {"habit", "first->second"} < set(scene.controls(session)["gone"])
+    assert {"habit", "first->second"} < set(page_data.changes(session)["gone"])
     session.advance(10)
     session.do("switch", node="second", on=True)
     assert session.simulation.model == load(path)
@@ -175,19 +175,19 @@ def test_a_trace_that_is_switched_on_again_has_what_it_learned(path, engine):
 
 
 @pytest.mark.parametrize("name", ["wolves", "reference-frame", "serial-order"])
-def test_each_knob_reaches_its_own_value_and_no_other(name):
+def test_each_control_reaches_its_own_value_and_no_other(name):
     model = load(name)
     for node in {type(node): name for name, node in model.nodes.items()}.values():
-        before = knobs.node_knobs(model, node)
-        for knob in (knob for knob in before if knob["main"]):
-            value = float(knob["text"]) + 1
-            path, whole, _ = Tweak(node, tuple(knob["keys"]), value).change(model.document())
-            after = knobs.node_knobs(model.set({path: whole}), node)
+        before = controls.node_controls(model, node)
+        for control in (control for control in before if control["main"]):
+            value = float(control["text"]) + 1
+            path, whole, _ = ValueEdit(node, tuple(control["keys"]), value).change(model.document())
+            after = controls.node_controls(model.set({path: whole}), node)
             moved = [
                 new for old, new in zip(before, after, strict=True) if old["text"] != new["text"]
             ]
             assert [(new["keys"], float(new["text"])) for new in moved] == [
-                (knob["keys"], pytest.approx(value))
+                (control["keys"], pytest.approx(value))
             ]
 
 
@@ -212,7 +212,7 @@ def test_smoothing_absent_noise_does_not_switch_it_on(session):
         ("place", {"field": "habit", "position": {}}, "takes no stimulus"),
         ("move", {"handle": 3, "position": {}}, "no longer there"),
         ("adjust", {"handle": 3, "key": "space", "text": "1"}, "no longer there"),
-        ("cue", {"trial": 7}, "no trial 8"),
+        ("choose_trial", {"trial": 7}, "no trial 8"),
         ("step", {"count": 10**9}, "100"),
         ("redo", {}, "nothing to redo"),
         ("follow_files", {}, "no command"),
@@ -280,7 +280,12 @@ COMMANDS = st.one_of(
         }
     ),
     st.builds(
-        lambda knob, value: {"do": "tune", "node": knob[0], "keys": knob[1:], "text": str(value)},
+        lambda control, value: {
+            "do": "tune",
+            "node": control[0],
+            "keys": control[1:],
+            "text": str(value),
+        },
         st.sampled_from(
             [
                 (None, "strength"),
@@ -324,7 +329,7 @@ def test_any_changes_are_saved_as_a_variant_that_runs_the_same(tmp_path_factory,
     (folder / "model.yaml").write_text(MODEL)
     session = Driver(folder / "model.yaml", folder, values={"*.tau": 6}, seed=3)
     for command in commands:
-        session.obey(command)
+        session.execute(command)
     session.dismiss("refusal")
     variant = session.saved()
     assert read_yaml(variant)["base"] == "model.yaml"
@@ -337,7 +342,7 @@ def test_any_changes_are_saved_as_a_variant_that_runs_the_same(tmp_path_factory,
     again.present(again.model.events)
     again.advance(20)
     assert again.model.nodes.keys() == session.simulation.model.nodes.keys()
-    for name in scene.plotted(again.model):
+    for name in page_data.plotted(again.model):
         assert_array_equal(again[name], session.simulation[name])
 
 
@@ -347,14 +352,14 @@ def test_redo_retraces_any_run_of_undos(commands):
     session = Driver(loads(MODEL), Path())
     session.tuned("alarm", "h", to=-4)
     for command in commands:
-        session.obey(command)
+        session.execute(command)
     session.dismiss("refusal")
     seen = []
     while True:
-        controls = scene.controls(session)
-        undos = [{"name": name} for name in [*controls["values"], *controls["added"]]]
-        undos += [{"name": name, "lesion": True} for name in controls["off"]]
-        if not (undos := undos + [{"name": 0}] * len(session.player.held)):
+        listed = page_data.changes(session)
+        undos = [{"name": name} for name in [*listed["values"], *listed["added"]]]
+        undos += [{"name": name, "lesion": True} for name in listed["off"]]
+        if not (undos := undos + [{"name": 0} for _ in session.player.held]):
             break
         seen.append((session.simulation.model, session.simulation.active_events))
         session.do("undo", **undos[0])
@@ -367,9 +372,9 @@ def test_redo_retraces_any_run_of_undos(commands):
 def test_a_new_change_ends_what_can_be_redone(session):
     session.tuned("first", "h", to=-4)
     session.do("undo", name="first.h")
-    assert scene.controls(session)["redo"] == "first.h"
+    assert page_data.changes(session)["redo"] == "first.h"
     session.tuned("second", "h", to=-3)
-    assert scene.controls(session)["redo"] is None
+    assert page_data.changes(session)["redo"] is None
     assert "nothing to redo" in session.refusal("redo")
 
 
@@ -426,13 +431,13 @@ def test_what_stimuli_alone_decide_is_shown_without_a_step(path, engine):
 
 def test_each_refusal_stays_until_its_own_value_is_mended(session):
     def enter(key, text):
-        session.obey({"do": "tune", "node": "first", "keys": [key], "text": text})
+        session.execute({"do": "tune", "node": "first", "keys": [key], "text": text})
 
     enter("tau", "7,5")
     enter("h", "-4,5")
     enter("beta", "3")
     enter("h", "-4.5")
-    session.obey({"do": "save", "name": "variant"})
+    session.execute({"do": "save", "name": "variant"})
     first, second = session.messages["refusal"].splitlines()
     assert first.startswith("first.tau = 7,5 is refused") and second.startswith("Not saved")
     assert not (session.folder / "variant.yaml").exists()
@@ -455,7 +460,7 @@ def test_a_change_of_dimensions_asks_before_it_clears_a_trace(session, switched_
     session.do("undo", name="space.sites")
     session.do("answer", forget=True)
     assert_array_equal(session.simulation["habit"], np.zeros(40))
-    assert not session.messages and scene.controls(session)["redo"] == "space.sites"
+    assert not session.messages and page_data.changes(session)["redo"] == "space.sites"
 
 
 def test_an_edited_file_asks_before_it_clears_a_trace(session, path):
@@ -519,7 +524,7 @@ def test_a_variant_states_only_the_changes(tmp_path):
         "remove": ["choice"],
         "set": {"competition": 0.3},
     }
-    session.do("cue", trial=None)
+    session.do("choose_trial", trial=None)
     assert load(session.saved("silent")).events == ()
 
 
@@ -611,6 +616,48 @@ def test_an_edit_of_one_number_leaves_the_pages_changes_to_those_beside_it(path,
     session.notice_edit()
     assert session.simulation.model.nodes["first"].lateral[0].gain == 1.25
     assert "your changes to first.lateral.0.gain." in session.messages["notice"]
+
+
+def test_a_change_is_dropped_only_if_the_file_states_that_value_anew(path):
+    parameters = "strength: 2 * $half, half: 3.5, kernel: {gain: 2, sigma: 3}, step: 1"
+    text = MODEL.replace("{gain: 2, sigma: 3}", "{gain: $half, sigma: 3}") + "dt: $step\n"
+    path.write_text(text := text.replace("strength: 7", parameters))
+    session = Driver(path, path.parent)
+    for keys in (["strength"], ["dt"], ["kernel", "gain"], ["kernel", "sigma"]):
+        session.tuned(None, *keys, to=0.5)
+    session.tuned("first", "lateral", 0, "gain", to=5)
+    path.write_text(text.replace("3.5", "3.25").replace("3}, step: 1", "4}, step: 2"))
+    session.notice_edit()
+    assert session.changes.names == ["strength", "dt", "kernel.gain", "first.lateral.0.gain"]
+
+
+def test_a_glob_of_the_command_line_leaves_a_placed_stimulus_alone(path):
+    session = Driver(path, path.parent, values={"*.amplitude": 2})
+    session.do("place", field="first", position={"space": 30})
+    saved = session.saved()
+    assert read_yaml(saved)["base"] == "model.yaml"
+    for model in (session.simulation.model, load(saved)):
+        assert [model.nodes[name].amplitude for name in ("spot", "hand1")] == [2, 6.25]
+
+
+def test_a_panel_reads_the_run_as_it_would_a_simulation(session):
+    session.advance(5)
+    live, simulation = session.player.live, session.simulation
+    assert type(simulation) is Simulation
+    assert "first" in live and "third" not in live
+    assert (live.step, live.time_ms, live.trial, live.names) == (5, 5, None, ())
+    assert_array_equal(live["first"], simulation["first"])
+    assert_array_equal(live.output("first"), simulation.output("first"))
+
+
+def test_a_time_course_sees_the_steps_between_samples_and_starts_anew_with_dt(session):
+    session.look()
+    samples = session.simulation.advance(6, ["alarm"], every=3, inputs={"flash": lambda _: 9})
+    course = session.player.course("alarm")
+    assert np.isfinite(course).sum() == 6
+    assert_array_equal(course[-4::3], samples["alarm"])
+    session.tuned(None, "dt", to=0.5)
+    assert np.isfinite(session.player.course("alarm")).sum() == 1
 
 
 def test_a_placed_event_outlasts_a_refused_change(session):
@@ -733,7 +780,7 @@ def test_undo_goes_back_through_the_order_of_overrides(in_study):
         seen.append(session.simulation.model.nodes["habit"].tau_build)
         session.do("undo", name="habit.tau_build")
     assert seen == [40, 30, 20, 20]
-    assert scene.controls(session)["study"] == {"study": ["habit.tau_build = 20"]}
+    assert page_data.changes(session)["study"] == {"study": ["habit.tau_build = 20"]}
 
 
 def test_the_page_gives_the_participants_own_values_and_tells_a_variants_apart(in_study, path):
@@ -743,7 +790,7 @@ def test_the_page_gives_the_participants_own_values_and_tells_a_variants_apart(i
     session = Driver(variant, path.parent, study=study, condition="weak", participant=2)
     assert session.simulation.model.nodes["second"].tau == 4
     stated = {"study": ["habit.tau_build = 20", "second.tau = 4"], "variant": ["first.h = -7"]}
-    assert scene.controls(session)["study"] == stated
+    assert page_data.changes(session)["study"] == stated
 
 
 @pytest.mark.parametrize("played", [0, 25, 70])
@@ -752,7 +799,7 @@ def test_choosing_a_trial_plays_those_before_it(in_study, played):
     patient.advance(2 * 20 + 1)
     hasty.advance(played)
     hasty.do("play", on=False)
-    hasty.do("cue", trial=2)
+    hasty.do("choose_trial", trial=2)
     assert ("question" in hasty.messages) == (played > 40)
     hasty.do("answer", forget=True)
     pacer, progress = Pacer(hasty), []
@@ -783,9 +830,9 @@ design:
     session.advance(90)
     assert session.simulation["alarm"] == pytest.approx(2, abs=1e-3)
     assert load(session.saved()).nodes["alarm"].h == -5
-    framer, audience = Framer(session), Audience(View(selected="alarm"))
+    frames, tab = FrameBuilder(session), TabState(View(selected="alarm"))
     for text, remark in (("2", "set by this trial"), ("-5", None)):
-        boxes = unpack(framer.frame(audience, 0))[0]["inspector"]["knobs"]
+        boxes = unpack(frames.frame(tab, 0))[0]["inspector"]["controls"]
         (box,) = [box for box in boxes if box["keys"] == ["h"]]
         assert (box["text"], box.get("follows")) == (text, remark)
         session.advance(45)
@@ -798,7 +845,7 @@ design:
 )
 def test_options_that_would_be_ignored_are_refused(source, complaint):
     with pytest.raises(InputError, match=complaint):
-        Source("selection", **source)
+        ModelSource("selection", **source)
 
 
 def test_only_the_last_of_a_run_of_moves_is_carried_out():
@@ -845,7 +892,9 @@ def test_a_users_node_type_is_plotted_and_its_fault_is_reported(tmp_path, engine
     session = Driver(loads("nodes: {count: {type: counter}}"), tmp_path, engine)
     header, arrays = session.look(3, plots={"count": {}}, selected="count")
     assert_array_equal(arrays["plot count"][-3:], [1, 2, 3])
-    assert [knob["range"][2] for knob in header["inspector"]["knobs"] if knob["main"]] == [1]
+    assert [
+        control["range"][2] for control in header["inspector"]["controls"] if control["main"]
+    ] == [1]
     session.tuned("count", "most", to=5)
     session.advance(10)
     assert "counted out" in session.messages["run"]

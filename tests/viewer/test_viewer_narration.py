@@ -57,7 +57,7 @@ def test_a_paradigm_gives_the_page_its_names_captions_and_maps(session):
     assert header["layout"]["subject"] == "Study flashes, condition b, participant 4, seed 0"
     assert header["layout"]["trials"][1] == "Trial 2: a flash at far"
     assert header["status"]["showing"] == ["flash “far”"]
-    assert header["landmarks"] == {"space": [[10, "<i>near"], [30, "far"]]}
+    assert header["namedPlaces"] == {"space": [[10, "<i>near"], [30, "far"]]}
     assert header["maps"][0]["columns"] == list(PLACES)
     assert_allclose(arrays["map Habit"][0], session.simulation["habit"][[9, 29]], rtol=1e-6)
     assert arrays["map Habit"].max() > 0.1
@@ -70,7 +70,7 @@ def test_the_page_is_told_when_the_trials_are_finished(session):
     assert [finished(steps) for steps in (30, 29, 1, 50)] == [False, False, True, True]
     session.do("repeat", on=True)
     assert not finished(0)
-    session.do("cue", trial=None)
+    session.do("choose_trial", trial=None)
     session.do("repeat", on=False)
     assert not finished(1)
 

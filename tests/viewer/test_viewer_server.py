@@ -12,6 +12,7 @@ import time
 from urllib.parse import urlsplit
 
 import aiohttp
+import numpy as np
 import pytest
 from test_viewer import MODEL, PATIENCE, unpack
 from yarl import URL
@@ -186,8 +187,8 @@ def test_the_command_serves_until_interrupted(tmp_path):
         async def conversation(client):
             url = next(w for w in process.stdout.readline().split() if w.startswith("http"))
             tab = await client.ws_connect(url + "socket")
-            controls = (await frame(tab))["controls"]
-            assert (controls["values"], controls["off"]) == ({"competition": "0"}, ["choice"])
+            listed = (await frame(tab))["changes"]
+            assert (listed["values"], listed["off"]) == ({"competition": "0"}, ["choice"])
             process.send_signal(signal.SIGINT)  # with the tab still open
             assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]
 
@@ -196,3 +197,12 @@ def test_the_command_serves_until_interrupted(tmp_path):
         finally:
             process.kill()
     assert process.returncode == 0
+
+
+def test_numpy_numbers_and_arrays_are_taken_as_arguments():
+    settings = {"seed": np.int64(1), "port": np.int64(0), "remove": np.array(["choice"])}
+    values = {"competition": np.float32(0.5)}
+    with view("selection", browser=False, engine="numpy", set=values, **settings) as viewer:
+        simulation = viewer._server.session.simulation
+        assert (simulation.seed, simulation.model.parameters["competition"]) == (1, 0.5)
+        assert "choice" not in simulation

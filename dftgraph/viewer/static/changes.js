@@ -2,7 +2,7 @@
 
 import { $, changed, make, onSingleClick, redraw, setText, showInBox, textBox } from "./dom.js";
 import { nodeLink } from "./inspector.js";
-import { known, send, settled } from "./link.js";
+import { known, send, settled } from "./connection.js";
 
 onSingleClick($("redo"), () => send("redo"));
 
@@ -43,7 +43,7 @@ function build({ study, values, off, gone, added }, events) {
 }
 
 export function showChanges() {
-  const { handles, redo, ...listed } = known.controls;
+  const { handles, redo, ...listed } = known.changes;
   const events = handles.filter(({ id }) => typeof id === "number");
   const boxes = events.map(({ name, position }) => [name, Object.keys(position)]);
   if (changed($("changes"), [listed, boxes])) build(listed, events);

@@ -4,7 +4,7 @@ import { brief, changed } from "./dom.js";
 
 const MARGIN = { left: 34, right: 8, top: 6, bottom: 17 };
 const BAR = 30; // room for a heat map's color scale
-const PATIENCE = 400; // steps
+const STEPS_BEFORE_SHRINKING = 400; // steps
 const ROOM_FOR_NAMES = 240; // the pixels along an axis from which the study's names are written on it
 const GREY = "#66717e";
 const INK = "#111820";
@@ -72,15 +72,15 @@ export class Limits {
       const old = this.reach[side];
       if (needed * 2 > old) this.used[side] = step;
       const idle = step - this.used[side];
-      return needed > old || idle > PATIENCE || idle < 0 ? roundUp(needed) : old;
+      return needed > old || idle > STEPS_BEFORE_SHRINKING || idle < 0 ? roundUp(needed) : old;
     });
     return [-this.reach[0] || 0, this.reach[1] || (this.reach[0] ? 0 : 1)];
   }
 }
 
-// `landmarks` are the places along it that the study has a name for, each as [place, name].
-export const axisOf = (dim, landmarks) => ({
-  landmarks,
+// `namedPlaces` are the places along it that the study has a name for, each as [place, name].
+export const axisOf = (dim, namedPlaces) => ({
+  namedPlaces,
   name: dim.name,
   title: dim.unit ? `${dim.name} (${dim.unit})` : dim.name,
   first: dim.start,
@@ -213,7 +213,7 @@ export class Chart {
     };
     const spaced = (axis, length, room) => {
       let end = 0;
-      return (length < ROOM_FOR_NAMES ? [] : (axis.landmarks ?? [])).flatMap(([place, name]) => {
+      return (length < ROOM_FOR_NAMES ? [] : (axis.namedPlaces ?? [])).flatMap(([place, name]) => {
         const half = room(`“${name}”`) / 2;
         const at = Math.min(Math.max(fractionOf(axis, place) * length, half), length - half);
         if (at - half < end) return [];

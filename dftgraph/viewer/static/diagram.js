@@ -2,7 +2,7 @@
 
 import { $, changed, makeSvg, redraw } from "./dom.js";
 import { nodeLink } from "./inspector.js";
-import { select, view } from "./link.js";
+import { select, view } from "./connection.js";
 
 const SAMPLE_GAP = 4; // between the points of a traced line, in the diagram's units
 let parts = []; // [element, the nodes that it stands for]

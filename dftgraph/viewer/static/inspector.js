@@ -2,7 +2,7 @@
 
 import { Chart, extent, Limits } from "./chart.js";
 import { $, brief, cancelTyping, changed, make, onSingleClick, redraw, setReading, setText, showInBox, textBox } from "./dom.js";
-import { known, look, select, send, settled, view } from "./link.js";
+import { known, look, select, send, settled, view } from "./connection.js";
 import { axisNamed, Plot } from "./plots.js";
 import { enlarger } from "./tiles.js";
 
@@ -21,10 +21,10 @@ export const nodeLink = (name, text = name) =>
   make("button", { className: "link", title: name, onclick: () => select(name) }, text);
 
 function toggle(name) {
-  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on`, checked: !known.controls.gone.includes(name) });
+  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on`, checked: !known.changes.gone.includes(name) });
   box.onchange = () => send("switch", { node: name, on: box.checked });
   updates.push(() => {
-    const { gone, off } = known.controls;
+    const { gone, off } = known.changes;
     if (settled()) box.checked = !gone.includes(name);
     box.disabled = gone.includes(name) && !off.includes(name);
     box.title = box.disabled ? "It is off along with a node that it depends on" : "Switch off or on";
@@ -32,7 +32,7 @@ function toggle(name) {
   return box;
 }
 
-function knobRow(node, { keys, about, range, text }, index) {
+function controlRow(node, { keys, about, range, text }, index) {
   const name = keys.join(".");
   const tune = (text) => send("tune", { node, keys, text });
   const box = textBox(name, text ?? TOO_LONG, tune);
@@ -48,24 +48,24 @@ function knobRow(node, { keys, about, range, text }, index) {
     slider.ondblclick = () => void (firstClicked === slider && send("double_click_slider", { path }));
   }
   updates.push(() => {
-    const knob = known.inspector.knobs[index];
-    setText(follows, knob.follows ?? "");
-    undo.disabled = !Object.hasOwn(known.controls.values, path);
-    box.disabled = knob.text === null;
+    const control = known.inspector.controls[index];
+    setText(follows, control.follows ?? "");
+    undo.disabled = !Object.hasOwn(known.changes.values, path);
+    box.disabled = control.text === null;
     if (!settled()) return;
-    showInBox(box, knob.text ?? TOO_LONG);
+    showInBox(box, control.text ?? TOO_LONG);
     if (!slider) return;
-    const value = Number(knob.text);
-    if (value < slider.min || value > slider.max) [slider.min, slider.max, slider.step] = knob.range;
-    slider.value = knob.text;
+    const value = Number(control.text);
+    if (value < slider.min || value > slider.max) [slider.min, slider.max, slider.step] = control.range;
+    slider.value = control.text;
   });
-  return make("div", { className: "knob", title: about }, make("span", {}, name, follows), slider, box, undo);
+  return make("div", { className: "control", title: about }, make("span", {}, name, follows), slider, box, undo);
 }
 
 // As in `word 7 (named “dog”)`, where the study has a name for that place.
 function siteName([dim, at]) {
-  const { landmarks, pad } = axisNamed(dim);
-  const names = landmarks.filter(([place]) => Math.abs(place - at) <= pad).map(([, name]) => `“${name}”`);
+  const { namedPlaces, pad } = axisNamed(dim);
+  const names = namedPlaces.filter(([place]) => Math.abs(place - at) <= pad).map(([, name]) => `“${name}”`);
   return `${dim} ${brief(at)}${names.length ? ` (named ${names.join(", ")})` : ""}`;
 }
 
@@ -142,8 +142,8 @@ function build(node) {
   const [above, below] = node.name === null
     ? [[make("p", {}, hint), node.about && make("p", {}, node.about)], []]
     : nodeSections(node);
-  const rows = node.knobs.map((knob, index) => knobRow(node.name, knob, index));
-  const among = (main) => rows.filter((_, index) => node.knobs[index].main === main);
+  const rows = node.controls.map((control, index) => controlRow(node.name, control, index));
+  const among = (main) => rows.filter((_, index) => node.controls[index].main === main);
   const more = make("details", {}, make("summary", {}, "More settings"), ...among(false));
   more.open = Boolean($("inspector").querySelector("details")?.open);
   const parts = [...above, make("h2", {}, "Parameters"), ...among(true), more, ...below];
@@ -154,8 +154,8 @@ export function showInspector(header, arrays) {
   const node = known.inspector;
   if (header.inspector) {
     // Values change in place: building anew would take a slider from under the hand.
-    const knobs = node.knobs.map(({ keys, range }) => [keys, Boolean(range)]);
-    const outline = { ...node, knobs, plot: { ...node.plot, rest: null } };
+    const controls = node.controls.map(({ keys, range }) => [keys, Boolean(range)]);
+    const outline = { ...node, controls, plot: { ...node.plot, rest: null } };
     if (changed($("inspector"), outline)) build(node);
     $("choice").value = node.name ?? "";
   }

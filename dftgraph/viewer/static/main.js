@@ -4,7 +4,7 @@ import { showChanges } from "./changes.js";
 import { markSelected, showDiagram } from "./diagram.js";
 import { $, brief, cancelTyping, changed, isBox, make, redraw, setReading, setText, showReadings } from "./dom.js";
 import { showInspector } from "./inspector.js";
-import { connect, known, select, send, settled } from "./link.js";
+import { connect, known, select, send, settled } from "./connection.js";
 import { showPanels } from "./panels.js";
 import { drawPlots, layOutPlots } from "./plots.js";
 import { enlarger, shrink } from "./tiles.js";
@@ -19,10 +19,10 @@ $("play").onclick = () => send("play", { on: !known.status.playing });
 $("step").onclick = ({ shiftKey }) => send("step", { count: shiftKey ? 100 : 1 });
 $("reset").onclick = () => send("reset", { learned: false });
 $("restart").onclick = () => send("reset", { learned: true });
-$("speed").onchange = () => send("pace", { speed: numberOrNull($("speed").value) });
+$("speed").onchange = () => send("set_speed", { speed: numberOrNull($("speed").value) });
 $("trial").onchange = () => {
-  send("cue", { trial: numberOrNull($("trial").value) });
-  changed($("script"), undefined); // so that the menu goes back if the choice does not take effect
+  send("choose_trial", { trial: numberOrNull($("trial").value) });
+  changed($("schedule"), undefined); // so that the menu goes back if the choice does not take effect
 };
 $("forget").onclick = () => send("answer", { forget: true });
 $("keep").onclick = $("question").oncancel = () => send("answer", { forget: false });
@@ -58,7 +58,7 @@ function showLayout({ title, name, subject, nodes, trials, msPerStep }) {
   setText($("title"), title);
   setText($("subject"), subject);
   $("file").defaultValue = `${name}-variant.yaml`;
-  $("script").hidden = !trials.length;
+  $("schedule").hidden = !trials.length;
   const realTime = 1000 / msPerStep;
   const speeds = [...new Set([...SPEEDS, realTime, known.status.speed ?? realTime])].sort((a, b) => a - b);
   const describe = (speed) => `${brief(speed)} steps/s${speed === realTime ? " (real time)" : ""}`;
@@ -106,7 +106,7 @@ function showStatus(status) {
   $("progress").value = progress.toFixed(2);
   if (settled()) {
     // Only on a change, which leaves an open menu alone.
-    if (changed($("script"), [speed, goal ?? trial, known.layout.trials, known.layout.msPerStep])) {
+    if (changed($("schedule"), [speed, goal ?? trial, known.layout.trials, known.layout.msPerStep])) {
       [$("speed").value, $("trial").value] = [speed ?? "", goal ?? trial ?? ""];
     }
     $("repeat").checked = repeat;

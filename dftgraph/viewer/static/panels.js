@@ -2,7 +2,7 @@
 
 import { colorScale, cssColor, extent, Limits } from "./chart.js";
 import { $, brief, changed, make, makeSvg, setText } from "./dom.js";
-import { known } from "./link.js";
+import { known } from "./connection.js";
 import { titledTile } from "./tiles.js";
 
 const KEY_COLORS = 16;

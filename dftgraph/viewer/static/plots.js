@@ -2,7 +2,7 @@
 
 import { axisOf, Chart, extent, fractionOf, Limits } from "./chart.js";
 import { $, brief, changed, make, redraw, setReading } from "./dom.js";
-import { known, look, select, send, settled, view } from "./link.js";
+import { known, look, select, send, settled, view } from "./connection.js";
 import { enlarger } from "./tiles.js";
 
 const COLORS = { field: "#1d4e9e", trace: "#7a3ea3" };
@@ -10,7 +10,7 @@ const LEAST_DRAG = 5; // pixels; a hand moves less than this during a click
 const plots = new Map(); // by element
 const projections = new Map(); // by node, for those that the user chose
 
-export const axisNamed = (name) => axisOf(known.layout.dimensions[name], known.landmarks[name]);
+export const axisNamed = (name) => axisOf(known.layout.dimensions[name], known.namedPlaces[name]);
 
 // The server sends only the plots that are in sight.
 const inSight = new Set();
@@ -110,7 +110,7 @@ export class Plot {
   showHandles() {
     const { x, y, box } = this.chart;
     if (!box) return;
-    const wanted = known.controls.handles.filter(
+    const wanted = known.changes.handles.filter(
       ({ fields, position }) => fields.includes(this.name) && (x.name in position || y.name in position),
     );
     for (const [id, element] of this.handles) {
@@ -156,7 +156,7 @@ export class Plot {
       send("move", { handle: id, position });
       const inspected = known.inspector.plot?.dims ?? [];
       if (inspected.some((dim) => dim in position)) {
-        const { position: unseen } = known.controls.handles.find((handle) => handle.id === id) ?? {};
+        const { position: unseen } = known.changes.handles.find((handle) => handle.id === id) ?? {};
         look({ probe: { ...unseen, ...position } }); // the drive goes along with the stimulus
       }
     };
@@ -191,7 +191,7 @@ export function drawPlots(arrays) {
       continue;
     }
     const array = arrays.get(`plot ${plot.name}`);
-    const off = known.controls.gone.includes(plot.name);
+    const off = known.changes.gone.includes(plot.name);
     element.classList.toggle("off", off);
     element.classList.toggle("selected", plot.name === view.selected);
     if (off) setReading(plot.reading, "off");

@@ -6,7 +6,7 @@ from dftgraph.model import Event
 from dftgraph.viewer.changes import Changes
 
 
-class Handiwork(NamedTuple):
+class UserChanges(NamedTuple):
     """All that the user has done to a run: changes to the model, and events placed by hand."""
 
     changes: Changes
@@ -15,17 +15,17 @@ class Handiwork(NamedTuple):
 
 class Undone(NamedTuple):
     name: str
-    before: Handiwork
-    after: Handiwork
+    before: UserChanges
+    after: UserChanges
 
 
-class History:
+class UndoHistory:
     """An undo can be redone until something else is changed, as in an editor."""
 
     def __init__(self) -> None:
         self._undone: list[Undone] = []
 
-    def latest(self, now: Handiwork) -> Undone | None:
+    def latest(self, now: UserChanges) -> Undone | None:
         """The undo that led to the present state, if one did."""
         return self._undone[-1] if self._undone and self._undone[-1].after == now else None
 

@@ -10,11 +10,11 @@ from dftgraph.model import Model
 from dftgraph.nodes import Field, Node, Peak
 from dftgraph.nodes.dimensions import names_of
 from dftgraph.study import Matrix, name_of
-from dftgraph.viewer import placing
-from dftgraph.viewer.knobs import Knob, as_text, model_knobs, node_knobs
-from dftgraph.viewer.live import HISTORY, LiveSimulation
+from dftgraph.viewer import placed_stimuli
+from dftgraph.viewer.controls import Control, as_text, model_controls, node_controls
+from dftgraph.viewer.live_simulation import COURSE_STEPS, LiveSimulation
+from dftgraph.viewer.model_source import LoadedFiles
 from dftgraph.viewer.session import Session
-from dftgraph.viewer.source import Reading
 
 Json = dict[str, Any]
 
@@ -56,42 +56,42 @@ def layout(session: Session) -> Json:
     return {
         "title": model.title or session.source.name,
         "name": session.source.name,
-        "subject": session.source.subject(session.reading),
+        "subject": session.source.subject(session.loaded),
         "dimensions": {name: dim.model_dump() for name, dim in model.dimensions.items()},
         "plots": [plot(model, name) for name in plotted(model)],
         "nodes": list(model.nodes),
         "trials": session.player.menu,
         "msPerStep": model.ms_per_step,
-        "history": HISTORY,
+        "history": COURSE_STEPS,
     }
 
 
-def controls(session: Session) -> Json:
-    changes, model = session.changes, session.simulation.model
-    undone = session.history.latest(session.handiwork)
+def changes(session: Session) -> Json:
+    made, model = session.changes, session.simulation.model
+    undone = session.history.latest(session.user_changes)
     return {
-        "study": stated_values(session.reading),
-        "values": {path: as_text(value) for path, value in changes.values.items()},
-        "off": changes.off,
+        "study": stated_values(session.loaded),
+        "values": {path: as_text(value) for path, value in made.values.items()},
+        "off": made.off,
         "gone": [name for name in session.whole.nodes if name not in model.nodes],
-        "added": {name: list(session.whole.graph.successors(name)) for name in changes.added},
-        "handles": list(placing.handles(model, session.player.held)),
-        "redo": undone and undone.name,
+        "added": {name: list(session.whole.graph.successors(name)) for name in made.added},
+        "handles": list(placed_stimuli.handles(model, session.player.held)),
+        "redo": undone.name if undone else None,
     }
 
 
-def stated_values(reading: Reading) -> dict[str, list[str]]:
+def stated_values(loaded: LoadedFiles) -> dict[str, list[str]]:
     """The values that a study runs this participant with, under the name of what states them."""
     stated: dict[str, list[str]] = {}
-    if study := reading.study:
-        for by, (path, value, _) in study.overrides(reading.condition, reading.own):
+    if study := loaded.study:
+        for by, (path, value, _) in study.overrides(loaded.condition, loaded.own):
             if path not in study.file.options:
                 who = "variant" if by == "variant" else "study"
                 stated.setdefault(who, []).append(f"{path} = {as_text(value)}")
     return stated
 
 
-def landmarks(simulation: LiveSimulation) -> dict[str, list[tuple[float, str]]]:
+def named_places(simulation: LiveSimulation) -> dict[str, list[tuple[float, str]]]:
     """For each dimension, the places that the study has a name for."""
     marks: dict[str, list[tuple[float, str]]] = {dim: [] for dim in simulation.model.dimensions}
     for _, name, position in simulation.names:
@@ -113,27 +113,31 @@ def labelled_map(title: str, matrix: Matrix) -> Json:
     return {"title": title, "marks": marks, **labels}
 
 
-def running_knobs(session: Session, name: str | None) -> list[Knob]:
+def running_controls(session: Session, name: str | None) -> list[Control]:
     """The values that run, which for the length of a trial may be that trial's own."""
 
-    def knobs_of(model: Model) -> list[Knob]:
-        return model_knobs(model) if name is None else node_knobs(model, name)
+    def controls_of(model: Model) -> list[Control]:
+        return model_controls(model) if name is None else node_controls(model, name)
 
-    usual = knobs_of(session.whole)
+    usual = controls_of(session.whole)
     if not (values := session.whole.applicable(session.player.changes)):
         return usual
-    running = knobs_of(session.whole.set(values))
-    texts = [(knob["keys"], knob["text"]) for knob in usual]
-    for knob in running:
-        if (knob["keys"], knob["text"]) not in texts:
-            knob["follows"] = "set by this trial"
+    running = controls_of(session.whole.set(values))
+    texts = [(control["keys"], control["text"]) for control in usual]
+    for control in running:
+        if (control["keys"], control["text"]) not in texts:
+            control["follows"] = "set by this trial"
     return running
 
 
 def inspector(session: Session, name: str | None) -> Json:
     model = session.whole
     if name is None or name not in model.nodes:
-        return {"name": None, "about": model.description, "knobs": running_knobs(session, None)}
+        return {
+            "name": None,
+            "about": model.description,
+            "controls": running_controls(session, None),
+        }
     node = model.nodes[name]
     summary, _, rest = (type(node).__doc__ or "").partition("\n\n")
     return {
@@ -142,7 +146,7 @@ def inspector(session: Session, name: str | None) -> Json:
         "about": " ".join(summary.split()),
         "equation": "\n".join(line.strip() for line in rest.split("\n\n")[0].splitlines()).strip(),
         "plot": plot(model, name),
-        "knobs": running_knobs(session, name),
+        "controls": running_controls(session, name),
         "inputs": summed_inputs(model, name),
         "reads": list(dict.fromkeys(node.ports.values())),
         "feeds": list(model.graph.successors(name)),
@@ -152,13 +156,13 @@ def inspector(session: Session, name: str | None) -> Json:
 def outline(session: Session) -> list[Any]:
     """All that the diagram shows, so that it is drawn again only when that changes."""
 
-    def look(node: Node) -> tuple[Any, ...]:
+    def appearance(node: Node) -> tuple[Any, ...]:
         signs = [np.sign(getattr(node, key, 0)) for key in ("gain", "global_", "amplitude")]
         parts = [np.sign(part.gain) for part in getattr(node, "kernel", ())]
         return node.type_name, node.group, node.label, node.silent, signs, parts
 
     model = session.whole
-    nodes = [(n, look(node), model.dims(n)) for n, node in model.wiring.nodes(data="node")]
+    nodes = [(n, appearance(node), model.dims(n)) for n, node in model.wiring.nodes(data="node")]
     return [nodes, list(model.wiring.edges), session.changes.off, model.title]
 
 

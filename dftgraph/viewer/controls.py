@@ -14,51 +14,51 @@ from dftgraph.model.arithmetic import is_formula
 from dftgraph.model.editing import SETTINGS
 from dftgraph.model.model import Header
 from dftgraph.nodes.dimensions import Axis
-from dftgraph.viewer.tweaks import Key, find
+from dftgraph.viewer.value_edit import Key, path_of
 
-Knob = dict[str, Any]
+Control = dict[str, Any]
 
 MAX_TEXT = 200  # a longer value, such as a matrix, is edited in the file
-RARELY_TUNED = ("cutoff", "offset", "velocity")
+RARELY_TUNED: tuple[str, ...] = ("offset", "velocity")
 
 
-def node_knobs(model: Model, name: str) -> list[Knob]:
-    written = model.document()["nodes"][name]
-    knobs = list(_spec_knobs(model.nodes[name], []))
-    for knob in knobs:
-        keys, stated = knob["keys"], find(written, knob["keys"])
-        if is_formula(stated):
-            knob["follows"] = stated
-        if stated is None and "sigma" in keys and not model.dims(name):
-            knob["main"] = False
-        if knob["main"] and len(keys) == 1 and not _slides(model, name, knob):
-            knob["main"] = False
-            del knob["range"]
+def node_controls(model: Model, name: str) -> list[Control]:
+    written = model.values(resolved=False)
+    rare = RARELY_TUNED if model.dims(name) else (*RARELY_TUNED, "sigma")
+    controls = list(_spec_controls(model.nodes[name], [], rare))
+    for control in controls:
+        keys = control["keys"]
+        if is_formula(stated := written.get(path_of([name, *keys]))):
+            control["follows"] = stated
+        if control["main"] and len(keys) == 1 and not _slides(model, name, control):
+            control["main"] = False
+            del control["range"]
         for dim in model.dims(name):
-            if keys in (["position"], ["position", dim.name]) and "range" in knob:
-                knob["range"] = [dim.start, dim.end, dim.spacing / 2]
-    return knobs
+            if keys in (["position"], ["position", dim.name]) and "range" in control:
+                control["range"] = [dim.start, dim.end, dim.spacing / 2]
+    return controls
 
 
-def _slides(model: Model, name: str, knob: Knob) -> bool:
+def _slides(model: Model, name: str, control: Control) -> bool:
     """Not so for a choice of 1 or -1, or for a width where a kernel has its own."""
     node = model.nodes[name]
-    for step in (knob["range"][2], -knob["range"][2], 1):
-        moved = {knob["keys"][0]: float(knob["text"]) + step}
+    for step in (control["range"][2], -control["range"][2], 1):
+        moved = {control["keys"][0]: float(control["text"]) + step}
         with suppress(ValueError):
             changed = node.model_validate(
                 node.model_dump(by_alias=True, exclude_unset=True) | moved
             )
-            changed.check(model.wiring.nodes[name]["context"])
+            changed.check(model.context(name))
             return True
     return False
 
 
-def model_knobs(model: Model) -> list[Knob]:
-    knobs: list[Knob] = []
+def model_controls(model: Model) -> list[Control]:
+    controls: list[Control] = []
     for name, value in model.parameters.items():
         # A parameter has no bounds of its own, so its slider keeps a positive one positive.
-        knobs += _value_knobs(value, [name], "", 0 if _is_number(value) and value > 0 else -1)
+        sign = 0 if _is_number(value) and value > 0 else -1
+        controls += _value_controls(value, [name], "", sign, ())
     rare: list[tuple[str, type[BaseModel], Any]] = [
         (name, Header, getattr(model, name)) for name in SETTINGS
     ]
@@ -66,8 +66,8 @@ def model_knobs(model: Model) -> list[Knob]:
         rare += [(f"{name}.{key}", Axis, getattr(dim.stated, key)) for key in Axis.model_fields]
     for path, kind, value in rare:
         about = kind.model_fields[path.rpartition(".")[2]].description
-        knobs.append({"keys": [path], "about": about, "main": False, "text": as_text(value)})
-    return knobs
+        controls.append({"keys": [path], "about": about, "main": False, "text": as_text(value)})
+    return controls
 
 
 def as_text(value: Any) -> str:
@@ -87,28 +87,32 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _spec_knobs(spec: BaseModel, keys: list[Key]) -> Iterator[Knob]:
+def _spec_controls(spec: BaseModel, keys: list[Key], rare: tuple[str, ...]) -> Iterator[Control]:
+    """The `rare` keys go under "More settings" unless the model states them."""
     for name, info in type(spec).model_fields.items():
         here, about = [*keys, info.alias or name], info.description or ""
-        for knob in _value_knobs(getattr(spec, name), here, about, _lowest_sign(type(spec), name)):
-            if name in RARELY_TUNED and not (name in spec.model_fields_set and name != "cutoff"):
-                knob["main"] = False
+        sign = _lowest_sign(type(spec), name)
+        for control in _value_controls(getattr(spec, name), here, about, sign, rare):
+            if name == "cutoff" or (name in rare and name not in spec.model_fields_set):
+                control["main"] = False
             if info.annotation is int:
-                knob["range"] = [*map(math.ceil, knob["range"])]
-            yield knob
+                control["range"] = [*map(math.ceil, control["range"])]
+            yield control
 
 
-def _value_knobs(value: Any, keys: list[Key], about: str, sign: int) -> Iterator[Knob]:
+def _value_controls(
+    value: Any, keys: list[Key], about: str, sign: int, rare: tuple[str, ...]
+) -> Iterator[Control]:
     if isinstance(value, BaseModel):
-        yield from _spec_knobs(value, keys)
+        yield from _spec_controls(value, keys, rare)
     elif value and isinstance(value, dict):
         for key, item in value.items():
-            yield from _value_knobs(item, [*keys, key], about, sign)
+            yield from _value_controls(item, [*keys, key], about, sign, rare)
     elif value and isinstance(value, list | tuple) and isinstance(value[0], BaseModel | dict):
         for index, item in enumerate(value):
-            yield from _value_knobs(item, [*keys, index], about, sign)
+            yield from _value_controls(item, [*keys, index], about, sign, rare)
     else:
-        yield _knob(value, keys, about, sign)
+        yield _control(value, keys, about, sign)
 
 
 @cache
@@ -122,12 +126,12 @@ def _lowest_sign(kind: type[BaseModel], name: str) -> int:
     return 1
 
 
-def _knob(value: Any, keys: list[Key], about: str, sign: int) -> Knob:
-    knob: Knob = {"keys": keys, "about": about, "main": _is_number(value)}
+def _control(value: Any, keys: list[Key], about: str, sign: int) -> Control:
+    control: Control = {"keys": keys, "about": about, "main": _is_number(value)}
     if _is_number(value):
         reach = 2 * abs(value) if 1e-100 < abs(value) < 1e100 else 2.0
         step = 10.0 ** math.floor(math.log10(reach / 50))
         low = step * math.floor((value - reach) / step) if sign < 0 else sign * step
-        knob["range"] = [float(f"{end:.6g}") for end in (low, value + reach, step)]
+        control["range"] = [float(f"{end:.6g}") for end in (low, value + reach, step)]
     short = not isinstance(value, list) or len(repr(value)) <= MAX_TEXT
-    return knob | {"text": as_text(value) if short else None}
+    return control | {"text": as_text(value) if short else None}

@@ -1,57 +1,65 @@
-"""Steering the study's player from the page. A table of events is a script of a single trial."""
+"""The study's player, controlled from the page. A table of events counts as a single trial."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dftgraph.errors import Location
-from dftgraph.model import Event
+from dftgraph.errors import DivergenceError, Location
+from dftgraph.model import Event, Model
+from dftgraph.nodes import Array
+from dftgraph.simulation import Simulation
 from dftgraph.study.design.narrator import Narrator
 from dftgraph.study.design.paradigm import Following
 from dftgraph.study.design.trials import Trial, Trials, is_contingent, rebuild_trials
 from dftgraph.study.learners.player import NO_TRIAL, Player
 from dftgraph.study.running.jobs import TrialRecord
-from dftgraph.viewer.live import LiveSimulation
+from dftgraph.viewer.live_simulation import LiveSimulation, TimeCourses
 
 BY_HAND = Location("placed by hand")
 HELD_MS = 1e12  # the duration of an event placed by hand
 
 
-class Script(NamedTuple):
-    trials: Callable[[], Trials]  # which begins the design's side of the conversation afresh
+class TrialSchedule(NamedTuple):
+    trials: Callable[[], Trials]  # each call starts from the first trial
     follow: Mapping[str, Following] = {}
     narrator: Narrator = Narrator()
     title: str = ""  # of a single trial
 
 
-def single_trial(title: str, events: Sequence[Event]) -> Script:
+def single_trial(title: str, events: Sequence[Event]) -> TrialSchedule:
     ends = [event.onset_ms + event.duration_ms for event in events if event.duration_ms < HELD_MS]
     # A quarter more, to show what is left once the events are over.
     trials = [Trial(tuple(events), 1.25 * max(ends, default=0))] if events else []
-    return Script(trials.copy, title=title)
+    return TrialSchedule(trials.copy, title=title)
 
 
-class SteeredPlayer(Player):
+class LivePlayer(Player):
     """Plays trials a few steps at a time, and beside them the events that are held by hand."""
 
-    simulation: LiveSimulation
-
-    def __init__(self, simulation: LiveSimulation, script: Script) -> None:
-        super().__init__(simulation, {})
+    def __init__(self, simulation: Simulation, schedule: TrialSchedule) -> None:
+        self._start_run(simulation)
         self.past: list[TrialRecord] = []  # in each trial before the present one
         self.trials: list[Trial] = []  # those that were played, and those that may yet come
         self.index: int | None = None
         self.repeat = False
         self.held: list[Event] = []
         self.goal: int | None = None  # the trial that is being played up to, as fast as it goes
-        self.follow_script(script, anew=True)
+        self.use_schedule(schedule, anew=True)
+
+    def _start_run(self, simulation: Simulation) -> None:
+        super().__init__(simulation, {})
+        self.live = LiveSimulation(simulation)
+        self.courses = TimeCourses()
+        simulation.observers.append(self.courses)
+        self.has_diverged = False
 
     @property
     def menu(self) -> list[str]:
         """A name for each trial."""
         return [
-            self.script.title or f"Trial {n}: {self.script.narrator.caption(trial)}".rstrip(": ")
+            self.schedule.title
+            or f"Trial {n}: {self.schedule.narrator.caption(trial)}".rstrip(": ")
             for n, trial in enumerate(self.trials, 1)
         ]
 
@@ -82,17 +90,18 @@ class SteeredPlayer(Player):
                 names.append(name)
         return names
 
-    def foresee(self, script: Script) -> list[Trial]:
-        """The trials of a script after what has happened, if nothing more were to happen."""
-        return [each.trial for each in rebuild_trials(script.trials(), self.past)]
+    def expected_trials(self, schedule: TrialSchedule) -> list[Trial]:
+        """The trials of a schedule after what has happened, if nothing more were to happen."""
+        return [each.trial for each in rebuild_trials(schedule.trials(), self.past)]
 
-    def follow_script(self, script: Script, anew: bool) -> None:
+    def use_schedule(self, schedule: TrialSchedule, anew: bool) -> None:
         """If `anew`, start its trial of the same number, and keep a goal that it still has."""
-        self.script, self.contingent = script, is_contingent(script.trials())
-        self.follow = script.follow if self.contingent else {}
+        self.schedule, self.contingent = schedule, is_contingent(schedule.trials())
+        self.follow = schedule.follow if self.contingent else {}
         if anew:
-            index, goal = self.index if self.trials else 0, self.goal
-            self.trials = trials = self.foresee(script)
+            index = self.index if self.trials else 0
+            goal = self.goal
+            self.trials = trials = self.expected_trials(schedule)
             self.restart(None if index is None or not trials else min(index, len(trials) - 1))
             self.goal = goal if goal and goal < len(trials) else None
 
@@ -100,14 +109,16 @@ class SteeredPlayer(Player):
         """Break off what is playing, and start this trial with the model as it now is."""
         self.goal = None
         del self.past[index or 0 :]
-        self.trials = self.foresee(self.script)
+        self.trials = self.expected_trials(self.schedule)
         self.simulation.clear_events()
         self.simulation.present(self.held)
         self._enter(index)
 
     def start_anew(self, index: int | None) -> None:
         """Start this trial in a new run, which has learned nothing and has the same noise."""
-        super().__init__(LiveSimulation(self.model, **self.simulation.settings), self.follow)
+        follow = self.follow
+        self._start_run(Simulation(self.model, **self.simulation.settings))
+        self.follow = follow
         self.restart(index)
 
     def needs_new_run(self, index: int | None) -> bool:
@@ -131,8 +142,32 @@ class SteeredPlayer(Player):
         self.simulation.present(events)
         self.held = events
 
+    def watch_only(self, names: Collection[str]) -> None:
+        """Compute these nodes for the page, and besides them only those that the trial reads."""
+        scored = [name for name in self.watched if name in self.simulation]
+        self.simulation.watch_only({*names, *scored})
+        self.courses.keep_only(names, self.simulation.model)
+
+    def course(self, name: str) -> Array:
+        """It ends on the present value, which a reset or an edit changes without a step."""
+        return np.append(self.courses.values[name][:-1], self.live.shown(name))
+
+    def edit(self, model: Model, changes: Mapping[str, Any]) -> None:
+        ms_per_step = self.simulation.model.ms_per_step
+        super().edit(model, changes)
+        self.courses.keep_only(self.courses.nodes, self.simulation.model)
+        if self.simulation.model.ms_per_step != ms_per_step:
+            self.courses.clear()  # the earlier steps do not fit the new time axis
+
     def take(self, steps: int) -> None:
         """Take these steps, but stop at the start of the goal. After the last trial, run on."""
+        try:
+            self._take(steps)
+        except DivergenceError:
+            self.has_diverged = True
+            raise
+
+    def _take(self, steps: int) -> None:
         while steps:
             if self.index is not None and self.over:
                 self._go_on(self.index)
@@ -147,7 +182,8 @@ class SteeredPlayer(Player):
     def _go_on(self, index: int) -> None:
         if len(self.past) == index:
             self.past.append(TrialRecord(*self.end()[1:]))
-            self.trials = self.foresee(self.script) if self.contingent else self.trials
+            if self.contingent:
+                self.trials = self.expected_trials(self.schedule)
         if index + 1 < len(self.trials):
             self._enter(index + 1)
         elif self.repeat and self.length:
@@ -157,6 +193,6 @@ class SteeredPlayer(Player):
     def _enter(self, index: int | None) -> None:
         self.index = index
         self.begin(NO_TRIAL if index is None else self.trials[index])
-        trial, simulation = self.narrated, self.simulation
-        simulation.trial = None if self.index is None else trial
-        simulation.names = self.script.narrator.names(trial, self.model) if trial else ()
+        trial = self.narrated
+        self.live.trial = None if self.index is None else trial
+        self.live.names = self.schedule.narrator.names(trial, self.model) if trial else ()

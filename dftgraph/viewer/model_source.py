@@ -12,12 +12,12 @@ from dftgraph.model.changes import Change, as_block, changes_in
 from dftgraph.model.loading import source_files
 from dftgraph.study import Study, load_study
 from dftgraph.study.setup.study import noise_seed
-from dftgraph.viewer.script import Script, single_trial
+from dftgraph.viewer.live_player import TrialSchedule, single_trial
 
 Stamps = dict[Path, tuple[int, int] | None]
 
 
-class Reading(NamedTuple):
+class LoadedFiles(NamedTuple):
     """What the files held when they were last read."""
 
     model: Model  # as its own file states it
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Source:
+class ModelSource:
     given: Model | str | Path
     values: Mapping[str, Any] = field(default_factory=dict)  # of the model, or a study's options
     events: str | Path | None = None
@@ -52,46 +52,48 @@ class Source:
     def name(self) -> str:
         return "model" if isinstance(self.given, Model) else Path(self.given).stem
 
-    def read(self) -> Reading:
+    def read(self) -> LoadedFiles:
         model = self.given if isinstance(self.given, Model) else load(self.given)
         if not isinstance(self.given, Model):
             self.watch(source_files(self.given))
             self.watch(event.at.file for event in model.events if event.at)
         if not self.study:
-            return Reading(model, model)
+            return LoadedFiles(model, model)
         study = load_study(self.study, model)
         self.watch([study.path])
         study = study.set(as_block([c for c in self._stated if c.path in study.file.options]))
         setup = study.setup(self.condition, self.participant or 1, self.seed)
-        return Reading(model, setup.model, study, setup.condition, setup.own)
+        return LoadedFiles(model, setup.model, study, setup.condition, setup.own)
 
-    def subject(self, reading: Reading) -> str:
+    def subject(self, loaded: LoadedFiles) -> str:
         """Whose trials are playing, if they are a study's."""
-        if not reading.study:
+        if not loaded.study:
             return ""
-        condition = f", condition {reading.condition}" * (len(reading.study.conditions) > 1)
+        condition = f", condition {loaded.condition}" if len(loaded.study.conditions) > 1 else ""
         who = f"participant {self.participant or 1}, seed {self.seed}"
-        return f"Study {reading.study.name}{condition}, {who}"
+        return f"Study {loaded.study.name}{condition}, {who}"
 
-    def first_changes(self, reading: Reading) -> tuple[Change, ...]:
+    def first_changes(self, loaded: LoadedFiles) -> tuple[Change, ...]:
         """The values that the viewer was started with, apart from a study's options."""
-        options = reading.study.file.options if reading.study else ()
+        options = loaded.study.file.options if loaded.study else ()
         return tuple(change for change in self._stated if change.path not in options)
 
-    def streams(self, reading: Reading) -> dict[str, int]:
+    def streams(self, loaded: LoadedFiles) -> dict[str, int]:
         """What keys the noise. In a study it is the same as for that participant."""
-        if not reading.study:
+        if not loaded.study:
             return {"seed": self.seed}
-        seed = noise_seed(self.seed, reading.study.setup(reading.condition).seeded_as)
+        seed = noise_seed(self.seed, loaded.study.setup(loaded.condition).seeded_as)
         return {"seed": seed, "participant": self.participant or 1}
 
-    def script(self, reading: Reading, values: Mapping[str, Any], model: Model) -> Script:
-        """What there is to play on `model`, which is the reading's base with these values."""
-        if reading.study:
-            study, participant = reading.study.set(values), self.participant or 1
-            setup = study.setup(reading.condition, participant, self.seed)
+    def schedule(
+        self, loaded: LoadedFiles, values: Mapping[str, Any], model: Model
+    ) -> TrialSchedule:
+        """What there is to play on `model`, which is the loaded base with these values."""
+        if loaded.study:
+            study, participant = loaded.study.set(values), self.participant or 1
+            setup = study.setup(loaded.condition, participant, self.seed)
             trials = partial(setup.script, participant, self.seed)
-            return Script(trials, setup.paradigm.follow, setup.paradigm.narrator)
+            return TrialSchedule(trials, setup.paradigm.follow, setup.paradigm.narrator)
         if self.events:
             self.watch([self.events])
             return single_trial(Path(self.events).name, read_events(self.events, model))

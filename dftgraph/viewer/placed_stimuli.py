@@ -6,7 +6,7 @@ from typing import Any
 
 from dftgraph.model import Event, Model
 from dftgraph.nodes import Dimension, Stimulus
-from dftgraph.viewer.script import BY_HAND, HELD_MS
+from dftgraph.viewer.live_player import BY_HAND, HELD_MS
 
 Position = Mapping[str, float]
 
