@@ -24,9 +24,8 @@ from dftgraph.viewer.panels import Panel, panels_for
 from dftgraph.viewer.session import Session
 
 MAX_CURVE_POINTS = 2048
-DIAGRAM_THREAD = ThreadPoolExecutor(
-    1
-)  # a large diagram takes seconds, for which the plots do not wait
+# A large diagram takes seconds, for which the plots do not wait.
+DIAGRAM_THREAD = ThreadPoolExecutor(1)
 
 
 class MapAxes(BaseModel):

@@ -58,9 +58,8 @@ def coalesced(commands: list[Command]) -> list[Command]:
     """Of a run of moves of one slider or stimulus, only the last."""
     kept = []
     for command, following in pairwise([*commands, {}]):
-        if command.get("do") not in ("tune", "move") or control_of(command) != control_of(
-            following
-        ):
+        is_move = command.get("do") in ("tune", "move")
+        if not is_move or control_of(command) != control_of(following):
             kept.append(command)
     return kept
 

@@ -266,13 +266,13 @@ def test_the_plot_of_a_stimulus_follows_a_change_and_a_reset_while_paused(show):
     screen = show()
     screen.step()
     screen.page.select_option("#choice", "spot")
-    loaded = screen.page.locator("#inspector figure output")
+    reading = screen.page.locator("#inspector figure output")
     for label, text in (("amplitude", "3"), ("position", "30")):
         screen.control(label).fill(text)
         screen.control(label).press("Enter")
     for _ in ("after the change", "after a reset"):
         screen.settle()
-        assert (loaded.inner_text(), screen.arrays["plot spot"].argmax()) == ("3", 29)
+        assert (reading.inner_text(), screen.arrays["plot spot"].argmax()) == ("3", 29)
         screen.page.click("#reset")
 
 

@@ -6,7 +6,9 @@ export const known = {}; // the latest of each section of a frame's header
 let socket;
 let sent = 0;
 
-const post = (message) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
+function post(message) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
 
 // Until the server has caught up, its values would pull a slider back from under the hand.
 export const settled = () => known.status.handled === sent;

@@ -17,7 +17,9 @@ export function makeSvg(tag, attributes, text = "") {
 
 // The second click of a double click is ignored, since by then another button may have taken its place.
 export function onSingleClick(button, act) {
-  button.onclick = ({ detail }) => detail > 1 || act();
+  button.onclick = ({ detail }) => {
+    if (detail <= 1) act();
+  };
   return button;
 }
 
@@ -25,7 +27,9 @@ export function onSingleClick(button, act) {
 const shown = new WeakMap();
 export function changed(owner, content) {
   const text = JSON.stringify(content);
-  return shown.get(owner) !== text && shown.set(owner, text);
+  if (shown.get(owner) === text) return false;
+  shown.set(owner, text);
+  return true;
 }
 
 export function setText(element, text) {
@@ -40,8 +44,14 @@ const isTyping = (box) => box.value !== box.defaultValue;
 // It hands on what was typed upon Enter, or when it is left.
 export function textBox(ariaLabel, defaultValue, enter) {
   const box = make("input", { ariaLabel, defaultValue, spellcheck: false });
-  box.onblur = () => isTyping(box) && enter((box.defaultValue = box.value));
-  box.onkeydown = ({ key }) => void (key === "Enter" && box.onblur());
+  box.onblur = () => {
+    if (!isTyping(box)) return;
+    box.defaultValue = box.value;
+    enter(box.value);
+  };
+  box.onkeydown = ({ key }) => {
+    if (key === "Enter") box.onblur();
+  };
   return box;
 }
 

@@ -15,7 +15,9 @@ let inspected; // the name of the node
 
 // The first click of a double click may have been on whatever stood in a slider's place.
 let firstClicked;
-document.addEventListener("mousedown", ({ detail, target }) => detail === 1 && (firstClicked = target));
+document.addEventListener("mousedown", ({ detail, target }) => {
+  if (detail === 1) firstClicked = target;
+});
 
 export const nodeLink = (name, text = name) =>
   make("button", { className: "link", title: name, onclick: () => select(name) }, text);
@@ -36,16 +38,23 @@ function controlRow(node, { keys, about, range, text }, index) {
   const name = keys.join(".");
   const tune = (text) => send("tune", { node, keys, text });
   const box = textBox(name, text ?? TOO_LONG, tune);
-  const slider = range && make("input", { type: "range", ariaLabel: `${name} slider` });
+  const slider = range ? make("input", { type: "range", ariaLabel: `${name} slider` }) : null;
   const follows = make("small");
   const path = node === null ? name : `${node}.${name}`;
   const undo = make("button", { className: "link", title: "Undo", ariaLabel: `Undo ${name}` }, "↺");
   onSingleClick(undo, () => send("undo", { name: path }));
   if (slider) {
     [slider.min, slider.max, slider.step, slider.value] = [...range, text];
-    slider.oninput = () => tune((box.value = box.defaultValue = slider.value));
-    slider.onmousedown = ({ detail }) => void (detail === 1 && send("click_slider"));
-    slider.ondblclick = () => void (firstClicked === slider && send("double_click_slider", { path }));
+    slider.oninput = () => {
+      box.value = box.defaultValue = slider.value;
+      tune(slider.value);
+    };
+    slider.onmousedown = ({ detail }) => {
+      if (detail === 1) send("click_slider");
+    };
+    slider.ondblclick = () => {
+      if (firstClicked === slider) send("double_click_slider", { path });
+    };
   }
   updates.push(() => {
     const control = known.inspector.controls[index];
@@ -110,24 +119,24 @@ function driveSection({ name, inputs, plot }) {
     if (along.value !== drive.along && along !== document.activeElement) along.value = drive.along;
     setReading(place, `at ${Object.entries(drive.at).map(siteName).join(", ")}`);
   });
-  const caption = make("figcaption", {}, make("h2", {}, "Drive"), plot.dims.length > 1 && along, enlarger("the drive"));
+  const caption = make("figcaption", {}, make("h2", {}, "Drive"), plot.dims.length > 1 ? along : null, enlarger("the drive"));
   return [
     plot.dims.length ? make("figure", { id: "drive" }, caption, make("div", { className: "area" }, canvas)) : make("h2", {}, "Drive"),
     make("p", { className: "site" }, free, place),
-    make("ul", { className: "drive" }, ...[total, isField && rest, ...rows].map((each) => each.element)),
+    make("ul", { className: "drive" }, ...(isField ? [total, rest, ...rows] : [total, ...rows]).map((each) => each.element)),
   ];
 }
 
 function nodeSections(node) {
   const { name, type, about, equation, plot, reads, feeds } = node;
   const links = (title, names) =>
-    names.length > 0 && make("div", { className: "chips" }, make("h2", {}, title), ...names.map((each) => nodeLink(each)));
+    names.length > 0 ? make("div", { className: "chips" }, make("h2", {}, title), ...names.map((each) => nodeLink(each))) : null;
   const place = make("button", { onclick: () => send("place", { field: name, position: {} }) }, "Add a stimulus");
   const needsPlot = !plot.dims.length || !known.layout.plots.some((each) => each.name === name);
-  const head = make("div", { className: "head" }, make("label", {}, toggle(name), ` ${type} is on`), plot.receives && place);
+  const head = make("div", { className: "head" }, make("label", {}, toggle(name), ` ${type} is on`), plot.receives ? place : null);
   return [
-    [head, needsPlot && new Plot(plot).element, ...(plot.receives ? driveSection(node) : [])],
-    [make("p", {}, about), equation && make("pre", {}, equation), links("Reads", reads), links("Feeds", feeds)],
+    [head, needsPlot ? new Plot(plot).element : null, ...(plot.receives ? driveSection(node) : [])],
+    [make("p", {}, about), equation ? make("pre", {}, equation) : null, links("Reads", reads), links("Feeds", feeds)],
   ];
 }
 
@@ -140,7 +149,7 @@ function build(node) {
   updates = [];
   const hint = "Click a plot, or a part of the diagram, for its parameters and inputs. Double-click a field to place a stimulus, and drag that to move it.";
   const [above, below] = node.name === null
-    ? [[make("p", {}, hint), node.about && make("p", {}, node.about)], []]
+    ? [[make("p", {}, hint), node.about ? make("p", {}, node.about) : null], []]
     : nodeSections(node);
   const rows = node.controls.map((control, index) => controlRow(node.name, control, index));
   const among = (main) => rows.filter((_, index) => node.controls[index].main === main);

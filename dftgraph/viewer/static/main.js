@@ -83,7 +83,7 @@ function showMessages({ question, ...messages }) {
   if (!changed($("messages"), messages)) return;
   const rows = Object.entries(messages).map(([topic, text]) => {
     const close = make("button", { className: "link", onclick: () => send("dismiss", { topic }) }, "dismiss");
-    return make("p", { className: topic }, make("span", {}, LEADS[topic], text), topic !== "lost" && close);
+    return make("p", { className: topic }, make("span", {}, LEADS[topic], text), topic === "lost" ? null : close);
   });
   redraw($("messages"), rows);
 }
@@ -92,8 +92,10 @@ function happening({ trial, goal, finished, showing }) {
   if (goal) return `Playing trial ${trial + 1} on the way to trial ${goal + 1}…`;
   const { subject, trials } = known.layout;
   const end = subject ? `Finished: ${trials.length} of ${trials.length} trials.` : "The events are over.";
-  const parts = [finished && end, showing.length && `On: ${showing.join(", ")}`];
-  return parts.filter(Boolean).join(" ") || "No event is on.";
+  const parts = [];
+  if (finished) parts.push(end);
+  if (showing.length) parts.push(`On: ${showing.join(", ")}`);
+  return parts.join(" ") || "No event is on.";
 }
 
 function showStatus(status) {

@@ -38,7 +38,7 @@ class LabelledMap {
     Object.assign(this, { title, cells: cells.flat(), limits: new Limits() });
     Object.assign(this, { low: make("output"), bar: make("i"), high: make("output") });
     for (const index of marks) this.cells[index].className = "marked";
-    const legend = make("span", {}, `↓ ${axes[0]}, → ${axes[1]}`, marked && `, □ ${marked}`);
+    const legend = make("span", {}, `↓ ${axes[0]}, → ${axes[1]}`, marked ? `, □ ${marked}` : null);
     const key = make("div", { className: "key" }, legend, this.low, this.bar, this.high);
     this.element = titledTile(title, make("div", { className: "table" }, table), key);
     this.element.classList.add("map");

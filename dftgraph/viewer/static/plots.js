@@ -32,7 +32,7 @@ export class Plot {
     this.chart = new Chart(canvas);
     this.reading = make("output", { title: dims.length ? "Highest value" : "Present value" });
     this.area = make("div", { className: "area" }, canvas);
-    const title = make("button", { className: "name", title: name }, label && make("b", {}, label), short);
+    const title = make("button", { className: "name", title: name }, label ? make("b", {}, label) : null, short);
     const caption = make("figcaption", {}, title, this.reading, enlarger(name));
     this.element = make("figure", { className: kind, onclick: () => view.selected === name || select(name) }, caption, this.area);
     Object.assign(this.element.dataset, { node: name, rank: dims.length });
@@ -93,7 +93,7 @@ export class Plot {
       this.chart.curves([line], axisNamed(x), limits, style);
     } else {
       const time = { title: "time (s)", first: (-history * msPerStep) / 1000, last: 0, pad: 0 };
-      const place = this.reports !== null && axisNamed(this.reports);
+      const place = this.reports === null ? null : axisNamed(this.reports);
       if (place) this.chart.curves([line], time, [place.first, place.last], { title: place.title });
       else this.chart.curves([line], time, limits, style);
     }
