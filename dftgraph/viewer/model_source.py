@@ -78,7 +78,7 @@ class ModelSource:
         options = loaded.study.file.options if loaded.study else ()
         return tuple(change for change in self._stated if change.path not in options)
 
-    def streams(self, loaded: LoadedFiles) -> dict[str, int]:
+    def streams(self, loaded: LoadedFiles) -> dict[str, Any]:
         """What keys the noise. In a study it is the same as for that participant."""
         if not loaded.study:
             return {"seed": self.seed}
