@@ -495,6 +495,8 @@ def test_wolves_plays_a_study_with_its_panel(show):
     expect(screen.page.locator("#diagram")).to_contain_text("color.contrast")
     expect(screen.plot("color.contrast")).to_contain_class("off")
     screen.step()
+    screen.page.click("#restart")  # on a busy machine the run may be past trial 3 by now
+    screen.settle()
     screen.page.select_option("#trial", index=2)
     expect(screen.page.locator("#clock")).to_contain_text("paused · step 1250 · 10.00 s")
     screen.step()
