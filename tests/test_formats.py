@@ -25,6 +25,8 @@ FOLDERS = {
     ),
     "fit": ("fit decide.yaml --free u.h=-6:-4 --budget 20 -n 4", "search"),
     "looking": ("study smith-yu -n 1", "summary participants trials looks"),
+    "associative": ("study smith-yu --model associative -n 1", "summary participants trials"),
+    "pursuit": ("study smith-yu --model pursuit -n 1", "summary participants trials"),
 }
 
 

@@ -17,7 +17,7 @@ from dftgraph.fitting.targets import Condition, Target
 from dftgraph.plot.sheet import note
 from dftgraph.plot.style import COLOURS
 from dftgraph.report.axes import CHANCE, Series
-from dftgraph.report.chart import Chart, Panel, wrapped
+from dftgraph.report.chart import Chart, ChartPanel, wrapped
 from dftgraph.report.panels import ERROR_BARS, bar_chart
 from dftgraph.report.points import Point
 from dftgraph.report.scales import AxisScale, scale_for
@@ -110,7 +110,9 @@ class FitCharts:
                 _over_range(axes, axis, estimates[index], estimates[index].parameter)
 
         caption = "Draws from the posterior, over the whole range of each parameter."
-        panels = [Panel(str(each), partial(alone, index)) for index, each in enumerate(estimates)]
+        panels = [
+            ChartPanel(str(each), partial(alone, index)) for index, each in enumerate(estimates)
+        ]
         yield Chart("Each estimate", caption, panels)
         pairs = list(combinations(range(len(best)), 2))
         if pairs[MAX_PAIRS:]:
@@ -118,7 +120,8 @@ class FitCharts:
             caption += f" Of {len(pairs)} pairs these are the most correlated; draws.csv gives all."
             pairs = sorted(sorted(pairs, key=lambda each: -strength[each])[:MAX_PAIRS])
         panels = [
-            Panel(f"{estimates[y]} against {estimates[x]}", partial(pair, (x, y))) for x, y in pairs
+            ChartPanel(f"{estimates[y]} against {estimates[x]}", partial(pair, (x, y)))
+            for x, y in pairs
         ]
         yield Chart("Joint regions", caption, panels, (56, 56))
 
@@ -131,7 +134,7 @@ class FitCharts:
             (index,) = (i for i in columns if self.estimates[i].parameter.path == path)
             scale = scales[series[0].study, targets[0].whole]
             draw = partial(self._response, targets, index, curve, scale)
-            panels.append(Panel(f"{targets[0]}, by {path}", draw))
+            panels.append(ChartPanel(f"{targets[0]}, by {path}", draw))
         caption = (
             "As the search predicts it, with the other parameters at their estimates. Bands are "
             "two standard errors. A line breaks off where most participants give no value."
@@ -165,7 +168,7 @@ class FitCharts:
             return
         table, count = self.tables["recovery"], len(self.estimates)
         panels = [
-            Panel(str(each), partial(_found_against_true, each.parameter, table[index::count]))
+            ChartPanel(str(each), partial(_found_against_true, each.parameter, table[index::count]))
             for index, each in enumerate(self.estimates)
         ]
         yield Chart("Found against true", "Bars are 95% intervals.", panels, (56, 56))

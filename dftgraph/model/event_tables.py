@@ -8,7 +8,7 @@ from typing import Any
 from dftgraph.errors import InputError, Location
 from dftgraph.files.disk import read_text
 from dftgraph.files.tables import read_table
-from dftgraph.model.events import COLUMNS, NOTES, Event, checked
+from dftgraph.model.events import COLUMNS, NOTES, Event, checked_event
 from dftgraph.model.model import Model
 
 
@@ -37,7 +37,7 @@ def read_events(path: str | Path, model: Model) -> list[Event]:
         cells: dict[str, Any] = {"stimulus": row.name("stimulus", stimuli) or None}
         cells |= {column: row.number(column) for column in numbers}
         filled = {column: value for column, value in cells.items() if value is not None}
-        events.append(checked(Event.from_row(filled, row.at), model))
+        events.append(checked_event(Event.from_row(filled, row.at), model))
     return events
 
 
@@ -64,5 +64,6 @@ def events_from(given: Any, model: Model) -> list[Event]:
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         given = [given]
     return [
-        checked(each if isinstance(each, Event) else Event.from_row(each), model) for each in given
+        checked_event(each if isinstance(each, Event) else Event.from_row(each), model)
+        for each in given
     ]

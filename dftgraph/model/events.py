@@ -117,7 +117,7 @@ class ModelParts(Protocol):
     def dims(self, name: str) -> Dims: ...
 
 
-def checked(event: Event, model: ModelParts) -> Event:
+def checked_event(event: Event, model: ModelParts) -> Event:
     """The event with its stimulus spelt as the model does. Refuses one that would not be felt."""
     event = Event.from_row(event.to_row(), event.at)
     known = {*model.listeners, *model.removed_stimuli}

@@ -17,7 +17,7 @@ from dftgraph.files.disk import MAX_FILE_BYTES, replacing
 from dftgraph.files.yaml import Block, dump_yaml, locate, validate
 from dftgraph.model import document_edits
 from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
-from dftgraph.model.events import Event, checked
+from dftgraph.model.events import Event, checked_event
 from dftgraph.model.parameters import ValueCounter, references, resolve_parameters, substitute
 from dftgraph.model.specs import MAX_NODES, build_node, connection_nodes, insert, matching, plain
 from dftgraph.model.values import Difference, flattened, shared_paths
@@ -147,7 +147,7 @@ class Model:
             raise ModelError("events should be a list of events", locate(document, "events"))
         at = locate(document, "events")
         rows = substitute(rows, parameters, at)
-        self.events = tuple(checked(Event.from_row(row, at), self) for row in rows)
+        self.events = tuple(checked_event(Event.from_row(row, at), self) for row in rows)
         self._built = True
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -289,7 +289,10 @@ class Model:
         values = {"dt": self.dt, "ms_per_unit": self.ms_per_unit} | flattened(nodes)
         values |= flattened(plain(self._document.get("dimensions", {})))
         if not resolved:
-            values |= flattened(plain(self._document.get("nodes", {})))
+            for path, written in flattened(plain(self._document.get("nodes", {}))).items():
+                if isinstance(written, dict) and isinstance(values.get(path), list):
+                    values |= flattened([written], f"{path}.")  # a list of one needs no brackets
+                values[path] = written
         parameters: dict[str, Any] = plain(dict(self.parameters))
         return values | parameters
 

@@ -22,7 +22,7 @@ UNLABELLED = re.compile(r"|_nolegend_|_child\d+|_container\d+")  # as matplotlib
 LETTER_MM, LINE_MM = 1.45, 3.6  # the usual width of a letter, and the height of a line of text
 
 
-class Panel(NamedTuple):
+class ChartPanel(NamedTuple):
     title: str
     draw: Callable[[Axes], None]
 
@@ -41,7 +41,7 @@ class Chart:
 
     title: str
     caption: str
-    panels: Sequence[Panel]
+    panels: Sequence[ChartPanel]
     panel_mm: tuple[float, float] = (56, 44)
     file_name: str = ""
 

@@ -13,7 +13,7 @@ from dftgraph.measures.quantities import Matrix, Quantity
 from dftgraph.plot import style
 from dftgraph.plot.sheet import note
 from dftgraph.report.axes import HALO, length_mm, name_ticks
-from dftgraph.report.chart import LETTER_MM, Chart, Panel, wrapped
+from dftgraph.report.chart import LETTER_MM, Chart, ChartPanel, wrapped
 from dftgraph.report.points import Point
 from dftgraph.report.scales import AxisScale, scale_of
 
@@ -25,7 +25,7 @@ def map_chart(title: str, means: Sequence[tuple[str, Matrix]], remark: str) -> C
     """A panel for each named matrix, all with the same colours."""
     first, values = means[0][1], np.concatenate([matrix.values.ravel() for _, matrix in means])
     scale = scale_of(first.quantity, Quantity(), values, ring=first.ring)
-    panels = [Panel(name, partial(heat_map, matrix=each, scale=scale)) for name, each in means]
+    panels = [ChartPanel(name, partial(heat_map, matrix=each, scale=scale)) for name, each in means]
     caption = f"Means over participants, ± standard errors.{remark}"
     return Chart(title, caption, panels, max(room_for(matrix) for _, matrix in means))
 

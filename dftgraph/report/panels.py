@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from dftgraph.plot import style
 from dftgraph.plot.sheet import note
 from dftgraph.report.axes import CHANCE, HALO, REMARK, Series, length_mm, name_ticks, unbroken
-from dftgraph.report.chart import Chart, Panel, wrapped
+from dftgraph.report.chart import Chart, ChartPanel, wrapped
 from dftgraph.report.points import Point, lacking
 from dftgraph.report.scales import AxisScale
 from dftgraph.report.text import as_text
@@ -36,7 +36,7 @@ def bar_chart(
 ) -> Chart:
     """A panel of bars under each title, on the scale that comes with its points."""
     drawn = [
-        Panel(name, partial(bars, points=points, scale=scale, series=series))
+        ChartPanel(name, partial(bars, points=points, scale=scale, series=series))
         for name, (points, scale) in panels.items()
     ]
     points = [point for own, _ in panels.values() for point in own]

@@ -12,7 +12,7 @@ from dftgraph.measures.quantities import Curves, Quantity
 from dftgraph.plot import style
 from dftgraph.plot.sheet import note
 from dftgraph.report.axes import Series, unbroken
-from dftgraph.report.chart import Chart, Panel, wrapped
+from dftgraph.report.chart import Chart, ChartPanel, wrapped
 from dftgraph.report.scales import AxisScale, scale_of
 
 MAX_TIMES = 500  # at which single trials are drawn
@@ -36,7 +36,9 @@ def course_chart(title: str, means: Sequence[tuple[str, Curves]], remark: str) -
         caption = f"Lines are {single}. A mean is not drawn, since it may lie where no trial does."
     elif first.trials:
         caption += f" Thin lines are {single}."
-    return Chart(title, caption + remark, [Panel(n, partial(draw, curves=c)) for n, c in means])
+    return Chart(
+        title, caption + remark, [ChartPanel(n, partial(draw, curves=c)) for n, c in means]
+    )
 
 
 def time_course(axes: Axes, curves: Curves, scale: AxisScale, series: Series) -> None:

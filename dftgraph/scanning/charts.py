@@ -16,7 +16,7 @@ from dftgraph.figures.figure_size import MM_PER_INCH
 from dftgraph.plot.sheet import note
 from dftgraph.plot.style import INK, area, line
 from dftgraph.report.axes import length_mm
-from dftgraph.report.chart import LINE_MM, Chart, Panel
+from dftgraph.report.chart import LINE_MM, Chart, ChartPanel
 from dftgraph.results.tables import records
 from dftgraph.scanning.final_states import SETTLED
 from dftgraph.scanning.hysteresis import CROSSING
@@ -45,18 +45,18 @@ class FieldCharts:
                 f"Hysteresis loop of {node}",
                 "The state in which it settles on the way up and down. Dotted lines mark "
                 "the edges, and the strip shows the regime that it reaches from rest.",
-                [Panel(title, self._loop)],
+                [ChartPanel(title, self._loop)],
                 PANEL_MM,
             ),
-            "regimes": Chart(f"Regimes of {node}", "", [Panel(title, self._regimes)]),
+            "regimes": Chart(f"Regimes of {node}", "", [ChartPanel(title, self._regimes)]),
         }
         if "map" in tables:
             caption = "The regime that it reaches from rest, at each pair of values that was tried."
-            panels = [Panel(title, self._map)]
+            panels = [ChartPanel(title, self._map)]
             self.charts["map"] = Chart(f"Map of the regimes of {node}", caption, panels, PANEL_MM)
         if not self.tables["phase"].empty:
             caption = "Its rate of change and fixed points, with all other fields as they settled."
-            panels = [Panel(title, self._phase)]
+            panels = [ChartPanel(title, self._phase)]
             self.charts["phase"] = Chart(f"Phase plot of {node}", caption, panels, PANEL_MM)
 
     def of_report(self, in_file_names: str) -> list[Chart]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from dftgraph.errors import InputError, Location, unknown
 from dftgraph.model import Event, Model
-from dftgraph.model.events import checked
+from dftgraph.model.events import checked_event
 from dftgraph.nodes import Stimulus
 from dftgraph.nodes.dimensions import names_of
 
@@ -58,7 +58,7 @@ def resolve(model: Model, hold: Hold) -> str | Event:
     row = usual | row | {"stimulus": name, "onset_ms": 0, "duration_ms": model.ms_per_step}
     event = Event.from_row(row, at)
     _require_position(model, event)
-    return checked(event, model)
+    return checked_event(event, model)
 
 
 def as_given(hold: str | Event) -> str | dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from dftgraph.engines import Moment
 from dftgraph.errors import InputError
 from dftgraph.model import Model
-from dftgraph.model.events import checked
+from dftgraph.model.events import checked_event
 from dftgraph.nodes import Array, Stage, State
 from dftgraph.plan import Task
 from dftgraph.simulation.presenter import Cue, Presenter
@@ -31,7 +31,7 @@ def retimed(cues: Sequence[Cue], model: Model, now: Moment, before: Timeline) ->
     timeline = before.going_on(now.step, model)
     for cue in cues:
         if cue.last > now.step and cue.event.stimulus in model.listeners:
-            checked(cue.event, model)
+            checked_event(cue.event, model)
     if timeline.ms != before.ms:
         cues = [Cue.of(cue.event, cue.presented, timeline.ms) for cue in cues]
     for showing in Presenter(model, cues, now.step - now.clock, timeline.time).waiting:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dftgraph.measures.quantities import Quantity
 from dftgraph.report.axes import Series
-from dftgraph.report.chart import LETTER_MM, PAGE_HEIGHT_MM, Chart, Panel, wrapped
+from dftgraph.report.chart import LETTER_MM, PAGE_HEIGHT_MM, Chart, ChartPanel, wrapped
 from dftgraph.report.panels import MAX_RANKED, MAX_UNDEFINED, by_strength, legend_for, ranked
 from dftgraph.report.points import Point
 from dftgraph.report.scales import scale_of
@@ -27,10 +27,10 @@ def effect_chart(table: pd.DataFrame, charts: StudyCharts) -> Chart:
             rows = records(part)
             if by_degree:
                 draw = partial(by_strength, rows=rows, scale=scale, series=series)
-                panels.append(Panel(f"{measure}, lesion {name}", draw))
+                panels.append(ChartPanel(f"{measure}, lesion {name}", draw))
             else:
                 draw = partial(ranked, rows=rows, scale=scale)
-                panels.append(Panel(measure_and_condition(rows[0]), draw))
+                panels.append(ChartPanel(measure_and_condition(rows[0]), draw))
 
     ending = " Levels of factors are pooled here." if charts.splits else ""
     ending += legend_for(Point.of(0, "", row)._replace(n=row["pairs"]) for row in records(effects))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dftgraph.measures.quantities import Curves, Matrix, Quantity
 from dftgraph.report.axes import Series
-from dftgraph.report.chart import Chart, Panel, wrapped
+from dftgraph.report.chart import Chart, ChartPanel, wrapped
 from dftgraph.report.heat_maps import map_chart
 from dftgraph.report.panels import ERROR_BARS, bar_chart, legend_for, lines
 from dftgraph.report.points import Point
@@ -149,7 +149,7 @@ class StudyCharts:
                 scale = scales[measure]
                 if name == measure:
                     scale = scale._replace(label=wrapped(f"{measure} ({scale.label})", 38))
-                shown.append(Panel(title, partial(draw, points=points, scale=scale)))
+                shown.append(ChartPanel(title, partial(draw, points=points, scale=scale)))
             legend = legend_for(point for points in panels.values() for point in points)
             yield Chart(f"{name} by {factor}", ERROR_BARS + remark + legend, shown)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dftgraph.measures.quantities import Matrix, Quantity
 from dftgraph.report.axes import Series
-from dftgraph.report.chart import Chart, Panel
+from dftgraph.report.chart import Chart, ChartPanel
 from dftgraph.report.heat_maps import heat_map, room_for
 from dftgraph.report.panels import ERROR_BARS, in_order, legend_for, lines
 from dftgraph.report.points import Point
@@ -33,14 +33,14 @@ def sweep_chart(charts: StudyCharts) -> Chart:
         for title, points, scale in panels:
             along = [point._replace(x=point.x[across]) for point in points]
             draw = partial(lines, along=across, series=series, swept=True)
-            shown.append(Panel(title, partial(draw, points=along, scale=scale)))
+            shown.append(ChartPanel(title, partial(draw, points=along, scale=scale)))
         return Chart("Sweep", ERROR_BARS + ending, shown)
     for title, points, scale in panels:
         matrix, cells = _over_grid(points, down, across)
         if people := [value.value for _, value in points[0].others]:
             title += f"\npeople: {', '.join(f'{value:.4g}' for value in people)}"
         draw = partial(heat_map, people=people, chance=points[0].chance, points=cells)
-        shown.append(Panel(title, partial(draw, matrix=matrix, scale=scale)))
+        shown.append(ChartPanel(title, partial(draw, matrix=matrix, scale=scale)))
     caption = "Means ± standard errors. All the maps of a measure have the same colours."
     return Chart("Sweep", caption + ending, shown, room_for(matrix, remarks=bool(legend)))
 

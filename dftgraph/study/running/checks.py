@@ -9,7 +9,7 @@ from dftgraph.files.yaml import locate
 from dftgraph.measures.quantities import Quantity, Split, not_a_share
 from dftgraph.model.changes import Change, locating_errors
 from dftgraph.model.checks import require_stable
-from dftgraph.model.events import checked as checked_event
+from dftgraph.model.events import checked_event
 from dftgraph.model.lesions import lesioned
 from dftgraph.simulation import Simulation
 from dftgraph.study.design.trials import Trial, rebuild_trials

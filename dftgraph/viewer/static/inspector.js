@@ -2,7 +2,7 @@
 
 import { Chart, extent, Limits } from "./chart.js";
 import { $, brief, cancelTyping, changed, make, onSingleClick, redraw, setReading, setText, showInBox, textBox } from "./dom.js";
-import { known, look, select, send, settled, view } from "./link.js";
+import { known, look, select, send, settled, view } from "./connection.js";
 import { axisNamed, Plot } from "./plots.js";
 import { enlarger } from "./tiles.js";
 
@@ -15,16 +15,18 @@ let inspected; // the name of the node
 
 // The first click of a double click may have been on whatever stood in a slider's place.
 let firstClicked;
-document.addEventListener("mousedown", ({ detail, target }) => detail === 1 && (firstClicked = target));
+document.addEventListener("mousedown", ({ detail, target }) => {
+  if (detail === 1) firstClicked = target;
+});
 
 export const nodeLink = (name, text = name) =>
   make("button", { className: "link", title: name, onclick: () => select(name) }, text);
 
 function toggle(name) {
-  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on`, checked: !known.controls.gone.includes(name) });
+  const box = make("input", { type: "checkbox", ariaLabel: `${name} is on`, checked: !known.changes.gone.includes(name) });
   box.onchange = () => send("switch", { node: name, on: box.checked });
   updates.push(() => {
-    const { gone, off } = known.controls;
+    const { gone, off } = known.changes;
     if (settled()) box.checked = !gone.includes(name);
     box.disabled = gone.includes(name) && !off.includes(name);
     box.title = box.disabled ? "It is off along with a node that it depends on" : "Switch off or on";
@@ -32,40 +34,47 @@ function toggle(name) {
   return box;
 }
 
-function knobRow(node, { keys, about, range, text }, index) {
+function controlRow(node, { keys, about, range, text }, index) {
   const name = keys.join(".");
   const tune = (text) => send("tune", { node, keys, text });
   const box = textBox(name, text ?? TOO_LONG, tune);
-  const slider = range && make("input", { type: "range", ariaLabel: `${name} slider` });
+  const slider = range ? make("input", { type: "range", ariaLabel: `${name} slider` }) : null;
   const follows = make("small");
   const path = node === null ? name : `${node}.${name}`;
   const undo = make("button", { className: "link", title: "Undo", ariaLabel: `Undo ${name}` }, "↺");
   onSingleClick(undo, () => send("undo", { name: path }));
   if (slider) {
     [slider.min, slider.max, slider.step, slider.value] = [...range, text];
-    slider.oninput = () => tune((box.value = box.defaultValue = slider.value));
-    slider.onmousedown = ({ detail }) => void (detail === 1 && send("click_slider"));
-    slider.ondblclick = () => void (firstClicked === slider && send("double_click_slider", { path }));
+    slider.oninput = () => {
+      box.value = box.defaultValue = slider.value;
+      tune(slider.value);
+    };
+    slider.onmousedown = ({ detail }) => {
+      if (detail === 1) send("click_slider");
+    };
+    slider.ondblclick = () => {
+      if (firstClicked === slider) send("double_click_slider", { path });
+    };
   }
   updates.push(() => {
-    const knob = known.inspector.knobs[index];
-    setText(follows, knob.follows ?? "");
-    undo.disabled = !Object.hasOwn(known.controls.values, path);
-    box.disabled = knob.text === null;
+    const control = known.inspector.controls[index];
+    setText(follows, control.follows ?? "");
+    undo.disabled = !Object.hasOwn(known.changes.values, path);
+    box.disabled = control.text === null;
     if (!settled()) return;
-    showInBox(box, knob.text ?? TOO_LONG);
+    showInBox(box, control.text ?? TOO_LONG);
     if (!slider) return;
-    const value = Number(knob.text);
-    if (value < slider.min || value > slider.max) [slider.min, slider.max, slider.step] = knob.range;
-    slider.value = knob.text;
+    const value = Number(control.text);
+    if (value < slider.min || value > slider.max) [slider.min, slider.max, slider.step] = control.range;
+    slider.value = control.text;
   });
-  return make("div", { className: "knob", title: about }, make("span", {}, name, follows), slider, box, undo);
+  return make("div", { className: "control", title: about }, make("span", {}, name, follows), slider, box, undo);
 }
 
 // As in `word 7 (named “dog”)`, where the study has a name for that place.
 function siteName([dim, at]) {
-  const { landmarks, pad } = axisNamed(dim);
-  const names = landmarks.filter(([place]) => Math.abs(place - at) <= pad).map(([, name]) => `“${name}”`);
+  const { namedPlaces, pad } = axisNamed(dim);
+  const names = namedPlaces.filter(([place]) => Math.abs(place - at) <= pad).map(([, name]) => `“${name}”`);
   return `${dim} ${brief(at)}${names.length ? ` (named ${names.join(", ")})` : ""}`;
 }
 
@@ -110,24 +119,24 @@ function driveSection({ name, inputs, plot }) {
     if (along.value !== drive.along && along !== document.activeElement) along.value = drive.along;
     setReading(place, `at ${Object.entries(drive.at).map(siteName).join(", ")}`);
   });
-  const caption = make("figcaption", {}, make("h2", {}, "Drive"), plot.dims.length > 1 && along, enlarger("the drive"));
+  const caption = make("figcaption", {}, make("h2", {}, "Drive"), plot.dims.length > 1 ? along : null, enlarger("the drive"));
   return [
     plot.dims.length ? make("figure", { id: "drive" }, caption, make("div", { className: "area" }, canvas)) : make("h2", {}, "Drive"),
     make("p", { className: "site" }, free, place),
-    make("ul", { className: "drive" }, ...[total, isField && rest, ...rows].map((each) => each.element)),
+    make("ul", { className: "drive" }, ...(isField ? [total, rest, ...rows] : [total, ...rows]).map((each) => each.element)),
   ];
 }
 
 function nodeSections(node) {
   const { name, type, about, equation, plot, reads, feeds } = node;
   const links = (title, names) =>
-    names.length > 0 && make("div", { className: "chips" }, make("h2", {}, title), ...names.map((each) => nodeLink(each)));
+    names.length > 0 ? make("div", { className: "chips" }, make("h2", {}, title), ...names.map((each) => nodeLink(each))) : null;
   const place = make("button", { onclick: () => send("place", { field: name, position: {} }) }, "Add a stimulus");
   const needsPlot = !plot.dims.length || !known.layout.plots.some((each) => each.name === name);
-  const head = make("div", { className: "head" }, make("label", {}, toggle(name), ` ${type} is on`), plot.receives && place);
+  const head = make("div", { className: "head" }, make("label", {}, toggle(name), ` ${type} is on`), plot.receives ? place : null);
   return [
-    [head, needsPlot && new Plot(plot).element, ...(plot.receives ? driveSection(node) : [])],
-    [make("p", {}, about), equation && make("pre", {}, equation), links("Reads", reads), links("Feeds", feeds)],
+    [head, needsPlot ? new Plot(plot).element : null, ...(plot.receives ? driveSection(node) : [])],
+    [make("p", {}, about), equation ? make("pre", {}, equation) : null, links("Reads", reads), links("Feeds", feeds)],
   ];
 }
 
@@ -140,10 +149,10 @@ function build(node) {
   updates = [];
   const hint = "Click a plot, or a part of the diagram, for its parameters and inputs. Double-click a field to place a stimulus, and drag that to move it.";
   const [above, below] = node.name === null
-    ? [[make("p", {}, hint), node.about && make("p", {}, node.about)], []]
+    ? [[make("p", {}, hint), node.about ? make("p", {}, node.about) : null], []]
     : nodeSections(node);
-  const rows = node.knobs.map((knob, index) => knobRow(node.name, knob, index));
-  const among = (main) => rows.filter((_, index) => node.knobs[index].main === main);
+  const rows = node.controls.map((control, index) => controlRow(node.name, control, index));
+  const among = (main) => rows.filter((_, index) => node.controls[index].main === main);
   const more = make("details", {}, make("summary", {}, "More settings"), ...among(false));
   more.open = Boolean($("inspector").querySelector("details")?.open);
   const parts = [...above, make("h2", {}, "Parameters"), ...among(true), more, ...below];
@@ -154,8 +163,8 @@ export function showInspector(header, arrays) {
   const node = known.inspector;
   if (header.inspector) {
     // Values change in place: building anew would take a slider from under the hand.
-    const knobs = node.knobs.map(({ keys, range }) => [keys, Boolean(range)]);
-    const outline = { ...node, knobs, plot: { ...node.plot, rest: null } };
+    const controls = node.controls.map(({ keys, range }) => [keys, Boolean(range)]);
+    const outline = { ...node, controls, plot: { ...node.plot, rest: null } };
     if (changed($("inspector"), outline)) build(node);
     $("choice").value = node.name ?? "";
   }

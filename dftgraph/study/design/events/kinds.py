@@ -7,7 +7,7 @@ from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files.yaml import Block, locate, validate
 from dftgraph.measures.rings import ring_of
 from dftgraph.model import Event, Model, read_events
-from dftgraph.model.events import checked
+from dftgraph.model.events import checked_event
 from dftgraph.nodes import Invalid, Positive
 from dftgraph.nodes.dimensions import require_stated_grid
 from dftgraph.nodes.values import Numbers, Spec
@@ -46,7 +46,7 @@ def make_trial(name: str, written: Any, context: Context, at: Location | None) -
         if isinstance(row, Mapping) and row.keys() & {"when", "while"}:
             reactions.append(_reaction(Block(row), model))
         else:
-            events.append(checked(Event.from_row(row, at), model))
+            events.append(checked_event(Event.from_row(row, at), model))
     for node, values in kind.state.items():
         try:
             if isinstance(values, list) and node in model.nodes:
@@ -77,7 +77,7 @@ def _reaction(row: Block, model: Model) -> Reaction:
     at = locate(row, rule)
     trigger = validate(Trigger, row.pop(rule), rule, at)
     _check(trigger, model, at)
-    return Reaction(checked(Event.from_row(row), model), trigger, rule)
+    return Reaction(checked_event(Event.from_row(row), model), trigger, rule)
 
 
 def _check(trigger: Trigger, model: Model, at: Location | None) -> None:
