@@ -11,7 +11,14 @@ Result = TypeVar("Result")
 
 
 def without_numpy(value: Any) -> Any:
-    """The value, with Python's numbers and lists in place of those of NumPy and pandas."""
+    """Put Python's numbers and lists in place of those of NumPy and pandas.
+
+    Args:
+        value: Any value. Lists, tuples and dicts are searched through.
+
+    Returns:
+        The value without them.
+    """
     if isinstance(value, np.generic | np.ndarray) or hasattr(value, "to_list"):
         return np.asarray(value).tolist()
     if type(value) in (list, tuple):

@@ -81,7 +81,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
         Text for an error, such as `no node named 'memroy'. Did you mean 'memory'?` If no name is
         close, it lists up to 30 of them.
     """
-    names = sorted(known)
+    names = sorted(map(str, known))
     by_case = {each.casefold(): each for each in names}
     close = difflib.get_close_matches(name.casefold(), by_case, n=1)
     if close:

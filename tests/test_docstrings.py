@@ -17,10 +17,12 @@ from dftgraph.equations import Document
 from dftgraph.fitting import Fitted
 from dftgraph.report.chart import Chart
 from dftgraph.scanning import Scan
-from dftgraph.viewer import Panel, Shape, Viewer
+from dftgraph.viewer import LiveSimulation, Panel, Shape, Viewer
 
 ROOT = Path(__file__).parents[1]
 MODULES = ["dftgraph", "dftgraph.study", "dftgraph.extending", "dftgraph.plot"]
+# nodes.md, model-files.md and viewer.md describe these.
+IN_THE_PAGES = [nodes.Dimension, nodes.Invalid, nodes.Projection, nodes.Stage, LiveSimulation]
 
 
 def is_ours(thing):
@@ -33,6 +35,7 @@ def public_objects():
     exported += [Chart, Diagram, Document, Fitted, Panel, Scan, Shape, Viewer]
     exported += [nodes.Node, nodes.Context]
     exported += filter(inspect.isfunction, (getattr(nodes, name) for name in nodes.__all__))
+    exported = [thing for thing in exported if not any(thing is each for each in IN_THE_PAGES)]
     found = {}
     for thing in exported:
         if inspect.isfunction(thing) or inspect.isclass(thing):

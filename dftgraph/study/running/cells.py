@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
+from dftgraph.arguments import without_numpy
 from dftgraph.engines import ENGINES
 from dftgraph.errors import InputError, unknown
 from dftgraph.simulation.arguments import names, whole
@@ -28,6 +29,8 @@ class Running:
     progress: Callable[[int, int], None] | None = None
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            object.__setattr__(self, name, without_numpy(value))
         ENGINES.find(self.engine)
         whole("seed", self.seed)
         if self.n is not None and self.participants != ():
