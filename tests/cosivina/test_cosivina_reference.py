@@ -39,6 +39,7 @@ def test_case_matches_at_every_snapshot(case, engine, reference, cli):
     assert_follows(simulation, np.load(folder / "expected.npz"), tolerance, 200)
 
 
+@pytest.mark.slow
 def test_the_authors_wolves_file(engine, reference):
     scenario = json.loads((reference / "wolves/two_objects.json").read_text())
     model = dftgraph.load(reference / "wolves/wolvesPaperPR.json")

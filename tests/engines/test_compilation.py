@@ -16,6 +16,8 @@ import dftgraph
 NOTICE = "Compiling the engine"
 ONE_STEP = """
 import dftgraph
+
+pytestmark = pytest.mark.slow
 simulation = dftgraph.Simulation(dftgraph.Model(nodes={"u": {"type": "field", "noise": 1}}))
 simulation.advance(1)
 print(simulation["u"], dftgraph.__file__)

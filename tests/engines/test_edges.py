@@ -140,6 +140,7 @@ def test_a_receiver_with_little_noise_of_its_own_gets_that_of_its_source(changes
     assert_same_mean(np.fmin(ours, 400), np.fmin(exact, 400))
 
 
+@pytest.mark.slow
 def test_the_compiled_engine_ignites_as_often_as_the_equations():
     """The numpy engine has other noise, so this needs independent trials. The limit is 3 errors."""
     model = load(CASES / "faint-source.yaml")

@@ -38,6 +38,7 @@ def scenario_events(scenario):
     ] + [Event("word", *timing(item), {"word": item["word"]}) for item in scenario["words"]]
 
 
+@pytest.mark.slow
 def test_two_objects(engine, reference):
     scenario = json.loads((reference / "wolves/two_objects.json").read_text())
     expected = np.load(reference / "wolves/two_objects.npz")

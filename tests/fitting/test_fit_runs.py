@@ -76,6 +76,7 @@ def test_held_out_values_steer_nothing(line, cli):
     assert "a change in what is held out" in refusal
 
 
+@pytest.mark.slow
 def test_a_killed_fit_on_two_workers_ends_as_an_unbroken_one(line, cli):
     command = f"fit {line([-3, -3, -3])} --free level=-6:0 --budget 24 --engine numpy --no-report"
     cli(*command.split(), "-j", 1, "-o", "whole")

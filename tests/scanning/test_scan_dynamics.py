@@ -243,6 +243,7 @@ def test_peaks_that_multiply_are_spreading():
     assert found["regimes"].regime.tolist() == ["self-sustained", "spreading"]
 
 
+@pytest.mark.slow
 def test_a_read_out_changes_nothing_even_where_the_model_diverges():
     plain = node(0.5, output="rectified", h=1)
     watched = plain.add("signal", {"type": "bold", "from": "u"})

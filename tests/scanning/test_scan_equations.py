@@ -51,6 +51,7 @@ def edges(found, node="u"):
     return table["name"].tolist(), table.value.tolist()
 
 
+@pytest.mark.slow
 def test_two_nodes_without_self_excitation_cannot_oscillate(engine):
     """The trace of their Jacobian is -2 / tau. The Euler step is stable below dt = 0.396."""
     found = dftgraph.scan(loads(PAIR), {"drive.amplitude": (9, 10)}, points=2, engine=engine)

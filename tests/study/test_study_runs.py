@@ -262,6 +262,7 @@ def test_only_the_workers_of_a_cluster_need_dftgraph(cli, start, unbroken):
     assert tables() == unbroken
 
 
+@pytest.mark.slow
 def test_the_command_stops_when_every_worker_has_gone(start):
     from distributed import LocalCluster
 

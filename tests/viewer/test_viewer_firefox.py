@@ -12,6 +12,8 @@ from test_viewer_narration import Flashes, write_study
 from dftgraph.study import PARADIGMS
 from dftgraph.viewer import Viewer
 
+pytestmark = pytest.mark.slow
+
 
 class Firefox(webdriver.Firefox):
     def find(self, selector):

@@ -31,6 +31,7 @@ def test_all_three_fits_hold_out_the_same_studies_and_share_their_ages():
         assert fit["covariates"]["age"].items() <= wolves["covariates"]["age"].items()
 
 
+@pytest.mark.slow
 def test_the_fitted_variant_has_the_estimates_and_memory_rises_with_age():
     estimates = pd.read_csv(RESEARCH / "estimates.csv").query("learner == 'wolves'")
     by_age = estimates.query("path == 'tau_decay'").set_index("where").estimate
