@@ -13,11 +13,11 @@ from numba.core import event
 
 import dftgraph
 
+pytestmark = pytest.mark.slow
+
 NOTICE = "Compiling the engine"
 ONE_STEP = """
 import dftgraph
-
-pytestmark = pytest.mark.slow
 simulation = dftgraph.Simulation(dftgraph.Model(nodes={"u": {"type": "field", "noise": 1}}))
 simulation.advance(1)
 print(simulation["u"], dftgraph.__file__)
