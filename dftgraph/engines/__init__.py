@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import cast
 
-from dftgraph.engines.base import APPROXIMATIONS, Engine, Moment
+from dftgraph.engines.base import APPROXIMATIONS, Engine, TrialEngine
 from dftgraph.engines.reference import NumpyEngine
+from dftgraph.engines.step_by_step import StepByStep
+from dftgraph.engines.stretch import Moment
 from dftgraph.errors import InputError, unknown
 from dftgraph.plan import NODE_PASSES, PASSES, Plan
 from dftgraph.registry import Registry
@@ -43,12 +47,23 @@ def _exact(plan: Plan, seed: int, participant: int) -> Engine:
 register_engine("numpy")(NumpyEngine)
 
 
-def make_engine(name: str, plan: Plan, seed: int, participant: int) -> Engine:
-    engine = ENGINES.find(name)(plan, seed, participant)
+def make_engine(name: str, plan: Plan, seed: int, participant: int) -> TrialEngine:
+    make = partial(ENGINES.find(name), plan)
+    engine = make(seed, participant)
     known = [*NODE_PASSES, *PASSES, *engine.passes]
     if strange := plan.without.difference(known):
         raise InputError(unknown("pass", min(strange), known))
-    return engine
+    if hasattr(engine, "play"):
+        return cast(TrialEngine, engine)
+    return StepByStep(engine, plan, seed, participant, make)
 
 
-__all__ = ["APPROXIMATIONS", "ENGINES", "Engine", "Moment", "make_engine", "register_engine"]
+def participants_at_once(name: str) -> int:
+    """How many participants an engine takes in `play_together`, as its `at_once` says."""
+    return getattr(ENGINES.find(name), "at_once", 1)
+
+
+__all__ = [
+    "APPROXIMATIONS", "ENGINES", "Engine", "Moment", "StepByStep", "TrialEngine", "make_engine",
+    "participants_at_once", "register_engine",
+]  # fmt: skip

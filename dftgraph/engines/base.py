@@ -1,10 +1,11 @@
 """What a simulation asks of an engine."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol, Self
 
 import numpy as np
 
+from dftgraph.engines.stretch import Moment, Played, Stretch
 from dftgraph.errors import ModelError
 from dftgraph.nodes import Array, State
 from dftgraph.plan import Task
@@ -14,24 +15,8 @@ RUNAWAY = 1e15
 APPROXIMATIONS = ("summarise_quiet_tiles", "postpone_noise", "coarse_grid")
 
 
-class Moment(NamedTuple):
-    """How many updates are done, and how much time has passed since the last reset.
-
-    That time is `clock * dt + offset`, or `clock * ms_per_step + offset_ms`. Both offsets are zero
-    unless an edit has changed the length of a step since the last reset.
-    """
-
-    step: int  # in the whole run; it keys the random streams
-    clock: int  # since the last reset
-    offset: float = 0.0
-    offset_ms: float = 0.0
-
-    def after(self, steps: int) -> "Moment":
-        return Moment(self.step + steps, self.clock + steps, self.offset, self.offset_ms)
-
-
 class Engine(Protocol):
-    """Runs a plan. It is made with the plan, the seed and the number of the participant."""
+    """Computes steps. It is made with the plan, the seed and the number of the participant."""
 
     dtype: np.dtype
     passes: tuple[str, ...]  # the names of its own savings, which `plan.without` may hold
@@ -52,6 +37,35 @@ class Engine(Protocol):
 
     def diverged(self) -> list[str]:
         """The nodes whose state has run away."""
+
+
+class TrialEngine(Engine, Protocol):
+    """Runs whole trials. `StepByStep` makes one of any `Engine`, and defines what it must do."""
+
+    seed: int
+    participant: int
+
+    def play(self, stretch: Stretch) -> Played:
+        """Follow a timetable, and put the samples on the tape."""
+
+    @classmethod
+    def play_together(
+        cls, engines: Sequence[Self], stretches: Sequence[Stretch]
+    ) -> Iterable[Played]:
+        """Play a stretch for each of several participants. A processor takes them in turn."""
+        return map(cls.play, engines, stretches)
+
+    def value(self, name: str) -> Array:
+        """A copy of the recorded array of a node's state."""
+
+    def start(self, kept: Mapping[str, State], now: Moment) -> None:
+        """Restore these states, and put all other nodes at rest. The clock is 0."""
+
+    def change(self, states: Mapping[str, State], now: Moment) -> None:
+        """Restore these states and keep the others. `now` may be elsewhere in the noise."""
+
+    def reseed(self, seed: int, participant: int) -> None:
+        """Take another participant's noise. A restore follows."""
 
 
 def ran_away(state: Array) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dftgraph.engines.base import Moment, checked_output, ran_away
+from dftgraph.engines.base import checked_output, ran_away
+from dftgraph.engines.stretch import Moment
 from dftgraph.nodes import Array, State, Stimulus
 from dftgraph.nodes.dimensions import align
 from dftgraph.plan import Plan, Read, Task

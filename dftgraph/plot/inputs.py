@@ -12,6 +12,7 @@ from dftgraph.nodes import Array, Noise, Stimulus
 from dftgraph.nodes.dimensions import align
 from dftgraph.plan import Read, schedule
 from dftgraph.simulation.presenter import Cue, Presenter
+from dftgraph.simulation.stimulation import Stimulation
 from dftgraph.simulation.timeline import Timeline
 
 
@@ -41,10 +42,12 @@ class Instant:
         events = map(Event.from_row, json.loads(data.attrs["events"]))
         cues = [Cue(steps(e.onset_ms), steps(e.onset_ms + e.duration_ms), e, 0) for e in events]
         # Before the last reset, a stimulus that is always on must count as started too.
-        start, time = min(self.clock - 1, 0), Timeline().going_on(0, model).time
+        start = min(self.clock - 1, 0)
         cues = [cue._replace(before=cue.before - start, last=cue.last - start) for cue in cues]
-        presenter = Presenter(model, cues, 0, time)
-        self.shown = presenter.changes(self.clock - 1 - start, {})[0]
+        stimulation = Stimulation()
+        stimulation.go_on(Presenter(model), Timeline().going_on(0, model), 0)
+        stimulation.set_events(cues, None)
+        self.shown = stimulation.outputs(self.clock - 1 - start)
 
     def input(self, field: str) -> Array:
         """The sum of all that other nodes send to a field, without its own lateral interaction."""

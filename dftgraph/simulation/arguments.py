@@ -1,8 +1,7 @@
 """What a simulation accepts from Python. Anything else is refused with the argument's name."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,8 @@ from dftgraph.nodes.dimensions import names_of, shape_of
 
 
 def whole(name: str, value: Any, least: float = -math.inf) -> int:
+    if type(value) is int and value >= least:
+        return value
     number = isinstance(value, int | float | np.integer | np.floating)
     if (
         not number
@@ -35,6 +36,8 @@ def flag(name: str, value: Any) -> bool:
 
 def names(name: str, value: Any) -> list[str]:
     """One name, or any collection of them, as a list."""
+    if type(value) in (list, tuple) and all(type(each) is str for each in value):
+        return list(value)
     listed = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(each, str) for each in listed):
         raise InputError(f"{name} takes the names of nodes, not {value!r:.60}")
@@ -48,9 +51,49 @@ def a_model(value: Any) -> Model:
 
 
 def pattern_for(model: Model, name: str, given: Any) -> Array:
-    """A new array with a value for each site of a node, from one number or from an array."""
+    """A copy with a value for each site of a node, from one number or from an array."""
+    return _for_sites(model, name, given, ())
+
+
+def course_for(model: Model, name: str, given: Any, steps: int) -> Array:
+    """A pattern for each step. If each is one number, the array only seems to have all sites."""
+    if "time" in getattr(given, "dims", ()):
+        given = given.transpose("time", ...)
+    elif hasattr(given, "iloc"):
+        given = given.to_numpy()
+    if not (isinstance(given, Sequence) or np.ndim(given)) or len(given) != steps:
+        raise InputError(f"the input {name!r} needs a pattern for each of {steps} steps")
+    if isinstance(given, Sequence) and not all(map(np.isscalar, given)):
+        return np.array([pattern_for(model, name, each) for each in given])
+    return _for_sites(model, name, given, (steps,))
+
+
+def _for_sites(model: Model, name: str, given: Any, leading: tuple[int, ...]) -> Array:
     dims = model.dims(name)
-    if labels := set(getattr(given, "dims", ())) & model.dimensions.keys():  # it is from xarray
+    shape = shape_of(dims)
+    if hasattr(given, "dims"):
+        given = _in_order(model, name, given)
+    try:
+        is_plain = type(given) is np.ndarray and given.dtype.kind == "f"
+        if is_plain or not (np.ma.is_masked(given) or np.iscomplexobj(given)):
+            array = np.asarray(given, float) if leading else np.array(given, float)
+            if np.isfinite(array).all():
+                if array.shape == leading + shape:
+                    return array
+                if array.shape == leading:
+                    return np.broadcast_to(
+                        array.reshape(leading + (1,) * len(shape)), leading + shape
+                    )
+    except (TypeError, ValueError):
+        pass
+    found = ", not None. Give 0 for no input." if given is None else ""
+    raise InputError(f"{name!r} takes one finite number, or an array of shape {shape}{found}")
+
+
+def _in_order(model: Model, name: str, given: Any) -> Any:
+    """An array from xarray, with the node's dimensions last, if it has any of the model's."""
+    dims = model.dims(name)
+    if labels := set(given.dims) & model.dimensions.keys():
         if labels != set(names_of(dims)):
             raise InputError(f"{name!r} lies over {names_of(dims)}, not over {given.dims}")
         given = given.transpose(..., *names_of(dims))
@@ -61,26 +104,4 @@ def pattern_for(model: Model, name: str, given: Any) -> Array:
                     f"the values for {name!r} have other coordinates along {dim.name!r} than the "
                     f"model's {dim.sites} sites from {dim.start:g} to {dim.end:g}"
                 )
-    with suppress(TypeError, ValueError):
-        if not np.ma.is_masked(given) and not np.iscomplexobj(given):
-            array = np.asarray(given, float)
-            if array.shape in (shape_of(dims), ()) and np.isfinite(array).all():
-                return np.broadcast_to(array, shape_of(dims)).copy()
-    found = ", not None. Give 0 for no input." if given is None else ""
-    raise InputError(
-        f"{name!r} takes one finite number, or an array of shape {shape_of(dims)}{found}"
-    )
-
-
-def patterns_in_turn(name: str, given: Any, steps: int) -> Callable[[Any], Any]:
-    """An entry of `inputs` as a function of the simulation, which is called once for each step."""
-    if callable(given):
-        return given
-    if "time" in getattr(given, "dims", ()):
-        given = given.transpose("time", ...)
-    elif hasattr(given, "iloc"):  # pandas would go through a table by its columns
-        given = given.to_numpy()
-    if not (isinstance(given, Sequence) or np.ndim(given)) or len(given) != steps:
-        raise InputError(f"the input {name!r} needs a pattern for each of {steps} steps")
-    patterns = iter(given)
-    return lambda simulation: next(patterns)
+    return given

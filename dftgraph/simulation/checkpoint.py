@@ -28,6 +28,7 @@ class Checkpoint(NamedTuple):
     engine: str
     noise: bool
     without: tuple[str, ...]
+    step: int  # the updates so far
     now: Moment  # with seed and participant, this is the whole random state
     timeline: Timeline
     cues: list[Cue]
@@ -49,6 +50,7 @@ def write_checkpoint(path: str | Path, checkpoint: Checkpoint) -> None:
         "version": VERSION,
         "model": checkpoint.model.to_yaml(),
         **{setting: getattr(checkpoint, setting) for setting in SETTINGS},
+        "step": checkpoint.step,
         "now": checkpoint.now,
         "timeline": [lengths.changes for lengths in checkpoint.timeline],
         "cues": [(a, b, event.to_row(), presented) for a, b, event, presented in checkpoint.cues],
@@ -78,6 +80,7 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
             return Checkpoint(
                 model=model,
                 **{setting: index[setting] for setting in SETTINGS},
+                step=index["step"] if index["format"] > 2 else index["now"][0],
                 now=Moment(*index["now"]),
                 timeline=Timeline(*(StepLengths(tuple(map(tuple, s))) for s in index["timeline"])),
                 cues=[Cue(a, b, Event.from_row(row), step) for a, b, row, step in index["cues"]],

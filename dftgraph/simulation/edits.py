@@ -26,21 +26,26 @@ def alike(before: Model, after: Model) -> set[str]:
     }
 
 
-def retimed(cues: Sequence[Cue], model: Model, now: Moment, before: Timeline) -> list[Cue]:
-    """The events among the steps of an edited model. Refuses an edit that would lose one."""
-    timeline = before.going_on(now.step, model)
+def retimed(cues: Sequence[Cue], model: Model, step: int, before: Timeline) -> list[Cue]:
+    """The events among the steps of a run that goes on with an edited model."""
+    ms = before.going_on(step, model).ms
+    return list(cues) if ms == before.ms else [Cue.of(c.event, c.presented, ms) for c in cues]
+
+
+def require_felt(
+    cues: Sequence[Cue], model: Model, step: int, clock: int, before: Timeline
+) -> None:
+    """Refuse an edit that would lose an event."""
     for cue in cues:
-        if cue.last > now.step and cue.event.stimulus in model.listeners:
+        if cue.last > step and cue.event.stimulus in model.listeners:
             checked_event(cue.event, model)
-    if timeline.ms != before.ms:
-        cues = [Cue.of(cue.event, cue.presented, timeline.ms) for cue in cues]
-    for showing in Presenter(model, cues, now.step - now.clock, timeline.time).waiting:
-        if showing.before == showing.last >= now.step:
+    cues, time = retimed(cues, model, step, before), before.going_on(step, model).time
+    for span in Presenter(model).spans(cues, step - clock, time):
+        if span.before == span.last >= step:
             raise InputError(
                 f"with steps of {model.ms_per_step:g} ms from now on, no update would feel "
-                f"one of the times that {showing.stimulus!r} is on. Choose a smaller dt."
+                f"one of the times that {span.stimulus!r} is on. Choose a smaller dt."
             )
-    return list(cues)
 
 
 def off_rest(task: Task, state: State) -> bool:

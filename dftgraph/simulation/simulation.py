@@ -3,55 +3,34 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import deepcopy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from dftgraph.engines import Engine, Moment, make_engine
-from dftgraph.errors import DivergenceError, InputError, Location, ModelError, unknown
+from dftgraph.engines import Moment
+from dftgraph.engines.stretch import Tape
+from dftgraph.errors import InputError, Location, unknown
 from dftgraph.model import Event, Model
-from dftgraph.model.checks import require_stable
 from dftgraph.model.event_tables import events_from
-from dftgraph.model.placeholder import still_missing
 from dftgraph.nodes import Array, Stage, State
-from dftgraph.plan import Plan, schedule
-from dftgraph.simulation import arguments, edits, lfp_rest
-from dftgraph.simulation.checkpoint import SETTINGS, Checkpoint, read_checkpoint, write_checkpoint
-from dftgraph.simulation.presenter import Cue, Presenter
+from dftgraph.plan import Plan
+from dftgraph.simulation import arguments, edits
+from dftgraph.simulation.builds import Builds
+from dftgraph.simulation.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from dftgraph.simulation.presenter import Cue
+from dftgraph.simulation.runner import Observer, Runner, RunSettings
 from dftgraph.simulation.snapshot import snapshot
-from dftgraph.simulation.timeline import Timeline
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-MAX_RECORDING_BYTES = 2_000_000_000
-SITE_UPDATES_PER_CALL = 200_000_000  # an engine returns this often, so that Ctrl-C is heard
-OBSERVED_AT_ONCE = 200  # steps, each of which is held in memory until the observers have seen it
+FIXED = frozenset(["model", "seed", "participant", "engine_name", "noise", "without"])
 
 Events: TypeAlias = "str | Path | pd.DataFrame | Event | Iterable[Event | Mapping[str, Any]]"
 Feed = Array | Callable[["Simulation"], Any]  # a pattern for each step, or a function giving one
-
-
-class Observer(Protocol):
-    """Something that sees every step of a run, whatever else is being recorded.
-
-    Attributes:
-        nodes: The exact names of the nodes to see. One that the model lacks for now is left out.
-    """
-
-    @property
-    def nodes(self) -> Collection[str]: ...
-
-    def see(self, samples: Mapping[str, Array], steps: int) -> None:
-        """Take the latest steps.
-
-        Args:
-            samples: An array for each of its nodes, whose first axis is the step.
-            steps: How many steps those are.
-        """
 
 
 class Simulation:
@@ -71,15 +50,7 @@ class Simulation:
             work, which the page Internals lists.
         watch: Names or globs of the read-outs that you will read. They can be read anyway, but
             naming them here saves building the engine a second time.
-
-    Attributes:
-        model: The model that is running. Use `edit` to change it.
-        plan: The order of updates and the array operations that the engine carries out.
-        observers: Add an `Observer` to this list to see every step. A copy of the run has none.
     """
-
-    model: Model
-    plan: Plan
 
     def __init__(
         self,
@@ -91,65 +62,106 @@ class Simulation:
         noise: bool = True,
         without: Collection[str] = (),
         watch: Collection[str] = (),
+        _builds: Builds | None = None,
     ) -> None:
-        self.seed = arguments.whole("seed", seed)
-        self.participant = arguments.whole("participant", participant)
-        self.engine_name, self.noise = engine, arguments.flag("noise", noise)
-        self.without = tuple(arguments.names("without", without))
-        self._now, self._timeline = Moment(0, 0), Timeline()
-        self.observers: list[Observer] = []
-        self._cues: list[Cue] = []
-        self._fed: dict[str, Array] = {}
-        self._call_began = 0  # events since then belong to the recording that is being made
-        self._steered = 0  # the step of the latest edit, or change of what is fed
-        self._in_update = False  # still so after Ctrl-C, or an error in a node's step
-        self._rest: dict[str, float] = {}  # of the local field potentials, as measured so far
+        settings = RunSettings(
+            arguments.whole("seed", seed),
+            arguments.whole("participant", participant),
+            engine,
+            arguments.flag("noise", noise),
+            tuple(arguments.names("without", without)),
+        )
+        self._start(settings, _builds)
         model = arguments.a_model(model)
-        self._build(model, model.select(*arguments.names("watch", watch)), {})
+        self.runner.use(model, model.select(*arguments.names("watch", watch)), {})
+
+    def _start(self, settings: RunSettings, builds: Builds | None = None) -> None:
+        self.runner = Runner(settings, builds)
+        self._steered = 0  # the step of the latest edit, or change of what is fed
 
     def __setattr__(self, name: str, value: Any) -> None:
-        fixed = ("model", "seed", "participant", "engine_name", "noise", "without")
-        if name in fixed and name in vars(self):
+        if name in FIXED:
             remedy = "call `edit(model)`" if name == "model" else "start a new Simulation"
             raise AttributeError(f"a run's {name} cannot be assigned to: {remedy}")
         super().__setattr__(name, value)
 
-    def __getstate__(self) -> tuple[dict[str, Any], frozenset[str], dict[str, State]]:
+    def __getstate__(self) -> tuple[Any, ...]:
         """What `copy` and `pickle` take. The copy builds an engine of its own."""
-        built = ("plan", "_engine", "_presenter")
-        own = {name: value for name, value in vars(self).items() if name not in built}
-        return own | {"_fed": dict(self._fed), "observers": []}, self.plan.watched, self._states()
+        stimulation = self.runner.stimulation
+        events = stimulation.cues, deepcopy(stimulation.trial)
+        return self._checkpoint(), self.plan.watched, events, self.runner.in_update, self._steered
 
-    def __setstate__(self, taken: tuple[dict[str, Any], frozenset[str], dict[str, State]]) -> None:
-        own, watched, states = taken
-        vars(self).update(own)
-        self._build(self.model, watched, states)
+    def __setstate__(self, taken: tuple[Any, ...]) -> None:
+        checkpoint, watched, events, in_update, steered = taken
+        self._go_on_from(checkpoint, watched)
+        self.runner.stimulation.set_events(*events)
+        self.runner.in_update, self._steered = in_update, steered
+
+    @property
+    def model(self) -> Model:
+        """The model that is running. Use `edit` to change it."""
+        return self.runner.build.model
+
+    @property
+    def seed(self) -> int:
+        """With `participant`, it decides the noise."""
+        return self.runner.settings.seed
+
+    @property
+    def participant(self) -> int:
+        """The number of the simulated participant."""
+        return self.runner.settings.participant
+
+    @property
+    def engine_name(self) -> str:
+        """The name of the engine."""
+        return self.runner.settings.engine
+
+    @property
+    def noise(self) -> bool:
+        """Whether there is any noise."""
+        return self.runner.settings.noise
+
+    @property
+    def without(self) -> tuple[str, ...]:
+        """The passes that are switched off."""
+        return self.runner.settings.without
+
+    @property
+    def plan(self) -> Plan:
+        """The order of updates and the array operations that the engine carries out."""
+        return self.runner.build.plan
+
+    @property
+    def observers(self) -> list[Observer]:
+        """Add an `Observer` to this list to see every step. A copy of the run has none."""
+        return self.runner.observers
 
     @property
     def step(self) -> int:
         """How many updates are done."""
-        return self._now.step
+        return self.runner.step
 
     @property
     def time_ms(self) -> float:
         """The ms since the start of the run. Neither a reset nor an edit sets them back."""
-        return self._timeline.ms.between(0, self.step)
+        return self.runner.timeline.ms.between(0, self.step)
 
     @property
     def ms_since_reset(self) -> float:
         """The ms since the last `reset`, or since the start of the run if there was none."""
-        return self._timeline.ms.between(self.step - self._now.clock, self.step)
+        return self.runner.timeline.ms.between(self.step - self.runner.now.clock, self.step)
 
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords that start the same run again."""
-        streams = {"seed": self.seed, "participant": self.participant}
-        return streams | {"engine": self.engine_name, "noise": self.noise, "without": self.without}
+        return self.runner.settings._asdict()
 
     @property
     def provenance(self) -> dict[str, Any]:
         """The `settings`, and the ms at which the run was last reset and last fed or edited."""
-        steered = math.inf if self._fed else self._timeline.ms.between(0, self._steered)
+        ms = self.runner.timeline.ms
+        steered = math.inf if self.runner.stimulation.fed else ms.between(0, self._steered)
         reset = self.time_ms - self.ms_since_reset
         return self.settings | {"last_reset_ms": reset, "steered_until_ms": steered}
 
@@ -163,7 +175,7 @@ class Simulation:
         Returns:
             The number of whole steps that fit into it.
         """
-        return self._timeline.ms.reach(since, ms) - since
+        return self.runner.timeline.ms.reach(since, ms) - since
 
     def sample_times(self, since: int, every: int) -> Array:
         """Find the times of the samples that `advance` returned.
@@ -175,7 +187,7 @@ class Simulation:
         Returns:
             The time of each sample up to now, in ms since the start of the run.
         """
-        return self._timeline.ms.at(np.arange(since + every, self.step + 1, every))
+        return self.runner.timeline.ms.at(np.arange(since + every, self.step + 1, every))
 
     def __contains__(self, name: str) -> bool:
         return name in self.model.wiring
@@ -189,7 +201,7 @@ class Simulation:
         Returns:
             A read-only array with a field's activation, or with any other node's output.
         """
-        return snapshot(self._state(name)[self.plan.tasks[name].node.recorded])
+        return snapshot(self.runner.value(name))
 
     def __setitem__(self, name: str, values: Any) -> None:
         """Set a field's activation or another node's state, as `simulation[name] = values`.
@@ -198,17 +210,17 @@ class Simulation:
             name: The exact name of a node that has a state. For a stimulus, use `feed`.
             values: One number for all sites, or an array with a number for each.
         """
-        self._require_nodes([name])
-        node = self.model.wiring.nodes[name]["node"]
-        if name in self._presenter.stimuli:
+        self.runner.require_nodes([name])
+        node, build = self.model.wiring.nodes[name]["node"], self.runner.build
+        if name in build.presenter.stimuli:
             raise InputError(f"{name!r} is a stimulus: set its output with `feed`")
         if node.stateless:
             raise InputError(f"{name!r} has no state to set: it is worked out anew at each step")
-        states = self._states()
         # An engine's further arrays describe the old values, so they stay behind.
-        state = {part: states[name][part] for part in self.plan.tasks[name].start()}
+        present = build.engine.state(name)
+        state = {part: present[part] for part in self.plan.tasks[name].start()}
         state[node.recorded] = arguments.pattern_for(self.model, name, values)
-        self._restore(states | {name: node.with_output(state)})
+        build.engine.change({name: node.with_output(state)}, self.runner.now)
 
     def output(self, name: str) -> Array:
         """Read what a node sends to others.
@@ -219,7 +231,8 @@ class Simulation:
         Returns:
             A read-only array. For a field it is g(u), the activation through the output function.
         """
-        return snapshot(self._state(name)["output"])
+        self.watch(name)
+        return snapshot(self.runner.build.engine.state(name)["output"])
 
     def present(self, events: Events) -> None:
         """Add events to those that are on or still to come.
@@ -228,8 +241,10 @@ class Simulation:
             events: An `Event`, a list of events or of rows, a pandas DataFrame, or the path of a
                 table. Their onsets are in ms from now.
         """
-        added = [Cue.of(e, self.step, self._timeline.ms) for e in events_from(events, self.model)]
-        self._cue([cue for cue in self._cues if cue.last > self._call_began] + added)
+        stimulation, ms = self.runner.stimulation, self.runner.timeline.ms
+        added = [Cue.of(event, self.step, ms) for event in events_from(events, self.model)]
+        earlier = [cue for cue in stimulation.cues if cue.last > self.runner.call_began]
+        stimulation.set_events(earlier + added, stimulation.trial)
 
     def clear_events(self, origin: Location | None = None) -> None:
         """Drop events, both those that are on and those that are still to come.
@@ -239,7 +254,12 @@ class Simulation:
         """
         if not isinstance(origin, Location | None):
             raise InputError(f"origin must be the `at` of an event, not {origin!r:.60}")
-        self._cue([cue for cue in self._cues if origin and cue.event.at != origin])
+        stimulation = self.runner.stimulation
+        if origin is None:
+            stimulation.set_events([], None)
+        else:
+            others = [cue for cue in stimulation.cues if cue.event.at != origin]
+            stimulation.set_events(others, stimulation.trial)
 
     @contextmanager
     def events_kept_on_failure(self) -> Iterator[None]:
@@ -248,11 +268,12 @@ class Simulation:
         Returns:
             The context for the block, such as one that clears events and then tries an `edit`.
         """
-        cues = self._cues
+        stimulation = self.runner.stimulation
+        cues, trial = stimulation.cues, stimulation.trial
         try:
             yield
         except Exception:
-            self._cue(cues)
+            stimulation.set_events(cues, trial)
             raise
 
     def events_after(self, step: int) -> list[Event]:
@@ -265,17 +286,14 @@ class Simulation:
             The events that a later update feels. Their times are rounded to whole steps, and their
             onsets are in ms since the start of the run.
         """
-        ms = self._timeline.ms
-        return [
-            replace(event, onset_ms=ms.between(0, before), duration_ms=ms.between(before, last))
-            for before, last, event, _ in self._cues
-            if last > step
-        ]
+        cues, ms = self.runner.stimulation.all_cues(), self.runner.timeline.ms
+        return [cue.as_felt(ms) for cue in cues if cue.last > step]
 
     @property
     def active_events(self) -> list[Event]:
         """The events that the next update will feel."""
-        return [cue.event for cue in self._cues if cue.before <= self.step < cue.last]
+        cues = self.runner.stimulation.all_cues()
+        return [cue.event for cue in cues if cue.before <= self.step < cue.last]
 
     def next_update(self) -> tuple[Moment, dict[str, Array]]:
         """Look one update ahead, without taking it.
@@ -283,9 +301,7 @@ class Simulation:
         Returns:
             The clock of that update, and the pattern that each stimulus node will have in it.
         """
-        last_reset = self.step - self._now.clock
-        presenter = Presenter(self.model, self._cues, last_reset, self._timeline.time)
-        return self._now.after(1), presenter.changes(self.step, self._fed)[0]
+        return self.runner.now.after(1), self.runner.stimulation.outputs(self.step)
 
     def feed(self, stimulus: str, pattern: Any) -> None:
         """Replace a stimulus's output with a pattern of your own, from the next update on.
@@ -296,11 +312,9 @@ class Simulation:
                 activation. It stays until you feed another. None restores the node's own output.
         """
         self._require_stimuli([stimulus])
-        if pattern is None:
-            self._fed.pop(stimulus, None)
-        else:
-            self._fed[stimulus] = arguments.pattern_for(self.model, stimulus, pattern)
-        self._presenter.stale.add(stimulus)
+        if pattern is not None:
+            pattern = arguments.pattern_for(self.model, stimulus, pattern)
+        self.runner.stimulation.feed(stimulus, pattern)
         self._steered = self.step
 
     def run(
@@ -357,60 +371,51 @@ class Simulation:
             node's dimensions.
         """
         steps, every = arguments.whole("steps", steps, 0), arguments.whole("every", every, 1)
-        record, inputs = arguments.names("record", record), {} if inputs is None else inputs
+        runner = self.runner
+        tape = runner.tape(tuple(arguments.names("record", record)), steps, every)
+        runner.call_began = runner.step
+        if inputs is not None:
+            self._advance_with(inputs, steps, tape)
+        while left := steps - tape.done:
+            runner.play(left, left, tape)
+        return tape.samples()
+
+    def _advance_with(self, inputs: Mapping[str, Feed], steps: int, tape: Tape) -> None:
         if not hasattr(inputs, "items"):
             raise InputError("inputs must name each stimulus, as in {'cue': patterns}")
-        feeds = {n: arguments.patterns_in_turn(n, feed, steps) for n, feed in inputs.items()}
-        self._require_stimuli(feeds)
-        self.watch(*record)
-        samples = self._allocate(record, steps // every)
-        held = {name: self._fed.get(name) for name in feeds}
-        self._call_began, done = self.step, 0
+        self._require_stimuli(inputs)
+        runner, stimulation = self.runner, self.runner.stimulation
+        functions, courses = {}, {}
+        for name, feed in inputs.items():
+            if callable(feed):
+                functions[name] = feed
+            else:
+                courses[name] = self.step, arguments.course_for(self.model, name, feed, steps)
+        before = {name: stimulation.fed.get(name) for name in inputs}
+        stimulation.set_courses(courses)
         try:
-            while done < steps:
-                for name, feed in feeds.items():
-                    self._feed_from(name, feed, record)
-                done += self._stretch(1 if feeds else steps - done, samples, every, done)
+            while left := steps - tape.done:
+                for name, function in functions.items():
+                    self._feed_from(name, function, tape)
+                runner.play(1 if functions else left, left, tape)
         finally:
-            for name, pattern in held.items():
-                self.feed(name, pattern)
-        return samples
+            stimulation.set_courses({})
+            for name in before.keys() & runner.build.presenter.stimuli:
+                self.feed(name, before[name])
 
-    def _feed_from(self, name: str, feed: Callable[["Simulation"], Any], record: list[str]) -> None:
+    def _feed_from(self, name: str, function: Callable[["Simulation"], Any], tape: Tape) -> None:
         """Feed what a function of `inputs` returns. It may steer the run, but not spoil samples."""
-        step, model = self.step, self.model
-        pattern = feed(self)
-        lost = self.model is not model and set(record) - edits.alike(model, self.model)
-        if lost or self.step != step:
-            deed = f"removed or reshaped {min(lost)!r}" if lost else "ran the simulation itself"
-            raise InputError(f"the function for the input {name!r} {deed} during a recording")
-        self.feed(name, arguments.pattern_for(self.model, name, pattern))
-
-    def _stretch(self, most: int, samples: dict[str, Array], every: int, done: int) -> int:
-        """Run for as long as no stimulus changes, and say how many steps that was."""
-        self._require_whole_step()
-        observed = [name for each in self.observers for name in each.nodes if name in self]
-        self.watch(*observed)
-        self._in_update = True
-        patterns, steady = self._presenter.changes(self.step, self._fed)
-        for name, pattern in patterns.items():
-            self._engine.show(name, pattern)
-        count = int(min(most, steady, self._steps_per_call))
-        if self.observers:
-            count = min(count, OBSERVED_AT_ONCE)
-        due = range(every - done % every, count + 1, every)
-        taken = range(1, count + 1) if self.observers else due
-        courses = self._engine.advance(
-            self._now, count, list(dict.fromkeys([*samples, *observed])), taken
-        )
-        for name in samples.keys() & courses.keys():
-            values = courses[name][due.start - 1 :: every] if self.observers else courses[name]
-            samples[name][done // every :][: len(due)] = values
-        self._now, self._in_update = self._now.after(count), False
-        self._require_finite()
-        for observer in self.observers:
-            observer.see({name: courses[name] for name in observer.nodes if name in self}, count)
-        return count
+        runner = self.runner
+        step, build = runner.step, runner.build
+        pattern = function(self)
+        if runner.step != step:
+            raise _spoilt(name, "ran the simulation itself")
+        if runner.build is not build:
+            if lost := tape.probes.shapes.keys() - edits.alike(build.model, self.model):
+                raise _spoilt(name, f"removed or reshaped {min(lost)!r}")
+            self._require_stimuli([name])
+            runner.watch(tape.probes.shapes)
+        runner.stimulation.feed(name, arguments.pattern_for(runner.build.model, name, pattern))
 
     def watch(self, *names: str) -> None:
         """Make the engine keep the values of these nodes, so that they can be read.
@@ -421,10 +426,7 @@ class Simulation:
         Args:
             *names: The exact names of the nodes.
         """
-        self._require_nodes(names)
-        tasks, watched = self.plan.tasks, self.plan.watched
-        if any(n not in watched and (n not in tasks or tasks[n].derived) for n in names):
-            self._build(self.model, {*watched, *names}, self._states())
+        self.runner.watch(names)
 
     def watch_only(self, names: Collection[str]) -> None:
         """Watch these nodes, and stop computing those that ran only because they were watched.
@@ -433,9 +435,9 @@ class Simulation:
             names: The exact names of the nodes, as for `watch`.
         """
         names = arguments.names("watch_only", names)
-        self._require_nodes(names)
+        self.runner.require_nodes(names)
         if self.plan.watched != set(names):
-            self._build(self.model, names, self._states())
+            self.runner.use(self.model, names, self.runner.states())
 
     def learned(self) -> dict[str, State]:
         """Copy what has been learned.
@@ -444,7 +446,7 @@ class Simulation:
             The state of each trace and of all Hebbian weights, by node, for `restore` or `edit`. A
             state is a dictionary of arrays, whose `"output"` holds the values.
         """
-        return self._states(Stage.LEARNING)
+        return self.runner.states(Stage.LEARNING)
 
     def restore(self, states: Mapping[str, State]) -> None:
         """Put some nodes back to earlier states, and leave the others as they are.
@@ -452,12 +454,14 @@ class Simulation:
         Args:
             states: States by node, as `learned` gave them. `{}` for a node starts it afresh.
         """
-        self._require_nodes(states)
-        now = self._states()
+        self.runner.require_nodes(states)
+        build = self.runner.build
         for name, state in states.items():
-            if state and not (name in now and _fits(state, self.plan.tasks[name].start())):
+            if state and not build.fits(name, state):
                 raise InputError(f"this state does not suit {name!r}")
-        self._restore(now | dict(states))
+        tasks = build.with_state
+        given = {name: states[name] or tasks[name].start() for name in states if name in tasks}
+        build.engine.change(given, self.runner.now)
 
     def reset(self, learned: bool = False) -> None:
         """Return the fields to rest, as between two trials.
@@ -468,11 +472,7 @@ class Simulation:
         Args:
             learned: Whether traces, Hebbian weights and BOLD go back to their start as well.
         """
-        lasting = [name for name, task in self.plan.tasks.items() if task.node.outlasts_reset]
-        kept = self.learned() | {name: self._engine.state(name) for name in lasting}
-        kept = {} if arguments.flag("learned", learned) else kept
-        self._now, self._in_update = Moment(self.step, 0), False
-        self._restore(kept)
+        self.runner.reset(arguments.flag("learned", learned), self.runner.now.step)
 
     def edit(self, model: Model, learned: Mapping[str, State] | None = None) -> None:
         """Go on with another model.
@@ -486,22 +486,24 @@ class Simulation:
             learned: States that `learned()` gave earlier. A node that the new model brings back
                 starts from its state in there.
         """
+        runner, stimulation, clock = self.runner, self.runner.stimulation, self.runner.now.clock
         same = edits.alike(self.model, arguments.a_model(model))
-        cues = edits.retimed(self._cues, model, self._now, self._timeline)
-        self._levels_at_rest(self.model, self.model.wiring)  # also of those not yet watched
+        edits.require_felt(stimulation.all_cues(), model, self.step, clock, runner.timeline)
+        cues = edits.retimed(stimulation.cues, model, self.step, runner.timeline)
+        runner.levels_at_rest(self.model, self.model.wiring)  # also of those not yet watched
         watched, tasks = self.plan.watched & set(model.wiring), self.plan.tasks
-        states = self._states()
-        if self._now.clock:
-            self.watch(*(needed := same & edits.outputs_needed(model)))
-            states |= {name: self._engine.state(name) for name in needed - states.keys()}
-            kept = edits.resumed(states, same, model, self._now, self.model.dt)
+        states = runner.states()
+        if clock:
+            runner.watch(needed := same & edits.outputs_needed(model))
+            states |= {name: runner.build.engine.state(name) for name in needed - states.keys()}
+            kept = edits.resumed(states, same, model, runner.now, self.model.dt)
         else:
             kept = {n: s for n, s in states.items() if n in same and edits.off_rest(tasks[n], s)}
         back = {name: state for name, state in (learned or {}).items() if name not in self}
-        self._build(model, watched, back | kept)
-        self._fed = {name: fed for name, fed in self._fed.items() if name in same}
+        runner.use(model, watched, back | kept)
+        stimulation.fed = {name: fed for name, fed in stimulation.fed.items() if name in same}
+        stimulation.set_events(cues, stimulation.trial)
         self._steered = self.step
-        self._cue(cues)
 
     def profile(self, steps: int, samples: int = 20) -> "pd.DataFrame":
         """Run on, and measure where the time goes. This needs the compiled or the exact engine.
@@ -518,10 +520,10 @@ class Simulation:
         from dftgraph.engines.compiled.profile import time_instructions
         from dftgraph.simulation.inspection import compiled, profile_table
 
-        engine, timings = compiled(self._engine), []
+        engine, timings = compiled(self.runner.build.engine), []
         for stretch in np.diff(np.linspace(0, steps, min(steps, samples) + 1, dtype=int)):
             self.advance(int(stretch))
-            timings.append(time_instructions(engine, self._now))
+            timings.append(time_instructions(engine, self.runner.now))
         return profile_table(self.model, timings)
 
     def plan_table(self) -> "pd.DataFrame":
@@ -542,7 +544,7 @@ class Simulation:
         """
         from dftgraph.simulation.inspection import program_table
 
-        return program_table(self._engine)
+        return program_table(self.runner.build.engine)
 
     def save(self, path: str | Path) -> None:
         """Write a checkpoint, from which `load` goes on exactly as this run would.
@@ -550,14 +552,8 @@ class Simulation:
         Args:
             path: The file to write, which is a NumPy `.npz` archive. An existing one is replaced.
         """
-        self._require_whole_step()
-        settings = self.seed, self.participant, self.engine_name, self.noise, self.without
-        cues = [cue for cue in self._cues if cue.last > self.step]
-        now, timeline, states = self._now, self._timeline, self._states()
-        fed, rest = self._fed, self._rest
-        write_checkpoint(
-            path, Checkpoint(self.model, *settings, now, timeline, cues, fed, states, rest)
-        )
+        self.runner.require_whole_step()
+        write_checkpoint(path, self._checkpoint())
 
     @classmethod
     def load(cls, path: str | Path) -> "Simulation":
@@ -570,105 +566,48 @@ class Simulation:
             The simulation as it was saved, with its model, state, clock, events and noise.
         """
         saved = read_checkpoint(path)
-        simulation = cls(saved.model, **{name: getattr(saved, name) for name in SETTINGS})
-        simulation._now, simulation._timeline = saved.now, saved.timeline
-        simulation._cues, simulation._fed, states = saved.cues, saved.fed, saved.states
-        for name, task in simulation.plan.tasks.items():
-            if not task.derived and not _fits(states.get(name, {}), task.start()):
+        simulation = cls.__new__(cls)
+        simulation._go_on_from(saved, ())
+        for name in simulation.runner.build.with_state:
+            if not simulation.runner.build.fits(name, saved.states.get(name, {})):
                 problem = f"the state of {name!r} does not suit its node type as it is now"
                 raise InputError(problem, Location(str(path)))
-        if saved.rest:
-            simulation._rest = saved.rest
-            simulation._build(saved.model, (), states)
-        else:
-            simulation._restore(states)
         return simulation
 
-    def _build(self, model: Model, watch: Iterable[str], states: Mapping[str, State]) -> None:
-        if problem := still_missing(model.nodes):
-            raise ModelError(problem)
-        require_stable(model)
-        plan = schedule(model, self.noise, set(watch), self.without)
-        plan = lfp_rest.with_rest(plan, self._levels_at_rest(model, plan.tasks))
-        self._engine = self._engine_for(plan)
-        vars(self).update(model=model, plan=plan)
-        self._timeline = self._timeline.going_on(self.step, model)
-        sites = sum(math.prod(task.context.shape) + 100 for task in plan.tasks.values())
-        self._steps_per_call = max(1, SITE_UPDATES_PER_CALL // max(sites, 1))
-        self._restore(states)
+    def _checkpoint(self) -> Checkpoint:
+        runner, stimulation = self.runner, self.runner.stimulation
+        return Checkpoint(
+            self.model,
+            *runner.settings,
+            step=self.step,
+            now=runner.now,
+            timeline=runner.timeline,
+            cues=[cue for cue in stimulation.all_cues() if cue.last > self.step],
+            fed=dict(stimulation.fed),
+            states=runner.states(),
+            rest=runner.rest,
+        )
 
-    def _levels_at_rest(self, model: Model, names: Collection[str]) -> dict[str, float]:
-        """The rest of each local field potential among these nodes. It is measured only once."""
-        keys = {n: key for n, key in lfp_rest.potentials(model.wiring).items() if n in names}
-        if new := [name for name, key in keys.items() if key not in self._rest]:
-            plan = schedule(model, self.noise, set(new), self.without)
-            levels = lfp_rest.measure_rest(model, plan, new, self._engine_for)
-            self._rest = self._rest | {keys[name]: level for name, level in levels.items()}
-        return {name: self._rest[key] for name, key in keys.items()}
-
-    def _engine_for(self, plan: Plan) -> Engine:
-        return make_engine(self.engine_name, plan, self.seed, self.participant)
-
-    def _restore(self, states: Mapping[str, State]) -> None:
-        """Take over the states that still fit, and start the other nodes afresh."""
-        complete = {}
-        for name, task in self.plan.tasks.items():
-            if not task.derived:
-                fresh, old = task.start(), states.get(name, {})
-                complete[name] = old if _fits(old, fresh) else fresh
-        self._now = self._timeline.moment(self.step, self._now.clock)
-        self._engine.restore(complete, self._now)
-        self._cue(self._cues)
-
-    def _cue(self, cues: list[Cue]) -> None:
-        self._cues = cues
-        last_reset = self.step - self._now.clock
-        self._presenter = Presenter(self.model, cues, last_reset, self._timeline.time)
-
-    def _state(self, name: str) -> State:
-        self.watch(name)
-        return self._engine.state(name)
-
-    def _states(self, stage: Stage | None = None) -> dict[str, State]:
-        return {
-            name: self._engine.state(name)
-            for name, task in self.plan.tasks.items()
-            if not task.derived and stage in (None, task.stage)
-        }
-
-    def _allocate(self, record: Sequence[str], count: int) -> dict[str, Array]:
-        shapes = {name: (count, *self.plan.tasks[name].context.shape) for name in record}
-        size = sum(map(math.prod, shapes.values())) * self._engine.dtype.itemsize
-        if size > MAX_RECORDING_BYTES:
-            raise InputError(
-                f"this recording would take {size / 1e9:,.1f} GB of memory, and the limit is "
-                f"{MAX_RECORDING_BYTES / 1e9:g} GB. Record less, or stream it with `run_to_file`."
+    def _go_on_from(self, saved: Checkpoint, watch: Collection[str]) -> None:
+        self._start(
+            RunSettings(
+                saved.seed, saved.participant, saved.engine, saved.noise, tuple(saved.without)
             )
-        return {name: np.empty(shape, self._engine.dtype) for name, shape in shapes.items()}
-
-    def _require_nodes(self, names: Iterable[str]) -> None:
-        if missing := [name for name in names if name not in self]:
-            raise InputError(unknown("node", str(missing[0]), self.model.nodes))
+        )
+        runner = self.runner
+        runner.step, runner.now, runner.timeline = saved.step, saved.now, saved.timeline
+        runner.rest, runner.stimulation.cues, runner.stimulation.fed = (
+            saved.rest,
+            saved.cues,
+            saved.fed,
+        )
+        runner.use(saved.model, watch, saved.states)
 
     def _require_stimuli(self, names: Iterable[str]) -> None:
-        if missing := [name for name in names if name not in self._presenter.stimuli]:
-            raise InputError(unknown("stimulus", str(missing[0]), self._presenter.stimuli))
-
-    def _require_whole_step(self) -> None:
-        if self._in_update:
-            raise InputError(
-                "this run was broken off within an update, so its state does not match its clock. "
-                "Reset it, load a checkpoint, or start a new one."
-            )
-
-    def _require_finite(self) -> None:
-        if names := self._engine.diverged():
-            raise DivergenceError(
-                f"{', '.join(map(repr, names))} diverged by step {self.step}. "
-                "Lower dt, or weaken the excitation that feeds it.",
-                self.model.where(names[0]),
-            )
+        stimuli = self.runner.build.presenter.stimuli
+        if missing := [name for name in names if name not in stimuli]:
+            raise InputError(unknown("stimulus", str(missing[0]), stimuli))
 
 
-def _fits(old: State, fresh: State) -> bool:
-    return all(part in old and old[part].shape == np.shape(fresh[part]) for part in fresh)
+def _spoilt(name: str, deed: str) -> InputError:
+    return InputError(f"the function for the input {name!r} {deed} during a recording")

@@ -25,6 +25,8 @@ class StepLengths(NamedTuple):
 
     def between(self, since: int, until: int) -> float:
         """The time that passes from one step count to a later one."""
+        if since >= self.changes[-1][0]:
+            return max(until - since, 0) * self.changes[-1][1]
         return sum(
             max(min(end, until) - start, 0) * length for start, end, length in self._after(since)
         )
@@ -36,6 +38,8 @@ class StepLengths(NamedTuple):
 
     def reach(self, since: int, time: float) -> int:
         """The last update that is complete when `time` has passed since the step count `since`."""
+        if since >= self.changes[-1][0]:
+            return since + whole_steps(time, self.changes[-1][1])
         for start, end, length in self._after(since):
             if (last := start + whole_steps(time, length)) < end:
                 break

@@ -17,8 +17,7 @@ from scipy import stats
 from dftgraph import DftError, Simulation
 from dftgraph.measures import statistics
 from dftgraph.study import ablate, load_study, run_study, sweep
-from dftgraph.study.running.jobs import Job, PackedJob
-from dftgraph.study.running.processes import attempt
+from dftgraph.study.running.jobs import Job, PackedJobs
 from dftgraph.study.setup.study import noise_seed
 
 MODEL = """\
@@ -208,9 +207,9 @@ def test_the_habit_causes_the_a_not_b_error():
 
 
 def test_a_worker_of_another_version_refuses_the_job():
-    job = PackedJob.of(Job(load_study("push.yaml").setup("soft"), 1, 0, "numpy"))
-    assert attempt(job).trials
-    assert "and the study 0.0" in attempt(replace(job, version="0.0")).reason
+    jobs = PackedJobs.of([Job(load_study("push.yaml").setup("soft"), 1, 0, "numpy")])
+    assert jobs.run()[0].trials
+    assert "and the study 0.0" in replace(jobs, version="0.0").run()[0].reason
 
 
 def test_divergence_is_named_and_counted(cli):

@@ -98,11 +98,11 @@ def test_a_trial_ends_at_the_first_step_at_which_its_trigger_has_held(pushed, ho
     events = tuple(Event("push", step, 1) for step, on in enumerate(pushed) if on)
     trial = Trial(events, len(pushed), until=Trigger(node="u", above=0, for_ms=hold))
     player = Player(Simulation(loads(MODEL), engine="numpy"), {"u": "value"})
-    recorded = player.play(trial)
+    recorded = player(trial)
     found = "".join("01"[on] for on in pushed).find("1" * max(hold, 1))
     assert recorded.ended == (found + max(hold, 1) if found >= 0 else None)
     assert (recorded.courses["u"] > 0).tolist() == pushed[: recorded.ended]
-    assert player.play(Trial((), 25)).courses["u"].max() == -1  # its events have ended with it
+    assert player(Trial((), 25)).courses["u"].max() == -1  # its events have ended with it
 
 
 def test_a_response_ends_a_trial_and_a_missing_one_is_counted(engine):

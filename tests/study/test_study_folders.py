@@ -12,7 +12,7 @@ import pytest
 
 from dftgraph import load_study, run_study
 from dftgraph.nodes import NODE_TYPES
-from dftgraph.study.running.jobs import Job
+from dftgraph.study.running.jobs import Job, Worker
 from dftgraph.study.storing.records import pack, read, unpack, whole_index
 
 STUDY = """\
@@ -109,7 +109,7 @@ def test_a_file_system_without_locks(study, monkeypatch):
 
 def test_no_flipped_bit_passes_for_another_result():
     loaded = load_study("study.yaml")
-    content = pack(Job(loaded.setup(), 1, 0, "numpy").run(), "1")
+    content = pack(next(Worker().run([Job(loaded.setup(), 1, 0, "numpy")])), "1")
     expected = unpack(*read(content)).trials[0].courses
     assert whole_index(content)
     for bit in range(8 * len(content)):

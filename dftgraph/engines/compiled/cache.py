@@ -13,6 +13,7 @@ log = logging.getLogger("dftgraph")
 
 
 def load_or_compile(function: Callable[..., Any], signature: tuple) -> Any:
+    """The machine code for exactly this signature. It does not check the types of arrays."""
     compiled: Any = njit(function, nogil=True, error_model="numpy")
     with event.install_listener("numba:compile", _CompileListener()), ExitStack() as lock:
         # Of workers that start together, one compiles and the others load its result. Without a
@@ -20,9 +21,8 @@ def load_or_compile(function: Callable[..., Any], signature: tuple) -> Any:
         with suppress(RuntimeError, OSError):
             compiled._cache = _Cache(function)
             lock.enter_context(FileLock(f"{compiled.stats.cache_path}/machine.lock"))
-        compiled.compile(signature)
-    compiled.disable_compile()
-    return compiled
+        # Calling this skips numba's search for a matching signature, which costs several steps.
+        return compiled.compile(signature)
 
 
 class _Cache(caching.FunctionCache):

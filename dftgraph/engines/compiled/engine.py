@@ -1,42 +1,50 @@
 """The `compiled` engine: a plan as instructions over one block of float32 memory."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dftgraph.engines.base import APPROXIMATIONS, Moment, checked_output, ran_away
-from dftgraph.engines.compiled.assembly import Program, ProgramLine, When, parts
+from dftgraph.engines.base import APPROXIMATIONS, TrialEngine, checked_output, ran_away
+from dftgraph.engines.compiled.assembly import Program, When
 from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE
 from dftgraph.engines.compiled.kernels.tiles import ALL_LANES
-from dftgraph.engines.compiled.machine import machine
+from dftgraph.engines.compiled.kernels.trials import HELD, NEXT_CHANGE, SWITCHES, UNKNOWN
+from dftgraph.engines.compiled.machine import RAN_AWAY, machine
 from dftgraph.engines.compiled.preparation import prepare
 from dftgraph.engines.compiled.states import NodeArrays
+from dftgraph.engines.compiled.trial_words import (
+    NO_LAYOUT,
+    NO_TABLE,
+    PackedTable,
+    TrialWords,
+    addresses,
+)
+from dftgraph.engines.stretch import Moment, Played, Probes, Stretch, Tape
+from dftgraph.engines.timetable import Timetable
 from dftgraph.nodes import Array, State
 from dftgraph.plan import Plan
 from dftgraph.plan import operations as ops
 from dftgraph.plan.dataflow import needed_for
 from dftgraph.plan.operations import Operation
 
-NOTHING, NO_TAPE = np.zeros(0, np.int64), np.zeros((0, 0), np.float32)
 
-
-class CompiledEngine:
+class CompiledEngine(TrialEngine):
     dtype: np.dtype = np.dtype(np.float32)
     passes: tuple[str, ...] = (*APPROXIMATIONS, "convolve_traces_where_built")
 
     def __init__(self, plan: Plan, seed: int, participant: int) -> None:
         self.tasks, self.now, self.stimuli_changed = plan.tasks, Moment(0, 0), True
-        self.program = program = Program(prepare(plan), seed, participant)
+        self.program = program = Program(prepare(plan))
         self.memory, self.code = program.arena.allocate()
-        self.zero_in_update_1 = np.array(program.arena.zero_in_update_1, int)
         self.nodes = {
             name: NodeArrays(self.tasks[name], program, self.memory, self.code)
             for name in program.results
         }
         self.called_states: dict[str, State] = {}
         self.contexts = {call.node: call.task.own_context() for call in program.calls}
-        self.streams = {call.node: call.task.stream(seed, participant) for call in program.calls}
+        self.stream_keys = {at: program.streams[self.code[at]] for at in program.arena.stream_keys}
+        self.at_rest: tuple[Array, Array] | None = None  # copies of `memory` and `code`
+        self.reseed(seed, participant)
         self.may_run_away = {
             name: self.nodes[name].parts or [self.nodes[name].stored[task.node.recorded]]
             for name, task in self.tasks.items()
@@ -54,21 +62,62 @@ class CompiledEngine:
             for line in program.lines
             if line.when is When.RESTORE or (line.when is When.NEEDED and line.operation in stale)
         )
-        self.on_read = [line for line in program.lines if line.when is When.READ]
-        self.probed: tuple[tuple[str, ...], tuple] = (), self._probes(())
+        self.words = TrialWords(self.tasks, program, self.nodes, self.code, self.on_show)
+        self.zero_in_update_1 = np.array(program.arena.zero_in_update_1, int)
+        self.gains = self.code[self.zero_in_update_1]
+        self.run = machine()
+        # The timetable whose stimuli are in memory, and how far it has got
+        self.timetable: Timetable | None = None
+        self.table, self.progress, self.done = NO_TABLE, NO_TABLE.progress((), (), 0), 0
+
+    def reseed(self, seed: int, participant: int) -> None:
+        self.seed, self.participant = seed, participant
+        self.streams = {name: self.tasks[name].stream(seed, participant) for name in self.contexts}
+        for address, name in self.stream_keys.items():
+            key = self.tasks[name].stream(seed, participant).to_bytes(16)
+            self.code[address : address + 2] = np.frombuffer(key, ">i8")
+            if self.at_rest:
+                self.at_rest[1][address : address + 2] = self.code[address : address + 2]
+
+    def value(self, name: str) -> Array:
+        part = self.tasks[name].node.recorded
+        if name in self.called_states:
+            return self.called_states[name][part].copy()
+        self._make_readable(name)
+        return self.nodes[name].readable[part].copy()
 
     def state(self, name: str) -> State:
         state = self.called_states.get(name)
         if state is None:
             self._make_readable(name)
             state, task = self.nodes[name].readable, self.tasks[name]
-            state = (state if task.derived else task.node.with_output(state)) | self.nodes[
-                name
-            ].inner
+            if not task.derived:
+                state = task.node.with_output(state)
+            state = state | self.nodes[name].inner
         return {part: np.array(array) for part, array in state.items()}
 
+    def start(self, kept: Mapping[str, State], now: Moment) -> None:
+        if self.at_rest is None:
+            self.restore(
+                {n: task.start() for n, task in self.tasks.items() if not task.derived}, now
+            )
+            self.at_rest = self.memory.copy(), self.code.copy()
+        else:
+            self.memory[:], self.code[:] = self.at_rest
+            self.now, self.stimuli_changed, self.timetable = now, True, None
+        if kept or self.contexts:
+            self.restore(kept, now)
+
+    def change(self, states: Mapping[str, State], now: Moment) -> None:
+        # Planes and Python's nodes keep more than their arrays, and so have to be restored whole.
+        if self.program.marked or self.contexts:
+            lasting = [name for name, task in self.tasks.items() if not task.derived]
+            states = {name: self.state(name) for name in lasting} | dict(states)
+        self.restore(states, now)
+
     def restore(self, states: Mapping[str, State], now: Moment) -> None:
-        self.now, self.stimuli_changed = now, True
+        self.now, self.stimuli_changed, self.timetable = now, True, None
+        self.code[self.zero_in_update_1] = self.gains  # in case update 1 was broken off
         for plane in self.program.marked.values():
             self.code[plane.marks :][: plane.bands * (plane.columns + 1)] = ALL_LANES
         for name, state in states.items():
@@ -95,7 +144,26 @@ class CompiledEngine:
 
     def show(self, stimulus: str, pattern: Array) -> None:
         self.nodes[stimulus].stored["output"][...] = np.where(abs(pattern) < NEGLIGIBLE, 0, pattern)
-        self.stimuli_changed = True
+        self.stimuli_changed, self.timetable = True, None
+
+    def play(self, stretch: Stretch) -> Played:
+        now, steps, tape, timetable, done, held, since, rewritten = stretch
+        if timetable is not self.timetable or done != self.done:
+            self.timetable, self.table = timetable, self.words.table(timetable)
+            self.progress = self.table.progress(held, since, done)
+        table, progress = self.table, self.progress
+        for showing in rewritten:
+            progress[table.frames + showing], progress[NEXT_CHANGE] = UNKNOWN, 0
+        steps, ending = self._run(
+            self.on_step, self.words.layout, table, progress, now, steps, tape
+        )
+        self.now, self.done = now.after(steps), done + steps
+        switches = []
+        if held:
+            held = progress[HELD : HELD + len(held)].tolist()
+            noted = progress[table.switches : table.switches + 2 * progress[SWITCHES]].tolist()
+            switches, progress[SWITCHES] = list(zip(noted[::2], noted[1::2], strict=True)), 0
+        return Played(steps, held, switches, ending == RAN_AWAY)
 
     def advance(
         self, now: Moment, steps: int, record: Sequence[str], due: range
@@ -103,67 +171,51 @@ class CompiledEngine:
         if self.stimuli_changed:
             self.execute(self.on_show, now)
             self.stimuli_changed = False
-        names = tuple(record if due else ())
-        if names != self.probed[0]:  # a closed loop asks for the same at every step
-            self.probed = names, self._probes(names)
-        sampling, probes, shapes = self.probed[1]
-        tape = np.empty((len(due), len(probes)), np.float32)
-        recording, done = (due.start, due.step, sampling, probes, tape), 0
-        if not now.clock:
-            gains = self.code[self.zero_in_update_1]
-            self.code[self.zero_in_update_1] = 0
-            try:
-                self.execute(self.on_step, now, 0, done := min(steps, 1), recording)
-            finally:
-                self.code[self.zero_in_update_1] = gains
-        self.execute(self.on_step, now, done, steps, recording)
-        self.now, samples, start = now.after(steps), {}, 0
-        for name, shape in shapes.items():
-            samples[name] = tape[:, start : (start := start + math.prod(shape))].reshape(-1, *shape)
-        return samples
+        probes = Probes({name: self.tasks[name].context.shape for name in record})
+        tape = Tape(probes, len(due) * due.step, due.step, self.dtype)
+        tape.done = due.step - due.start
+        progress = NO_TABLE.progress((), (), 0)
+        self._run(self.on_step, self.words.layout, NO_TABLE, progress, now, steps, tape)
+        self.now, self.timetable = now.after(steps), None
+        return tape.samples()
 
     def diverged(self) -> list[str]:
         return [name for name, arrays in self.may_run_away.items() if any(map(ran_away, arrays))]
 
-    def execute(
+    def execute(self, program: Array, now: Moment) -> None:
+        """Run the instructions at these addresses once, as a part of the update after `now`."""
+        self._run(program, NO_LAYOUT, NO_TABLE, self.words.idle, now, 1, self.words.no_tape)
+
+    def _run(
         self,
         program: Array,
-        start: Moment,
-        done: int = 0,
-        steps: int = 1,
-        recording: tuple = (1, 1, NOTHING, NOTHING, NO_TAPE),
-    ) -> None:
-        """Run the instructions at these addresses, for the updates after `done` up to `steps`."""
-        step, clock, *offsets = start.after(done + 1)
-        self.code[:2], self.code[2:4].view(float)[:], resume = (step, clock), offsets, 0
+        layout: Array,
+        table: PackedTable,
+        progress: Array,
+        now: Moment,
+        steps: int,
+        tape: Tape,
+    ) -> tuple[int, int]:
+        """Returns the steps done, and why the machine stopped."""
+        sampling, taped = self.words.sampling(tape.probes), (tape.done, tape.every, tape.rows)
+        done = resume = 0
         while True:
-            done, place, _ = machine()(
-                self.memory, self.code, program, resume, done, steps, *recording
-            )
+            done, place, _ = self.run(
+                self.memory, self.code, program, layout, table.words, table.patterns, progress,
+                sampling, tape.values, now, taped, done, steps, resume,
+            )  # fmt: skip
             if place < 0:
-                return
-            self._call(self.program.calls[self.code[program[place] + 1]], start.after(done + 1))
+                tape.done += done
+                return done, place
+            self._call(self.program.calls[self.code[program[place] + 1]], now.after(done + 1))
             resume = place + 1
 
     def _is_state(self, op: Operation) -> bool:
         return isinstance(op, ops.WRITES_STATE) and not self.tasks[op.node].derived
 
-    def _probes(self, names: tuple[str, ...]) -> tuple[Array, Array, dict[str, tuple]]:
-        """For a recording: the instructions to run first, each site's address, and the shapes."""
-        program, contexts = self.program, {name: self.tasks[name].context for name in names}
-        sites = [
-            program.once(parts.readable, self.nodes[name].recorded).site_addresses(context.dims)
-            for name, context in contexts.items()
-        ]
-        return (
-            addresses(line for line in self.on_read if line.operation.node in names),
-            np.concatenate([NOTHING, *(each.ravel() for each in sites)]),
-            {name: context.shape for name, context in contexts.items()},
-        )
-
     def _make_readable(self, name: str) -> None:
-        if lines := [line for line in self.on_read if line.operation.node == name]:
-            self.execute(addresses(lines), self.now.after(-1))
+        if name in self.words.on_read:
+            self.execute(self.words.on_read[name], self.now.after(-1))
 
     def _put_result_of_call(self, name: str) -> None:
         node, state = self.nodes[name], self.called_states[name]
@@ -186,7 +238,3 @@ class CompiledEngine:
         with np.errstate(over="ignore", invalid="ignore"):  # `diverged` reports these
             state["output"] = checked_output(op.task, op.task.node.step(inputs, state, context))
             self._put_result_of_call(name)
-
-
-def addresses(lines: Iterable[ProgramLine]) -> Array:
-    return np.array([line.address for line in lines], np.int64)

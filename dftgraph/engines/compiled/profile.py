@@ -5,10 +5,11 @@ from copy import deepcopy
 from time import perf_counter
 from typing import Any
 
-from dftgraph.engines.base import Moment
 from dftgraph.engines.compiled.assembly import ProgramLine, When
-from dftgraph.engines.compiled.engine import CompiledEngine, addresses
+from dftgraph.engines.compiled.engine import CompiledEngine
 from dftgraph.engines.compiled.kernels.instructions import CallPython
+from dftgraph.engines.compiled.trial_words import addresses
+from dftgraph.engines.stretch import Moment
 from dftgraph.plan import operations as ops
 
 REPEATS = 16  # so that the shortest instructions outlast the clock's resolution

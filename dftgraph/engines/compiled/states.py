@@ -32,6 +32,7 @@ class NodeArrays:
         # With these inner arrays, a run goes on to the last bit as it would have.
         self.inner: State = {}
         self.parts: list[Array] = []  # of a plane that is kept in parts, the local one first
+        self.holding = [program.buffers[self.recorded]]  # the buffers whose sum is the state
         self.redrawn: list[Array] = []  # what follows from the age of the noise
         for part, op in results.items():
             if program.buffers[op] in program.remainders:
@@ -41,6 +42,7 @@ class NodeArrays:
                 self.parts.append(self.stored[part])
                 for name, buffer in program.once(parts.smooth_parts, op)._asdict().items():
                     if buffer:
+                        self.holding.append(buffer)
                         self.parts.append(buffer.view(memory, buffer.dims))
                         self.inner[f"{part}: {name}"] = self.parts[-1]
                     if remainder := program.remainders.get(buffer):

@@ -189,8 +189,8 @@ def is_contingent(trials: Trials) -> bool:
     return isinstance(trials, Generator)
 
 
-def run_trials(trials: Trials, respond: Respond) -> Iterator[Recorded]:
-    """Put each trial to a learner, and tell the design what came of it."""
+def in_turn(trials: Trials) -> Generator[Trial, Any, None]:
+    """The trials of any design, as a generator that is sent what came of each."""
     design = trials if isinstance(trials, Generator) else (trial for trial in trials)
     recorded: Any = None
     for _ in range(MAX_TRIALS + 1):
@@ -198,8 +198,22 @@ def run_trials(trials: Trials, respond: Respond) -> Iterator[Recorded]:
             trial = design.send(recorded)
         except StopIteration:
             return
-        yield (recorded := respond(trial))
+        recorded = yield trial
     raise InputError(f"a participant would run past the limit of {MAX_TRIALS:,} trials")
+
+
+def next_trial(design: Generator[Trial, Any, None], recorded: Recorded | None) -> Trial | None:
+    try:
+        return design.send(recorded)
+    except StopIteration:
+        return None
+
+
+def run_trials(trials: Trials, respond: Respond) -> Iterator[Recorded]:
+    """Put each trial to a learner, and tell the design what came of it."""
+    design, recorded = in_turn(trials), None
+    while trial := next_trial(design, recorded):
+        yield (recorded := respond(trial))
 
 
 def rebuild_trials(trials: Trials, past: Sequence[tuple[Any, ...]] = ()) -> list[Recorded]:

@@ -1,18 +1,20 @@
 """A learner is whatever can answer trials: a field model, or a baseline of ten lines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from dftgraph.errors import DivergenceError
 from dftgraph.model import Model
 from dftgraph.model.lesions import Lesion
 from dftgraph.nodes import Node
 from dftgraph.nodes.values import Spec
 from dftgraph.plan import stream_key
 from dftgraph.registry import Registry
+from dftgraph.simulation.builds import Builds
 from dftgraph.study.design.paradigm import Following
-from dftgraph.study.design.trials import Respond
+from dftgraph.study.design.trials import Recorded, Respond, Trial
 
 
 class LearnerContext(NamedTuple):
@@ -26,6 +28,7 @@ class LearnerContext(NamedTuple):
         engine: The name of the engine that a field model should use.
         lesions: The lesions that `model` does not have already, because they have a strength or act
             in some phases only.
+        builds: The engines that earlier participants have used, for a field model to use again.
     """
 
     model: Model
@@ -34,6 +37,7 @@ class LearnerContext(NamedTuple):
     participant: int
     engine: str
     lesions: tuple[Lesion, ...] = ()
+    builds: Builds | None = None
 
     def random(self) -> np.random.Generator:
         """Make this participant's random generator. Call this once, and keep the result.
@@ -61,6 +65,26 @@ class Learner(Spec):
             A function that takes each `Trial` in turn, and returns a `Recorded` of it.
         """
         raise NotImplementedError
+
+    def respond_together(
+        self, participants: Sequence[Respond], trials: Sequence[Trial]
+    ) -> list[Recorded | DivergenceError]:
+        """Answer one trial for each of several participants. By default they are taken in turn.
+
+        Args:
+            participants: What `begin` gave for each.
+            trials: The next trial of each.
+
+        Returns:
+            What happened to each, or the error if its model diverged.
+        """
+        answers: list[Recorded | DivergenceError] = []
+        for respond, trial in zip(participants, trials, strict=True):
+            try:
+                answers.append(respond(trial))
+            except DivergenceError as error:
+                answers.append(error)
+        return answers
 
     def nodes_of(self, model: Model) -> Mapping[str, Node]:
         """Say which nodes of the study's model it runs, so that they can be lesioned and recorded.

@@ -7,13 +7,12 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
 from typing import Any
 
 from dftgraph.errors import InputError
-from dftgraph.study.running.jobs import Failure, Outcome, PackedJob
-from dftgraph.study.running.processes import Jobs, Outcomes, attempt
+from dftgraph.study.running.groups import Group, Groups
+from dftgraph.study.running.jobs import Failure, Outcome, PackedJobs
+from dftgraph.study.running.processes import Outcomes
 
 RESUME = "The finished participants are saved, and the same command resumes."
 REMINDER_SECONDS = 600
@@ -22,7 +21,7 @@ FETCH_SECONDS = 60
 log = logging.getLogger("dftgraph")
 
 
-def on_cluster(jobs: Jobs, scheduler: Any, wait: float) -> Outcomes:
+def on_cluster(groups: Groups, scheduler: Any, wait: float) -> Outcomes:
     """`wait` is how many seconds to wait for a new worker once the last one has gone."""
     try:
         from distributed import Client
@@ -35,12 +34,12 @@ def on_cluster(jobs: Jobs, scheduler: Any, wait: float) -> Outcomes:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
     with _silenced("distributed"), _silenced("distributed.client"), client:
         try:
-            yield from _outcomes(client, jobs, wait)
+            yield from _outcomes(client, groups, wait)
         except (CancelledError, OSError):
             raise InputError(f"lost the Dask scheduler at {address!r}. {RESUME}") from None
 
 
-def _outcomes(client: Any, jobs: Jobs, wait: float) -> Outcomes:
+def _outcomes(client: Any, groups: Groups, wait: float) -> Outcomes:
     import cloudpickle
 
     # A scheduler unpickles every task, and sees every result. Both travel as bytes, and this inner
@@ -48,17 +47,24 @@ def _outcomes(client: Any, jobs: Jobs, wait: float) -> Outcomes:
     def run_pickled(task: bytes) -> bytes:
         return pickle.dumps(pickle.loads(task)())
 
-    running: dict[Any, Any] = {}  # the key of each future
+    running: dict[Any, Group] = {}  # by future
     for threads in _threads(client, wait):
-        for key, job in islice(jobs, max(2 * threads + 16 - len(running), 0)):
-            task = cloudpickle.dumps(partial(attempt, PackedJob.of(job)))
-            running[client.submit(run_pickled, task, pure=False)] = key
+        room = 2 * threads + 16
+        while len(running) < room and (group := groups.take(room)):
+            task = cloudpickle.dumps(PackedJobs.of(group.jobs).run)
+            running[client.submit(run_pickled, task, pure=False)] = group
         if not running:
             return
         done = [future for future in running if future.done()]
         for future in done:
-            if (outcome := _outcome(future)) is not None:
-                yield running.pop(future), outcome
+            if _has_killed_workers(future):
+                if len((group := running.pop(future)).jobs) > 1:
+                    groups.try_apart(group)
+                else:
+                    yield group.keys[0], Failure("every worker that ran it died")
+            elif (outcomes := _result(future)) is not None:
+                groups.finished(group := running.pop(future))
+                yield from zip(group.keys, outcomes, strict=True)
         time.sleep(0 if done else 0.1)
 
 
@@ -89,19 +95,21 @@ def _threads(client: Any, wait: float) -> Iterator[int]:
         yield threads
 
 
-def _outcome(future: Any) -> Outcome | None:
-    """What came of a job, or None if its result was lost with its worker and is being redone."""
+def _has_killed_workers(future: Any) -> bool:
     from distributed import KilledWorker
 
+    return future.status == "error" and isinstance(future.exception(), KilledWorker)
+
+
+def _result(future: Any) -> list[Outcome] | None:
+    """What came of a group, or None if that was lost with its worker and is being redone."""
     if future.status != "error":
         try:
-            outcome: Outcome = pickle.loads(future.result(timeout=FETCH_SECONDS))
+            outcomes: list[Outcome] = pickle.loads(future.result(timeout=FETCH_SECONDS))
         except TimeoutError:
             return None
-        return outcome
+        return outcomes
     error = future.exception()
-    if isinstance(error, KilledWorker):
-        return Failure("every worker that ran it died")
     # A job reports its own errors as a failure, so this one arose before the job began.
     raise InputError(
         f"a worker cannot load its job ({type(error).__name__}: {error}). Install this version of "

@@ -1,19 +1,24 @@
-"""Running one participant. A worker needs only the job, and returns only what was recorded."""
+"""Running participants. A worker needs only their jobs, and returns only what was recorded."""
 
+import pickle
 import sys
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from typing import Any, NamedTuple
 
-from dftgraph.engines import ENGINES
-from dftgraph.errors import DivergenceError, InputError
+from dftgraph.engines import ENGINES, participants_at_once
+from dftgraph.errors import DftError, DivergenceError, InputError
 from dftgraph.nodes import NODE_TYPES, Array
-from dftgraph.study.design.trials import Respond, run_trials
+from dftgraph.simulation.builds import Builds
+from dftgraph.study.design.trials import Recorded, Respond, in_turn, next_trial
 from dftgraph.study.running import fingerprints
 from dftgraph.study.setup.study import Setup
 from dftgraph.version import VERSION
+
+SETUPS_KEPT = 32
 
 
 class TrialRecord(NamedTuple):
@@ -57,52 +62,106 @@ class Job:
     seed: int
     engine: str
 
-    def begin(self) -> Respond:
+    def begin(self, builds: Builds | None = None) -> Respond:
         """A new participant, as a function that answers each trial."""
-        return self.setup.learner.begin(
-            self.setup.context(self.participant, self.seed, self.engine)
-        )
+        context = self.setup.context(self.participant, self.seed, self.engine)
+        return self.setup.learner.begin(context._replace(builds=builds))
 
-    def run(self) -> Outcome:
-        setup, records = self.setup, []
-        respond = self.begin()
+
+class Session:
+    """A participant who is going through the trials. `trial` is the next one, or None."""
+
+    def __init__(self, job: Job, builds: Builds) -> None:
+        self.respond = job.begin(builds)
+        self.design = in_turn(job.setup.script(job.participant, job.seed))
+        self.trial = next_trial(self.design, None)
+        self.records: list[TrialRecord] = []
+        self.outcome: Outcome = Finished(self.records, processor())
+
+    def take_in(self, answer: Recorded | DivergenceError) -> None:
+        if isinstance(answer, DivergenceError):
+            reason = f"in trial {len(self.records) + 1}, {answer.message}"
+            self.trial, self.outcome = None, Failure(reason, lasting=True)
+        else:
+            self.records.append(TrialRecord(*answer[1:]))
+            self.trial = next_trial(self.design, answer)
+
+
+class Worker:
+    """It runs jobs of one study after one another, and keeps what it has built for them."""
+
+    def __init__(self) -> None:
+        self.builds: defaultdict[int, Builds] = defaultdict(Builds)  # by place in a batch
+        self.unpack = lru_cache(SETUPS_KEPT)(pickle.loads)  # so that it gives the same model again
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
+        """So many advance together as their engine takes at once."""
+        count = participants_at_once(jobs[0].engine)
+        for first in range(0, len(jobs), count):
+            yield from self._attempt(jobs[first : first + count])
+
+    def _attempt(self, jobs: Sequence[Job]) -> list[Outcome]:
         try:
-            for recorded in run_trials(setup.script(self.participant, self.seed), respond):
-                records.append(TrialRecord(*recorded[1:]))
-        except DivergenceError as error:
-            return Failure(f"in trial {len(records) + 1}, {error.message}", lasting=True)
-        return Finished(records, processor())
+            return self._together(jobs)
+        except Exception as error:  # a user's own node may raise anything
+            if len(jobs) == 1:
+                return [failure(error)]
+        return [outcome for job in jobs for outcome in self._attempt([job])]  # to see whose it was
+
+    def _together(self, jobs: Sequence[Job]) -> list[Outcome]:
+        learner = jobs[0].setup.learner
+        sessions = [Session(job, self.builds[place]) for place, job in enumerate(jobs)]
+        while busy := [session for session in sessions if session.trial]:
+            trials: list[Any] = [session.trial for session in busy]
+            answers = learner.respond_together([session.respond for session in busy], trials)
+            for session, answer in zip(busy, answers, strict=True):
+                session.take_in(answer)
+        return [session.outcome for session in sessions]
+
+
+def failure(error: BaseException) -> Failure:
+    plain = isinstance(error, DftError)
+    return Failure(str(error) if plain else f"{type(error).__name__}: {error}")
 
 
 @dataclass(frozen=True)
-class PackedJob:
-    """A job for another process, which has not run the user's script or plugin.
+class PackedJobs:
+    """Jobs for another process, which has not run the user's script or plugin.
 
-    The job stays packed until the node types that its model names are registered there.
+    Their setups stay packed until the node types that the models name are registered there.
     """
 
     version: str
     node_types: Mapping[str, Any]
     engines: Mapping[str, Any]
     code: Mapping[str, str]  # the fingerprints of node types that a worker imports for itself
-    packed: bytes
+    jobs: Sequence[tuple[bytes, int, int, str]]  # as in `Job`
 
     @classmethod
-    def of(cls, job: Job) -> "PackedJob":
+    def of(cls, jobs: Sequence[Job]) -> "PackedJobs":
         import cloudpickle
 
-        model = job.setup.intact
-        types = {node.type_name: type(node) for node in model.nodes.values()}
-        engines = {job.engine: ENGINES[job.engine]}
-        return cls(VERSION, types, engines, fingerprints.of_imported(model), cloudpickle.dumps(job))
+        setups = {id(job.setup): job.setup for job in jobs}
+        packed = {key: cloudpickle.dumps(setup) for key, setup in setups.items()}
+        models = {id(setup.intact): setup.intact for setup in setups.values()}.values()
+        return cls(
+            VERSION,
+            {node.type_name: type(node) for model in models for node in model.nodes.values()},
+            {job.engine: ENGINES[job.engine] for job in jobs},
+            {n: code for model in models for n, code in fingerprints.of_imported(model).items()},
+            [(packed[id(job.setup)], job.participant, job.seed, job.engine) for job in jobs],
+        )
 
-    def run(self) -> Outcome:
-        import cloudpickle
-
-        if self.version != VERSION:
-            raise InputError(f"its worker has dftgraph {VERSION}, and the study {self.version}")
-        for name, expected in self.code.items():
-            fingerprints.require_same_code(self.node_types[name], expected)
-        NODE_TYPES.update(self.node_types)
-        ENGINES.update(self.engines)
-        return cloudpickle.loads(self.packed).run()
+    def run(self, worker: Worker | None = None) -> list[Outcome]:
+        worker = worker or Worker()
+        try:
+            if self.version != VERSION:
+                raise InputError(f"its worker has dftgraph {VERSION}, and the study {self.version}")
+            for name, expected in self.code.items():
+                fingerprints.require_same_code(self.node_types[name], expected)
+            NODE_TYPES.update(self.node_types)
+            ENGINES.update(self.engines)
+            jobs = [Job(worker.unpack(job[0]), *job[1:]) for job in self.jobs]
+        except Exception as error:  # unpickling a user's own classes may raise anything
+            return [failure(error)] * len(self.jobs)
+        return list(worker.run(jobs))

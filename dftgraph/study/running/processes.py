@@ -1,6 +1,6 @@
 """Running jobs on this machine: in this process, or in worker processes.
 
-Each function takes (key, job) pairs as it has room for them, and yields (key, outcome) pairs.
+Each function takes groups of jobs as it has room for them, and yields (key, outcome) pairs.
 """
 
 import logging
@@ -11,13 +11,12 @@ import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from functools import cache
 from typing import Any
 
-from dftgraph.errors import DftError
-from dftgraph.study.running.jobs import Failure, Job, Outcome, PackedJob
+from dftgraph.study.running.groups import Group, Groups
+from dftgraph.study.running.jobs import Failure, Outcome, PackedJobs, Worker, failure
 
-Jobs = Iterator[tuple[Any, Job]]
 Outcomes = Generator[tuple[Any, Outcome], None, None]
 
 TRIES = 3  # for a participant whose worker dies
@@ -35,21 +34,20 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def attempt(job: Job | PackedJob) -> Outcome:
-    try:
-        return job.run()
-    except Exception as error:  # a user's own node may raise anything
-        return failure(error)
+def in_process(groups: Groups, worker: Worker) -> Outcomes:
+    while group := groups.take(1):
+        yield from zip(group.keys, worker.run(group.jobs), strict=True)
+        groups.finished(group)
 
 
-def failure(error: BaseException) -> Failure:
-    plain = isinstance(error, DftError)
-    return Failure(str(error) if plain else f"{type(error).__name__}: {error}")
+def _run_here(jobs: PackedJobs) -> list[Outcome]:
+    return jobs.run(_worker_of_this_process())
 
 
-def in_process(jobs: Jobs) -> Outcomes:
-    for key, job in jobs:
-        yield key, attempt(job)
+@cache
+def _worker_of_this_process() -> Worker:
+    """The process serves one study or fit, so nothing that it keeps can go out of date."""
+    return Worker()
 
 
 class Processes:
@@ -62,37 +60,41 @@ class Processes:
         self.started: list[Any] = []
         self.idle: list[Any] = []
 
-    def run(self, jobs: Jobs, count: int) -> Outcomes:
-        running: dict[Future[Any], tuple[Any, Any, Job, int]] = {}
+    def run(self, groups: Groups, count: int) -> Outcomes:
+        running: dict[Future[Any], tuple[Any, Group, int]] = {}
 
-        def start(key: Any, job: Job, tries: int = 1) -> None:
+        def start(group: Group, tries: int = 1) -> None:
             if not self.idle:
                 self.started.append(_new_pool())
                 self.idle.append(self.started[-1])
             pool = self.idle.pop()
             try:
                 with _interrupt_held():
-                    running[pool.submit(attempt, PackedJob.of(job))] = pool, key, job, tries
+                    running[pool.submit(_run_here, PackedJobs.of(group.jobs))] = pool, group, tries
             except BrokenExecutor:  # it has died
-                start(key, job, tries)
+                start(group, tries)
 
-        for key, job in islice(jobs, count):
-            start(key, job)
-        while running:
+        while True:
+            while len(running) < count and (waiting := groups.take(count)):
+                start(waiting)
+            if not running:
+                return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                pool, key, job, tries = running.pop(future)
-                error = future.exception()
+                pool, group, tries = running.pop(future)
+                error, first = future.exception(), group.jobs[0].participant
                 if not isinstance(error, BrokenExecutor):
                     self.idle.append(pool)
-                    yield key, failure(error) if error else future.result()
+                    groups.finished(group)
+                    outcomes = [failure(error)] * len(group.jobs) if error else future.result()
+                    yield from zip(group.keys, outcomes, strict=True)
+                elif len(group.jobs) > 1:
+                    log.warning("A worker died. Starting %d participants again.", len(group.jobs))
+                    groups.try_apart(group)
                 elif tries < TRIES:
-                    log.warning("A worker died. Starting participant %d again.", job.participant)
-                    start(key, job, tries + 1)
-                    continue
+                    log.warning("A worker died. Starting participant %d again.", first)
+                    start(group, tries + 1)
                 else:
-                    yield key, Failure(f"its worker process died {TRIES} times")
-                for key, job in islice(jobs, 1):
-                    start(key, job)
+                    yield group.keys[0], Failure(f"its worker process died {TRIES} times")
 
     def close(self) -> None:
         for pool in self.started:

@@ -14,7 +14,7 @@ from dftgraph.model import Event
 from dftgraph.nodes import Array
 from dftgraph.nodes.dimensions import shape_of
 from dftgraph.simulation import arguments
-from dftgraph.simulation.simulation import MAX_RECORDING_BYTES
+from dftgraph.simulation.runner import MAX_RECORDING_BYTES
 from dftgraph.study.design.trials import Recorded, Trial, run_trials
 from dftgraph.study.learners.field_model import player_for
 from dftgraph.study.running.checks import dry_run
@@ -100,7 +100,7 @@ def replay(
     def play(trial: Trial) -> Recorded:
         if number + 1 == first:
             simulation.observers.append(recorder)
-        return player.play(trial)
+        return player(trial)
 
     played = run_trials(setup.script(participant, seed), play)
     for number, _ in enumerate(islice(played, last), 1):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dftgraph.errors import DivergenceError
+from dftgraph.simulation.builds import Builds
 from dftgraph.study.design.trials import run_trials
 from dftgraph.study.running.jobs import Job
 
@@ -22,11 +23,12 @@ def seconds_for(jobs: Sequence[Job]) -> float:
 def _seconds_for(job: Job) -> float:
     """Trials beyond those that were tried count at their full length."""
     setup = job.setup
+    builds = Builds()
     with suppress(DivergenceError):
-        job.begin()(setup.trials(job.participant, job.seed)[0])  # which loads the engine
+        job.begin(builds)(setup.trials(job.participant, job.seed)[0])  # which loads the engine
     planned = [trial.steps(setup.model) for trial in setup.trials(job.participant, job.seed)]
     start, done = time.perf_counter(), 0
-    respond = job.begin()
+    respond = job.begin(None if setup.own else builds)
     ready = time.perf_counter()
     with suppress(DivergenceError):
         for number, each in enumerate(

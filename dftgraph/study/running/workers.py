@@ -1,14 +1,17 @@
 """Simulating those participants whose outcome is not stored yet, on whichever workers there are."""
 
+import math
 from collections.abc import Hashable, Sequence
 from contextlib import closing
 from itertools import zip_longest
 from typing import Any
 
+from dftgraph.engines import participants_at_once
 from dftgraph.study.running import processes
 from dftgraph.study.running.cells import Cell, Running
 from dftgraph.study.running.cluster import on_cluster
-from dftgraph.study.running.jobs import Job, Outcome
+from dftgraph.study.running.groups import Groups
+from dftgraph.study.running.jobs import Job, Outcome, Worker
 from dftgraph.study.running.scoring import Sample
 
 WAIT_SECONDS = 60
@@ -46,6 +49,7 @@ class Workers:
 
     def __init__(self, settings: Running) -> None:
         self.settings, self.processes = settings, processes.Processes()
+        self.here = Worker()
 
     def simulate(self, samples: Sequence[Sample], store: Store) -> None:
         """Put the outcome of each participant of these samples into the store."""
@@ -70,9 +74,12 @@ class Workers:
 
     def _outcomes(self, wanted: Missing) -> processes.Outcomes:
         settings, count = self.settings, len(wanted)
-        jobs = ((key, cell.job(number)) for key, (cell, number) in wanted.items())
+        at_once = participants_at_once(settings.engine)
+        groups = Groups(wanted, at_once)
         if settings.scheduler:
             wait = WAIT_SECONDS if settings.wait is None else settings.wait
-            return on_cluster(jobs, settings.scheduler, wait)
-        workers = settings.jobs or min(processes.cores(), count)
-        return processes.in_process(jobs) if workers == 1 else self.processes.run(jobs, workers)
+            return on_cluster(groups, settings.scheduler, wait)
+        workers = settings.jobs or min(processes.cores(), math.ceil(count / at_once))
+        if workers == 1:
+            return processes.in_process(groups, self.here)
+        return self.processes.run(groups, workers)

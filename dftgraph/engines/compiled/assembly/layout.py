@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dftgraph.engines.compiled.kernels.functions import Stream
 from dftgraph.engines.compiled.kernels.rows import Rows
 from dftgraph.engines.compiled.kernels.tiles import Tiles
 from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS, WIDE
@@ -87,6 +88,7 @@ class Arena:
     def __init__(self) -> None:
         self.size, self.code_size = WIDE, 0
         self.zero_in_update_1: list[int] = []
+        self.stream_keys: list[int] = []  # the address of each `Stream`
         self._floats: dict[bytes, int] = {}
         self._words: list[bytes] = []
         self._free: dict[int, list[int]] = {}
@@ -120,6 +122,8 @@ class Arena:
         """The address in `code` of named tuples, each field as the type that it is declared as."""
         address = self.code_size
         for record in records:
+            if isinstance(record, Stream):
+                self.stream_keys.append(self.code_size)
             for value, kind in zip(record, type(record).__annotations__.values(), strict=True):
                 if isinstance(value, tuple):
                     self.table([value])

@@ -11,7 +11,6 @@ from dftgraph.engines.compiled.kernels import noise
 from dftgraph.engines.compiled.kernels.functions import Stream
 from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS
 from dftgraph.plan import operations as ops
-from dftgraph.plan import stream_key
 
 REMAINING_SHARE = 3e-4  # the share of a plane's noise that may outlast a span
 SHORTEST_SPAN = 32  # since a span costs a few draws more than its steps
@@ -105,5 +104,6 @@ def _drawing(op: ops.Noise, program: Program) -> int:
 
 
 def _stream(op: ops.Noise, program: Program) -> Stream:
-    key = stream_key(program.seed, program.participant, op.stream)
-    return Stream(*np.frombuffer(key.to_bytes(16), ">i8").tolist())
+    """The engine puts each participant's key in place of this number."""
+    program.streams.append(op.stream)
+    return Stream(len(program.streams) - 1, 0)

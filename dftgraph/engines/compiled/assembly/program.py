@@ -42,10 +42,11 @@ def gain_of(term: Term, factor: float = 1.0) -> float:
 
 
 class Program:
-    def __init__(self, prepared: Prepared, seed: int, participant: int) -> None:
+    def __init__(self, prepared: Prepared) -> None:
         self.flow, self.in_parts, self.noise_kept_apart = prepared
         self.order, self.steady = self.flow.in_order(), self.flow.steady()
-        self.seed, self.participant, self.arena = seed, participant, Arena()
+        self.arena = Arena()
+        self.streams: list[str] = []  # the nodes that draw noise
         self.lines: list[ProgramLine] = []
         self.buffers: dict[Operation, Buffer] = {}
         self.marked: dict[Buffer, Tiles] = {}
