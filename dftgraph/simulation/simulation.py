@@ -137,6 +137,10 @@ class Simulation:
         """Add an `Observer` to this list to see every step. A copy of the run has none."""
         return self.runner.observers
 
+    @observers.setter
+    def observers(self, observers: list[Observer]) -> None:
+        self.runner.observers = observers
+
     @property
     def step(self) -> int:
         """How many updates are done."""
