@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from dftgraph.errors import InputError
 from dftgraph.files.yaml import Block, dump_yaml
 from dftgraph.model import document_edits
 from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
@@ -78,6 +79,8 @@ class Variant:
         Returns:
             The model with the added nodes, then the values, and then the lesions.
         """
+        if not isinstance(model, Model):
+            raise InputError(f"a variant is applied to a Model, not to {model!r:.60}")
 
         def build(wanted: Sequence[Change]) -> Model:
             document = model.document()

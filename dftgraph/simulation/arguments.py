@@ -37,7 +37,7 @@ def names(name: str, value: Any) -> list[str]:
     """One name, or any collection of them, as a list."""
     listed = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(each, str) for each in listed):
-        raise InputError(f"{name} takes the names of nodes, not {value!r:.60}")
+        raise InputError(f"{name} takes names, as text, and not {value!r:.60}")
     return list(map(str, listed))
 
 

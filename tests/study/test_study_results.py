@@ -165,3 +165,8 @@ def test_every_report_has_the_warnings_of_its_study():
         results = run_study(load_study("study.yaml", "associative"), n=1, output=folder, **QUICK)
         assert warnings[0] in results.notices
         assert "in no other row" in Path(folder, "report.html").read_text(encoding="utf-8")
+
+
+def test_labels_come_first_even_if_the_first_version_has_none():
+    results = evaluate("study.yaml", [{}, {"u.h": -4}], 1, **QUICK)
+    assert [results[name].columns[0] for name in ("summary", "trials")] == ["u.h", "u.h"]

@@ -105,7 +105,7 @@ def evaluate(
     own = [each if isinstance(each, Version) else varied(study, each) for each in versions]
     chosen = list(participants) if isinstance(participants, Iterable) else participants
     run = Run(own, Running.of(settings | {"participants": chosen}))
-    return Evaluation.of(study, run.score(Store()), run.checked.notices)
+    return Evaluation.of(study, run.simulate_and_score(Store()), run.checked.notices)
 
 
 def check_study(study: Study | str | Path) -> list[Notice]:
@@ -125,27 +125,29 @@ def require_few(versions: int) -> None:
 
 
 def run_and_store(
-    kind: type[Kind], study: Study, versions: Sequence[Version], settings: Settings, call: Arguments
+    results_type: type[Kind],
+    study: Study,
+    versions: Sequence[Version],
+    settings: Settings,
+    asked: Arguments,
 ) -> Kind:
     """Check the versions, simulate whoever the folder lacks, and write tables and report."""
-    run = Run(versions, settings)
+    run, command = Run(versions, settings), results_type.kind
     origin = origin_of(settings.output)
-    manifest = _manifest(kind.kind, study, versions if call.varied else [], settings, origin)
-    usual = Path("results", f"{study.name}-{kind.kind}-{digest(manifest.identity)[:6]}")
+    manifest = _manifest(command, study, versions if asked.varied else [], settings, origin)
+    usual = Path("results", f"{study.name}-{command}-{digest(manifest.identity)[:6]}")
     with open_folder(Path(settings.output or usual), manifest) as folder:
         for notice in run.checked.notices:
             if notice not in study.base.notices:  # which were logged when the model was read
                 log.warning(notice)
-        manifest.command = repeat_command(
-            kind.kind, call, study, settings, settings.plugins, folder
-        )
+        manifest.command = repeat_command(command, asked, study, settings, settings.plugins, folder)
         folder.write("model.yaml", study.model.to_yaml().encode())
-        participants = store_for(folder.path, origin)
-        scored = run.score(participants)
+        stored = store_for(folder.path, origin)
+        scored = run.simulate_and_score(stored)
         if study.file.record:
-            participants.require_current("Leave `record` out of the study file")
+            stored.require_current("Leave `record` out of the study file")
             write_recordings(scored.samples, study.file.record, folder)
-        results = kind.of(study, scored, run.checked.notices)
+        results = results_type.of(study, scored, run.checked.notices)
         results.commands.append(manifest.command)
         store(results, folder, settings)
     return results

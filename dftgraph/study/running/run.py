@@ -56,7 +56,7 @@ class Run:
         self.versions = [_labelled_apart(version, taken) for version in versions]
         self.cells = [Cell(v, each, settings) for v in self.versions for each in conditions]
 
-    def score(self, store: Store) -> Scored:
+    def simulate_and_score(self, store: Store) -> Scored:
         """Simulate the participants that the store lacks, then score all, and sum them up."""
         splits = self.checked.splits
         samples = [Sample(cell, self.numbers, splits=dict(splits)) for cell in self.cells]
@@ -80,6 +80,9 @@ class Run:
             "contrasts": scored.by_version(lambda v, own: summaries.contrasts(own, v.study)),
         }
         scored.tables.update({name: table for name, table in sums.items() if not table.empty})
+        first = {key for version in self.versions for key in version.labels}
+        for name, table in scored.tables.items():  # since versions may differ in their labels
+            scored.tables[name] = table[sorted(table, key=lambda column: column not in first)]
         return scored
 
     def _measures(self, samples: Sequence[Sample]) -> list[str]:

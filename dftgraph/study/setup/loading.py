@@ -50,6 +50,10 @@ def load_study(name: str | Path, model: str | Path | Model | Learner | None = No
     file = validate(StudyFile, data, "study")
     at = locate(data, "model")
     base = own = load(catalog.find("model", file.model, catalog.models(), path.parent, at))
+    if not isinstance(model, Model | Learner | str | Path | None):
+        raise InputError(
+            f"a study's model is a name, a path, a Model or a Learner, not {model!r:.60}"
+        )
     learner: Learner = FieldModel()
     source = str(model) if model else None
     if isinstance(model, Learner):
