@@ -40,7 +40,7 @@ def names(name: str, value: Any) -> list[str]:
         return list(value)
     listed = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(each, str) for each in listed):
-        raise InputError(f"{name} takes the names of nodes, not {value!r:.60}")
+        raise InputError(f"{name} takes names, as text, and not {value!r:.60}")
     return list(map(str, listed))
 
 
