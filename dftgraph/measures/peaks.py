@@ -1,6 +1,5 @@
 """The peaks of a field: connected regions in which its activation is above zero."""
 
-import networkx as nx
 import numpy as np
 
 from dftgraph.measures.rings import ring_along
@@ -13,11 +12,14 @@ def find_peaks(activation: Array, dims: Dims) -> list[Array]:
     from scipy import ndimage  # slow to import
 
     labels, count = ndimage.label(activation > 0)
-    touching: nx.Graph = nx.empty_graph(range(1, count + 1))
+    parts = list(range(1, count + 1))
     for axis in (axis for axis, dim in enumerate(dims) if dim.ring):
-        ends = zip(labels.take([0], axis).flat, labels.take([-1], axis).flat, strict=True)
-        touching.add_edges_from(pair for pair in ends if all(pair))
-    masks = [np.isin(labels, list(parts)) for parts in nx.connected_components(touching)]
+        first, last = (labels.swapaxes(0, axis)[end] for end in (slice(1), slice(-1, None)))
+        while (apart := (first != last) & (first > 0) & (last > 0)).any():
+            kept, joined = sorted([first[apart][0], last[apart][0]])
+            labels[labels == joined] = kept
+            parts.remove(joined)
+    masks = [labels == part for part in parts]
     return sorted(masks, key=lambda mask: -activation[mask].max())
 
 

@@ -68,14 +68,16 @@ def mean(values: ArrayLike, ring: Ring | None = None) -> float:
 def means(values: ArrayLike, ring: Ring | None = None) -> Any:
     """The mean along the first axis."""
     terms = ring.vectors(values) if ring else np.asarray(values, float)
+    defined = ~np.isnan(terms)
     with np.errstate(invalid="ignore"):
-        average = np.nansum(terms, axis=0) / np.sum(~np.isnan(terms), axis=0)
+        average = np.where(defined, terms, 0).sum(axis=0) / defined.sum(axis=0)
     return ring.position(average) if ring else average
 
 
 def held(course: Array, steps: int) -> Array:
     """A time course, along the last axis, that stays at its last value for up to so many steps."""
-    missing = max(steps - course.shape[-1], 0)
+    if (missing := steps - course.shape[-1]) <= 0:
+        return course
     return np.concatenate([course, course[..., -1:].repeat(missing, axis=-1)], axis=-1)
 
 
@@ -93,8 +95,11 @@ def mean_course(courses: Sequence[Array], ring: Ring | None = None) -> Array:
     """
     if len(courses) == 1:
         return np.asarray(courses[0], float)
-    steps = max(map(len, courses))
-    return means([held(np.asarray(course, float), steps) for course in courses], ring)
+    padded = np.empty((len(courses), max(map(len, courses))))
+    for row, course in zip(padded, courses, strict=True):
+        row[: len(course)] = course
+        row[len(course) :] = course[-1] if len(course) else math.nan
+    return means(padded, ring)
 
 
 def median(values: ArrayLike, ring: Ring | None = None) -> float:

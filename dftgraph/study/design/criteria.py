@@ -87,11 +87,13 @@ class Criterion(Bounds):
         """
         if len(values) < self.fewest_trials:
             return False
-        latest = np.array(values[-self.last :], float)
-        missing = np.isnan(latest)
-        if missing.any() and not limits:
+        latest = values[-self.last :]
+        if not any(map(math.isnan, latest)):
+            means = [mean(latest, ring)]
+        elif limits:
+            means = [mean(np.where(np.isnan(latest), limit, latest), ring) for limit in limits]
+        else:
             return False
-        means = [mean(np.where(missing, limit, latest), ring) for limit in limits or [math.nan]]
         if not self.of_first:
             return all(self.hold(each, ring) for each in means)
         baseline = mean(values[: self.of_first], ring)

@@ -55,24 +55,25 @@ class Scores:
             left_out: For each of those trials, whether it gave no number. Tables and figures then
                 say how many the mean lacks.
         """
-        if split.name in self.measures:
-            joined(self.measures, {split.name: value})
-        self.measures[split.name] = value
+        if (name := split.name) in self.measures:
+            joined(self.measures, {name: value})
+        self.measures[name] = value
         if split.levels:
-            self.splits[split.name] = split
+            self.splits[name] = split
         if left_out is not None:
-            self.undefined[split.name] = sum(left_out)
-            self.answered[split.name] = len(left_out) - sum(left_out)
+            self.undefined[name] = sum(left_out)
+            self.answered[name] = len(left_out) - self.undefined[name]
 
 
 def joined(*parts: Mapping[str, T]) -> dict[str, T]:
     """Measures or columns side by side. Unlike `|`, it lets none take the place of another."""
     whole: dict[str, T] = {}
     for part in parts:
-        if not whole.keys().isdisjoint(part):
-            twice = next(name for name in part if name in whole)
-            raise InputError(f"{twice!r} is a column of the results already. Choose another name.")
         whole |= part
+    if len(whole) < sum(map(len, parts)):
+        names = [name for part in parts for name in part]
+        twice = next(name for k, name in enumerate(names) if name in names[:k])
+        raise InputError(f"{twice!r} is a column of the results already. Choose another name.")
     return whole
 
 

@@ -36,11 +36,13 @@ class Average:
                 parts.update(((row, c), v) for c, v in zip(figure.columns, values, strict=True))
         for key, values in parts.items():
             terms = figure.ring.vectors(values) if figure.ring else np.asarray(values, float)
-            known = np.nan_to_num(terms)
-            new = np.array([known, ~np.isnan(terms), known**2]).reshape(3, -1)
-            old = self.sums.get(key, np.zeros_like(new))
-            steps = max(old.shape[1], new.shape[1])
-            self.sums[key] = held(old, steps) + held(new, steps)
+            defined = ~np.isnan(terms)
+            known = np.where(defined, terms, 0)
+            new = np.array([known, defined, known**2]).reshape(3, -1)
+            if key not in self.sums:
+                self.sums[key] = np.zeros_like(new)
+            steps = max(self.sums[key].shape[1], new.shape[1])
+            self.sums[key] = held(self.sums[key], steps) + held(new, steps)
 
     def mean(self) -> Curves | Matrix:
         """The mean figure. It has standard errors unless its values lie on a ring."""

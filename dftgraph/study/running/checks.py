@@ -1,10 +1,11 @@
 """Finding a study's mistakes before anything is simulated."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from dftgraph.errors import InputError, Notice, unknown
+from dftgraph.errors import DftError, InputError, Notice, unknown
 from dftgraph.files.yaml import locate
 from dftgraph.measures.quantities import Quantity, Split, not_a_share
 from dftgraph.model.changes import Change, locating_errors
@@ -41,11 +42,15 @@ def dry_run(
     The values of individual participants are tried only in the `conditions` that are to be run.
     """
     parts = []
-    for condition in study.setups:
+    for condition, setup in study.setups.items():
         overrides = study.overrides(condition)
         own = [change for by, change in overrides if by in ("study", "condition")]
         later = [change for _, change in overrides[len(own) :]]
-        parts.append(locating_errors(later, partial(_dry_run_with, study, condition, own)))
+        try:
+            parts.append(_play_through(study, setup, later))
+        except DftError:
+            locating_errors(later, partial(_dry_run_with, study, condition, own))
+            raise
         if condition in conditions and (study.file.individuals or study.file.counterbalance):
             study.individuals[condition].require(participants)
             for number in participants[: len(study.counterbalanced)]:
@@ -102,7 +107,8 @@ def _check_trials(setup: Setup, trials: list[Trial]) -> None:
     model, intact = setup.model, setup.intact
     if not trials:
         raise InputError(f"the condition {setup.condition!r} has no trials")
-    if sum(trial.steps(model) for trial in trials) > MAX_STEPS:
+    durations = Counter(trial.duration_ms for trial in trials)
+    if sum(model.steps_in(ms) * count for ms, count in durations.items()) > MAX_STEPS:
         raise InputError(f"a participant would run past the limit of {MAX_STEPS:,} steps")
     for changes in {repr(t.changes): t.changes for t in trials if t.changes}.values():
         changed = intact.set(changes)

@@ -40,7 +40,8 @@ def equal_conditions(study: Study) -> Iterator[Notice]:
 
 def _shortened_trials(setup: Setup, trials: list[Trial]) -> Iterator[Notice]:
     step = setup.model.ms_per_step
-    lengths = sorted({(trial.duration_ms, trial.steps(setup.model) * step) for trial in trials})
+    durations = sorted({trial.duration_ms for trial in trials})
+    lengths = [(ms, setup.model.steps_in(ms) * step) for ms in durations]
     cut = [f"{ms:.10g} ms to {real:.10g}" for ms, real in lengths if not math.isclose(ms, real)]
     if cut:
         listed = ", ".join(cut[:5]) + (", and others" if cut[5:] else "")

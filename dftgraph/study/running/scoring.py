@@ -37,7 +37,9 @@ class Sample:
     scored: int = 0  # participants so far
 
     def __getitem__(self, measure: str) -> Array:
-        return self.measures.get(measure, np.full(len(self.numbers), math.nan))
+        if measure in self.measures:
+            return self.measures[measure]
+        return np.full(len(self.numbers), math.nan)
 
     def ring(self, measure: str) -> Ring | None:
         """The ring on which the measure is a position, if it is one."""
@@ -111,7 +113,9 @@ class Sample:
                     counts[name] = np.zeros(len(self.numbers), int)
                 counts[name][index] = count
         for title, figure in scores.figures.items():
-            self.figures.setdefault(title, Average(figure)).add(figure)
+            if title not in self.figures:
+                self.figures[title] = Average(figure)
+            self.figures[title].add(figure)
         for name, quantity in scores.quantities.items():
             if self.quantities.setdefault(name, quantity) != quantity:
                 self.quantities[name] = quantity._replace(chance=None)  # no line holds for all
@@ -128,9 +132,11 @@ def rows_of(
     who: Row, about: Row, setup: Setup, recorded: list[Recorded], scores: Scores
 ) -> dict[str, list[Row]]:
     """One participant's rows, by table."""
-    trials = []
+    trials, step = [], setup.model.ms_per_step
+    longest = {ms: setup.model.steps_in(ms) for ms in {each.trial.duration_ms for each in recorded}}
     for number, (each, results) in enumerate(zip(recorded, scores.trials, strict=True), 1):
-        lasted: Row = {"duration_ms": each.steps(setup.model) * setup.model.ms_per_step}
+        steps = longest[each.trial.duration_ms] if each.ended is None else each.ended
+        lasted: Row = {"duration_ms": steps * step}
         if each.trial.until:
             lasted["timed_out"] = int(each.ended is None)
         trials.append(joined(who, {"trial": number}, each.trial.labels, results, lasted))

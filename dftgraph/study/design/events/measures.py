@@ -69,26 +69,13 @@ class Measure(Bounds):
     def node_ring(self, model: Model) -> Ring | None:
         """The ring on which the node, or its centre, gives a position."""
         if self.take == "centre":
-            return ring_along(self._axis(model))
+            return ring_along(self.axis(model))
         return ring_of(model, self.node) if self.node and not self.reads_field else None
 
     def trial_ring(self, model: Model) -> Ring | None:
         """The ring on which the number of one trial lies."""
         ring = None if self.bounded else self.node_ring(model)
         return ring.differences if ring and self.minus is not None else ring
-
-    def of(self, recorded: Recorded, model: Model) -> float:
-        """The number for one trial, or NaN."""
-        ring = self.node_ring(model)
-        value = self._taken(recorded, model, ring)
-        is_miss = math.isnan(value) and self.node in recorded.courses
-        if is_miss and self.bounded and is_reaction_time(self.node, model):
-            return float(self.below is None)  # A response that never came is later than any bound.
-        if self.minus is not None:
-            value, ring = statistics.difference(value, self.minus, ring), ring and ring.differences
-        if math.isnan(value) or self.take == "time" or not self.bounded:
-            return value
-        return float(self.hold(value, ring))
 
     def combine(self, cells: Sequence[Sequence[float]], ring: Ring | None) -> float:
         """One number from those of a participant's trials, in each cell of the design."""
@@ -97,33 +84,7 @@ class Measure(Bounds):
         average = statistics.mean if self.across == "mean" else statistics.median
         return average([value for cell in cells for value in cell], ring)
 
-    def _taken(self, recorded: Recorded, model: Model, ring: Ring | None) -> float:
-        if self.take == "duration":
-            return recorded.steps(model) * model.ms_per_step
-        if self.node not in (recorded.snapshots if self.reads_field else recorded.courses):
-            return math.nan
-        if self.reads_field:
-            field, dims = recorded.snapshots[self.node], model.dims(self.node)
-            peaks = find_peaks(field, dims)
-            if self.take == "peaks":
-                return len(peaks)
-            return centre_of_mass(field, peaks[0], dims, self._axis(model)) if peaks else math.nan
-        course: Array = recorded.courses[self.node]
-        if self.window_ms:
-            start, end = map(model.steps_in, self.window_ms)
-            if self.take != "time":  # which counts only the time that really passed
-                course = statistics.held(course, end)
-            course = course[start:end]
-        if self.take == "time":
-            return int(self.hold(course, ring).sum()) * model.ms_per_step
-        if self.take == "last":
-            return float(course[-1]) if course.size else math.nan
-        if self.take == "mean":
-            return statistics.mean(course, ring)
-        extreme = np.fmax if self.take == "max" else np.fmin
-        return float(extreme.reduce(course, initial=math.nan))
-
-    def _axis(self, model: Model) -> Dimension:
+    def axis(self, model: Model) -> Dimension:
         return model.dimensions[self.along] if self.along else model.dims(self.node)[0]
 
     def check(self, model: Model, duration_ms: float, written: Any) -> None:
@@ -170,6 +131,65 @@ class Measure(Bounds):
             yield "take", f"{self.node!r} is no field with dimensions, so it has no {self.take}"
         if self.take == "centre" and (self.along or dims[1:]) and self.along not in names_of(dims):
             yield "along", f"say `along` which of {describe(dims)} to find the centre"
+
+
+class Scorer:
+    """Takes a measure from one trial after another."""
+
+    def __init__(self, measure: Measure, model: Model) -> None:
+        self.measure, self.model, self.ring = measure, model, measure.node_ring(model)
+        self.bounds_ring = self.ring
+        if self.ring and measure.minus is not None:
+            self.bounds_ring = self.ring.differences
+        self.is_share = measure.bounded and measure.take != "time"
+        self.is_reaction_time = bool(measure.node) and is_reaction_time(measure.node, model)
+        self.window = [model.steps_in(ms) for ms in measure.window_ms or ()]
+
+    def of(self, recorded: Recorded) -> float:
+        """The number for one trial, or NaN."""
+        measure, value = self.measure, self._taken(recorded)
+        if math.isnan(value):
+            is_miss = self.is_reaction_time and measure.node in recorded.courses
+            # A response that never came is later than any bound.
+            return float(measure.below is None) if is_miss and measure.bounded else value
+        if measure.minus is not None:
+            value = statistics.difference(value, measure.minus, self.ring)
+        return float(measure.hold(value, self.bounds_ring)) if self.is_share else value
+
+    def _taken(self, recorded: Recorded) -> float:
+        measure, model = self.measure, self.model
+        if measure.take == "duration":
+            return recorded.steps(model) * model.ms_per_step
+        if measure.reads_field:
+            field = recorded.snapshots.get(measure.node)
+            return math.nan if field is None else self._from_field(field)
+        course = recorded.courses.get(measure.node)
+        return math.nan if course is None else self._from_course(course)
+
+    def _from_field(self, field: Array) -> float:
+        measure, dims = self.measure, self.model.dims(self.measure.node)
+        peaks = find_peaks(field, dims)
+        if measure.take == "peaks":
+            return len(peaks)
+        if not peaks:
+            return math.nan
+        return centre_of_mass(field, peaks[0], dims, measure.axis(self.model))
+
+    def _from_course(self, course: Array) -> float:
+        take = self.measure.take
+        if self.window:
+            start, end = self.window
+            if take != "time":  # which counts only the time that really passed
+                course = statistics.held(course, end)
+            course = course[start:end]
+        if take == "last":
+            return float(course[-1]) if course.size else math.nan
+        if take == "time":
+            return int(self.measure.hold(course, self.ring).sum()) * self.model.ms_per_step
+        if take == "mean":
+            return statistics.mean(course, self.ring)
+        extreme = np.fmax if take == "max" else np.fmin
+        return float(extreme.reduce(course, initial=math.nan))
 
 
 def is_reaction_time(name: str, model: Model) -> bool:

@@ -1,6 +1,7 @@
 """The order of trials: phases that hold trials and other phases, repeat, and cross factors."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping
+from itertools import chain, count
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -44,10 +45,12 @@ class Place(NamedTuple):
     blocks: tuple[int, ...] = ()  # the block that each of those phases is in
     levels: Mapping[str, Any] = {}  # of the factors around it
     values: Mapping[str, Any] = {}  # that those levels give
-    starts: tuple[int, ...] = ()  # how many trials had run when each of those phases began
+    parts: tuple[int, ...] = ()  # which part of the block around it each inner phase is
 
     def at(self, combination: Combination) -> "Place":
         levels, values = combination
+        if not levels:
+            return self
         return self._replace(levels={**self.levels, **levels}, values={**self.values, **values})
 
     def enter(self, name: str) -> "Place":
@@ -55,6 +58,7 @@ class Place(NamedTuple):
 
 
 START = Place((WHOLE,))
+Groups = list[list[Trial | Place]]  # trials and inner phases. Shuffling keeps a group together.
 
 
 class PhaseOrder:
@@ -82,6 +86,7 @@ class PhaseOrder:
             outermost = tuple(name for name in phases or kinds if name not in inner)
             self.contents[WHOLE] = outermost or tuple(phases)  # which then lead in a circle
         self.crossed = {name: cross(each.get("factors")) for name, each in self.written.items()}
+        self.listed: dict[tuple[Any, ...], Groups] = {}  # each block, for all participants
         self.reached: set[str] = set()
         self.size = self._size(WHOLE, (), {})
         if wrong := [name for name in self.written if name not in self.reached]:
@@ -132,43 +137,44 @@ class PhaseOrder:
         values_of: Callable[[str, list[Recorded]], list[float]],
         blocks_of: Callable[[str], Blocks],
         place: Place = START,
-        done: int = 0,
     ) -> Generator[Trial, Recorded, list[Recorded]]:
         """Give the trials of a phase. `values_of` scores a measure on each trial that has it.
 
-        `blocks_of` gives new blocks for a phase. `done` counts the participant's earlier trials.
+        `blocks_of` gives new blocks for a phase.
         """
         name = place.within[-1]
-        if name in self.kinds:
-            return [(yield trial_at(place))]
         phase, blocks = self.phases[name], blocks_of(name)
         recorded: list[Recorded] = []
         for block in blocks:
-            here = place._replace(blocks=(*place.blocks, block), starts=(*place.starts, done))
-            groups = [self._parts(here.at(combination)) for combination in self.crossed[name]]
-            if not phase.factors:
-                groups = [[part] for part in groups[0]]
-            order = random.permutation(len(groups)) if phase.shuffle else range(len(groups))
-            before = len(recorded)
-            for part in (part for index in order for part in groups[index]):
-                recorded += yield from self.run(
-                    random, trial_at, values_of, blocks_of, part, done + len(recorded)
-                )
+            if (key := (place.parts, place.blocks, block)) not in self.listed:
+                here = place._replace(blocks=(*place.blocks, block))
+                self.listed[key] = self._groups(here, trial_at)
+            groups, before = self.listed[key], len(recorded)
+            if phase.shuffle:
+                random.shuffle(groups := groups.copy())
+            for part in chain.from_iterable(groups):
+                if isinstance(part, Trial):
+                    recorded.append((yield part))
+                else:
+                    recorded += yield from self.run(random, trial_at, values_of, blocks_of, part)
             if phase.until:
                 blocks.values += values_of(phase.until.measure, recorded[before:])
         return recorded
 
-    def _parts(self, place: Place) -> list[Place]:
-        """What the order of a phase holds: each single trial, and each inner phase as a whole."""
-        parts = []
-        for name in self.contents[place.within[-1]]:
-            if name in self.kinds:
-                parts += (
-                    list(map(place.enter(name).at, self.crossed[name])) * self.kinds[name].repeat
-                )
-            else:
-                parts.append(place.enter(name))
-        return parts
+    def _groups(self, block: Place, trial_at: Callable[[Place], Trial]) -> Groups:
+        """What a block holds: each single trial, and each inner phase as a whole."""
+        phase, numbers = block.within[-1], count()
+        groups: Groups = []
+        for place in map(block.at, self.crossed[phase]):
+            groups.append(group := [])
+            for name in self.contents[phase]:
+                inner = place.enter(name)
+                if name in self.kinds:
+                    trials = [trial_at(inner.at(each)) for each in self.crossed[name]]
+                    group += trials * self.kinds[name].repeat
+                else:
+                    group.append(inner._replace(parts=(*place.parts, next(numbers))))
+        return groups if self.phases[phase].factors else [[part] for part in groups[0]]
 
 
 def _only(written: Block, spec: type[Spec]) -> Block:

@@ -1,8 +1,10 @@
 """From the `design` of an `events` study to each participant's trials, and to their scores."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -17,12 +19,12 @@ from dftgraph.model.parameters import references, substitute
 from dftgraph.nodes import Array, Names
 from dftgraph.study.design.criteria import Blocks
 from dftgraph.study.design.events.kinds import make_trial
-from dftgraph.study.design.events.measures import Measure, is_reaction_time
+from dftgraph.study.design.events.measures import Measure, Scorer, is_reaction_time
 from dftgraph.study.design.events.order import PhaseOrder, Place, Repeated
 from dftgraph.study.design.events.quantities import position_along, quantity_of, unit_of
 from dftgraph.study.design.factors import names_in
 from dftgraph.study.design.paradigm import PARADIGMS, Context, Paradigm, Scores
-from dftgraph.study.design.trials import Recorded, Trial, Trials, rebuild_trials
+from dftgraph.study.design.trials import Recorded, Trial, Trials
 
 MAX_LINES = 8  # of a figure, up to which it shows the levels of factors apart
 MAX_LEVELS = 1000  # at which one measure is scored apart
@@ -46,8 +48,12 @@ class EventsDesign(Repeated):
 class Planned(NamedTuple):
     """The `detail` of a trial."""
 
+    scorers: dict[str, Scorer]  # by measure, with the values of its factors filled in
+    cells: dict[str, tuple[Any, ...]]  # by measure, the levels that it does not collapse
+    nodes: set[str]  # that those measures read
+    line: str  # of a figure, to which its courses belong
     place: Place
-    measures: dict[str, Measure]  # that score it, with the values of its factors filled in
+    levels: dict[str, Any]  # of its factors, and its kind, phase and block
 
 
 @PARADIGMS.register("events")
@@ -72,7 +78,8 @@ class Events(Paradigm):
         self.written, self.model, self.order = design, context.model, PhaseOrder(design)
         self.known = [name for name in self.order.written if name]
         self.restored = {str(kind.get("restore")) for kind in design["trials"].values()}
-        self.planned = {_key(place): self._plan(place, context) for place in self.order.places()}
+        self.places = {_key(place): place for place in self.order.places()}
+        self.planned = {key: self._plan(place, context) for key, place in self.places.items()}
         self.measures = {name: self._any_use_of(name) for name in design["measures"]}
         self.follow = {
             m.node: "value" for m in self.measures.values() if m.node and not m.reads_field
@@ -86,6 +93,13 @@ class Events(Paradigm):
         self.quantities = {name: quantity_of(m, self.model) for name, m in self.measures.items()}
         self.criteria = {name: p.until for name, p in self.order.phases.items() if p.until}
         self._check_factors_and_criteria()
+        self.ranks = {
+            factor: self._ranks(factor) for m in self.measures.values() for factor in m.by
+        }
+        self.lines = list({trial.detail.line: None for trial in self.planned.values()})
+        # A threshold time has no course. Its mean would rise only as slower trials join in.
+        drawn = [node for node in self.follow if not is_reaction_time(node, self.model)]
+        self.curves = {node: self._empty_curves(node) for node in drawn}
         # Where nothing is left to chance or to the learner, all participants share one list.
         self.fixed: list[Trial] | None = None
         if not self.criteria and not any(phase.shuffle for phase in self.order.phases.values()):
@@ -98,7 +112,7 @@ class Events(Paradigm):
         if trial.restore and trial.restore not in self.known:
             problem = unknown("trial or phase", trial.restore, self.known)
             raise InputError(problem, locate(kinds, name, "restore"))
-        measures = {}
+        measures: dict[str, Measure] = {}
         for title, written in self.written["measures"].items():
             chosen = written.get("trials") or place.within[-1]
             chosen = list(map(str, chosen if isinstance(chosen, list) else [chosen]))
@@ -116,33 +130,41 @@ class Events(Paradigm):
                 filled = substitute(written, place.values)
                 measures[title] = validate(Measure, filled, f"measure {title!r}")
                 measures[title].check(self.model, trial.duration_ms, filled)
+        levels = {"kind": name, "phase": place.within[-2], **place.levels}
+        scorers = {title: Scorer(measure, self.model) for title, measure in measures.items()}
+        cells = {
+            title: tuple(level for key, level in levels.items() if key not in measure.collapse)
+            for title, measure in measures.items()
+        }
+        nodes = {measure.node for measure in measures.values()}
         return replace(
             trial,
             snapshots=tuple({m.node: None for m in measures.values() if m.reads_field}),
             phases=place.within[1:],
             remember=tuple(name for name in place.within[1:] if name in self.restored),
-            detail=Planned(place, measures),
+            detail=Planned(scorers, cells, nodes, self._line(place), place, levels),
         )
 
     def _any_use_of(self, name: str) -> Measure:
         """The measure as one trial has it. Only its numbers may differ in the others."""
-        uses = [t.detail for t in self.planned.values() if name in t.detail.measures]
+        uses = [t.detail for t in self.planned.values() if name in t.detail.scorers]
         written = self.written["measures"][name]
         for key in ("node", "take", "along", "across", "by", "collapse", "unit", "chance"):
             if references(written.get(key)):
                 problem = f"`{key}` cannot follow a factor. State a measure for each level."
                 raise InputError(problem, locate(written, key))
-        for place, measures in uses:
+        measure: Measure = uses[0].scorers[name].measure
+        for place in (use.place for use in uses):
             known = [*place.levels, "kind", "phase", "block", "trial"]
-            if wrong := set(measures[name].by).difference(known):
+            if wrong := set(measure.by).difference(known):
                 factor = min(wrong)
                 problem = f"the trial {place.within[-1]!r} has {unknown('factor', factor, known)}"
                 raise InputError(problem, locate(written, "by"))
-        known = ["kind", "phase", *(factor for place, _ in uses for factor in place.levels)]
-        if wrong := set(uses[0].measures[name].collapse).difference(known):
+        known = ["kind", "phase", *(factor for use in uses for factor in use.place.levels)]
+        if wrong := set(measure.collapse).difference(known):
             factor = min(wrong)
             raise InputError(unknown("factor", factor, known), locate(written, "collapse"))
-        return uses[0].measures[name]
+        return measure
 
     def _check_factors_and_criteria(self) -> None:
         used = references(self.written)
@@ -154,7 +176,7 @@ class Events(Paradigm):
         for name, criterion in self.criteria.items():
             at = locate(self.written, "phases", name, "until")
             inside = {
-                m for t in self.planned.values() if name in t.phases for m in t.detail.measures
+                m for t in self.planned.values() if name in t.phases for m in t.detail.scorers
             }
             if criterion.measure not in inside:
                 raise InputError(
@@ -173,27 +195,23 @@ class Events(Paradigm):
         if self.fixed is not None:
             return self.fixed
         trials = self.order.run(random, self._trial_at, self._values, self._blocks)
-        return trials if self.criteria else [each.trial for each in rebuild_trials(trials)]
+        return trials if self.criteria else list(trials)
 
     def _trial_at(self, place: Place) -> Trial:
-        trial, labels = self.planned[_key(place)], self._whereabouts(place)
-        if len(self.order.phases) == 1 and self.order.phases[""].repeat == 1:
-            labels = {"kind": labels["kind"]}
-        detail = Planned(place, trial.detail.measures)
-        return replace(trial, labels=labels | dict(place.levels), detail=detail)
-
-    def _whereabouts(self, place: Place) -> dict[str, Any]:
         """A trial's block is that of the innermost phase that repeats."""
+        trial, phases = self.planned[_key(place)], self.order.phases
         blocks = zip(place.within, place.blocks, strict=False)
-        repeating = [block for name, block in blocks if self.order.phases[name].repeat > 1]
-        return {"kind": place.within[-1], "phase": place.within[-2], "block": [1, *repeating][-1]}
+        repeating = [block for name, block in blocks if phases[name].repeat > 1]
+        where = {"kind": place.within[-1], "phase": place.within[-2], "block": [1, *repeating][-1]}
+        detail = trial.detail._replace(place=place, levels=where | dict(place.levels))
+        if len(phases) == 1 and not repeating:
+            where = {"kind": where["kind"]}
+        return replace(trial, labels=where | dict(place.levels), detail=detail)
 
     def _values(self, name: str, recorded: list[Recorded]) -> list[float]:
         """The measure's number on each of these trials that it scores."""
         return [
-            each.trial.detail.measures[name].of(each, self.model)
-            for each in recorded
-            if name in each.trial.detail.measures
+            scorer.of(each) for each in recorded if (scorer := each.trial.detail.scorers.get(name))
         ]
 
     def _blocks(self, name: str) -> Blocks:
@@ -207,7 +225,7 @@ class Events(Paradigm):
     def score(self, recorded: list[Recorded]) -> Scores:
         scores = Scores({}, [{} for _ in recorded], quantities=dict(self.quantities))
         for name, measure in self.measures.items():
-            own = [k for k, each in enumerate(recorded) if name in each.trial.detail.measures]
+            own = [k for k, each in enumerate(recorded) if name in each.trial.detail.scorers]
             scored = [recorded[k] for k in own]
             values = self._values(name, scored)
             for k, value in zip(own, values, strict=True):
@@ -228,10 +246,7 @@ class Events(Paradigm):
                     if all(lacking)
                     else f"the model has no {node} in some trials, so {name} leaves them out"
                 )
-        for node in self.follow:
-            # A threshold time has no course. Its mean would rise only as slower trials join in.
-            if is_reaction_time(node, self.model):
-                continue
+        for node in self.curves:
             if (curves := self._courses(node, recorded)).lines:
                 scores.figures[f"{node} during a trial"] = curves
         for name, criterion in self.criteria.items():
@@ -243,57 +258,55 @@ class Events(Paradigm):
         self, name: str, scored: list[Recorded], values: list[float]
     ) -> Iterator[tuple[Split, list[list[float]]]]:
         """A measure over all trials, and then at each level, with its values in each cell."""
-        by, collapsed = self.measures[name].by, self.measures[name].collapse
-        whole: Cells = {}
-        parts: dict[tuple[Any, ...], Cells] = {}
+        by = self.measures[name].by
+        whole: Cells = defaultdict(list)
+        parts: dict[tuple[Any, ...], Cells] = defaultdict(lambda: defaultdict(list))
         for number, (each, value) in enumerate(zip(scored, values, strict=True), 1):
-            place = each.trial.detail.place
-            levels = self._whereabouts(place) | {"trial": number} | dict(place.levels)
-            apart = ["kind", "phase", *place.levels, *by]
-            cell = tuple(levels[factor] for factor in apart if factor not in collapsed)
-            whole.setdefault(cell, []).append(value)
+            planned = each.trial.detail
+            level: tuple[Any, ...] = ()
             if by:
-                level = tuple(levels[factor] for factor in by)
-                parts.setdefault(level, {}).setdefault(cell, []).append(value)
+                level = tuple([number if key == "trial" else planned.levels[key] for key in by])
+                parts[level][planned.cells[name]].append(value)
+            whole[planned.cells[name], level].append(value)
         if len(parts) > MAX_LEVELS:
             problem = f"{name!r} would be scored at more than the limit of {MAX_LEVELS:,} levels"
             raise InputError(problem, locate(self.written, "measures", name, "by"))
         yield Split(name, {}), list(whole.values())
-        for level in sorted(parts, key=self._rank(by)):
+        for level in sorted(parts, key=partial(self._rank, by)):
             yield Split(name, dict(zip(by, level, strict=True))), list(parts[level].values())
 
-    def _rank(self, by: tuple[str, ...]) -> Any:
-        """A sort key that puts levels in the order of the file, however trials were shuffled."""
+    def _ranks(self, factor: str) -> dict[Any, int]:
+        """The order of a factor's levels in the file."""
         crossed = [c.levels for combinations in self.order.crossed.values() for c in combinations]
-        listed = [[each[f] for each in crossed if f in each] or ["", *self.known] for f in by]
-        return lambda key: [
-            levels.index(level) if level in levels else level
-            for levels, level in zip(listed, key, strict=True)
-        ]
+        listed = [each[factor] for each in crossed if factor in each] or ["", *self.known]
+        return {level: rank for rank, level in enumerate(dict.fromkeys(listed))}
 
-    def _label(self, place: Place) -> str:
-        """The line of a figure to which a trial belongs."""
-        levels = place.levels.items() if len(self.planned) <= MAX_LINES else ()
+    def _rank(self, by: tuple[str, ...], levels: tuple[Any, ...]) -> list[Any]:
+        """A sort key that does not depend on how trials were shuffled."""
+        return [self.ranks[key].get(level, level) for key, level in zip(by, levels, strict=True)]
+
+    def _line(self, place: Place) -> str:
+        levels = place.levels.items() if len(self.places) <= MAX_LINES else ()
         return ", ".join([place.within[-1], *(f"{key} {v}" for key, v in levels)])
 
-    def _courses(self, node: str, recorded: list[Recorded]) -> Curves:
-        """The course of a node in each kind of trial that measures it, in the order of the file."""
-        labels = {key: self._label(trial.detail.place) for key, trial in self.planned.items()}
-        courses: dict[str, list[Array]] = {label: [] for label in labels.values()}
-        for each in recorded:
-            place, measures = each.trial.detail
-            if node in each.courses and any(m.node == node for m in measures.values()):
-                courses[labels[_key(place)]].append(each.courses[node])
-        courses = {label: own for label, own in courses.items() if own}
-        ring = ring_of(self.model, node)
+    def _empty_curves(self, node: str) -> Curves:
         return Curves(
             f"{node} ({unit_of(node, self.model)})",
             self.model.ms_per_step,
-            {label: mean_course(own, ring) for label, own in courses.items()},
-            ring=ring,
-            trials=courses,
+            lines={},
+            ring=ring_of(self.model, node),
             show_mean=not position_along(node, self.model),
         )
+
+    def _courses(self, node: str, recorded: list[Recorded]) -> Curves:
+        """The course of a node in each kind of trial that measures it, in the order of the file."""
+        courses: dict[str, list[Array]] = {line: [] for line in self.lines}
+        for each in recorded:
+            if node in each.courses and node in each.trial.detail.nodes:
+                courses[each.trial.detail.line].append(each.courses[node])
+        trials, empty = {line: own for line, own in courses.items() if own}, self.curves[node]
+        lines = {line: mean_course(own, empty.ring) for line, own in trials.items()}
+        return empty._replace(lines=lines, trials=trials)
 
 
 def _key(place: Place) -> tuple[Any, ...]:
@@ -302,12 +315,13 @@ def _key(place: Place) -> tuple[Any, ...]:
 
 def _runs(phase: str, recorded: list[Recorded]) -> list[tuple[int, list[Recorded]]]:
     """The number of blocks, and the trials, of each time that a phase ran."""
-    runs: dict[int, tuple[int, list[Recorded]]] = {}
+    runs: dict[tuple[Any, ...], tuple[int, list[Recorded]]] = {}
     for each in recorded:
         place = each.trial.detail.place
         if phase in place.within:
             depth = place.within.index(phase)
-            _, trials = runs.get(place.starts[depth], (0, []))
+            run = place.parts[:depth], place.blocks[:depth]
+            _, trials = runs.get(run, (0, []))
             trials.append(each)
-            runs[place.starts[depth]] = place.blocks[depth], trials
+            runs[run] = place.blocks[depth], trials
     return list(runs.values())
