@@ -95,8 +95,9 @@ class Folder:
             if path.exists() and not same and not self._is_ours(path):
                 continue
             # Both contents are ours until the run is over, in case it is killed in between.
-            self.ours.setdefault(self._key(path), []).append(checksum)
-            self._save_manifest()
+            if checksum not in self.ours.setdefault(self._key(path), []):
+                self.ours[self._key(path)].append(checksum)
+                self._save_manifest()
             try:
                 if not same:
                     draft.replace(path)

@@ -173,12 +173,14 @@ def test_failed_participants_are_tried_again(cli, unbroken):
 
 
 def test_a_full_disk_and_a_damaged_file(cli, unbroken, monkeypatch):
-    def fsync(descriptor):
+    def write_bytes(path, content, write=Path.write_bytes):
         if len(saved()) >= 5:
+            write(path, content[:100])
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write(path, content)
 
     with monkeypatch.context() as full:
-        full.setattr(os, "fsync", fsync)
+        full.setattr(Path, "write_bytes", write_bytes)
         assert "Make room" in cli(*COMMAND.split(), "-j", 1, "-o", "out", status=1)
     assert len(saved()) == 5
     assert not list(Path("out").rglob(".draft*"))

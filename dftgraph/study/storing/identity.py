@@ -5,18 +5,18 @@ Stored participants are found by these digests, so a change to any of them needs
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from dftgraph.arguments import without_numpy
 from dftgraph.model import Model
 from dftgraph.model.parameters import substitute
 from dftgraph.model.specs import plain
-from dftgraph.study.design.trials import Trial, is_contingent
+from dftgraph.study.design.trials import Trial, is_contingent, rebuild_trials
 from dftgraph.study.running.cells import Cell
 from dftgraph.study.running.fingerprints import file_of, fingerprint, of_engine, own_types
-from dftgraph.study.running.jobs import Job
 from dftgraph.study.setup.individuals import filled_in
 from dftgraph.study.setup.study import Setup, Study
 
@@ -36,8 +36,12 @@ class Identity:
         models = [self.of_learner(setup) for setup in setups.values()]
         for key in {key: None for model in models for key in model}:
             facts[key] = digest([model.get(key) for model in models])
-        sample = [(c, n) for c in study.conditions for n in range(1, SAMPLED_PARTICIPANTS + 1)]
-        facts["the trials"] = digest([[c, _of_script(setups[c], n, seed)] for c, n in sample])
+        sample = []
+        for condition, setup in setups.items():
+            scripts = _Scripts(setup)
+            for number in range(1, SAMPLED_PARTICIPANTS + 1):
+                sample.append(_listed([_text(condition), _listed(scripts.of(setup, number, seed))]))
+        facts["the trials"] = _hash(_listed(sample))
         facts["what is recorded"] = digest([dict(s.paradigm.follow) for s in setups.values()])
         if study.file.seeded_as:
             facts["seeded_as"] = digest(study.file.seeded_as)
@@ -52,10 +56,12 @@ class Identity:
         run += of_engine(cell.settings.engine).values()
         return digest([1, *run, self.of_learner(cell.setup), dict(cell.setup.paradigm.follow)])
 
-    def of_participant(self, job: Job) -> str:
-        setup = job.setup
-        own = [self.of_learner(setup), dict(setup.paradigm.follow)] if setup.own else []
-        return digest(_of_script(setup, job.participant, job.seed) + own)
+    def of_participants(self, cell: Cell, numbers: Iterable[int]) -> Iterator[str]:
+        scripts = _Scripts(cell.setup)
+        for job in map(cell.job, numbers):
+            setup = job.setup
+            own = [self.of_learner(setup), dict(setup.paradigm.follow)] if setup.own else []
+            yield _hash(_listed([*scripts.of(setup, job.participant, job.seed), *map(_text, own)]))
 
     def of_learner(self, setup: Setup) -> dict[str, Any]:
         facts, learner = _of_model(setup.model) | self.of_code(setup.model), setup.learner
@@ -96,10 +102,49 @@ def _of_model(model: Model) -> dict[str, Any]:
 
 
 def digest(data: Any) -> str:
-    floats = json.loads(
-        json.dumps(data, default=_as_number_or_text), parse_int=float
-    )  # 5 is the same as 5.0
-    return hashlib.sha256(json.dumps(floats, sort_keys=True).encode()).hexdigest()[:16]
+    return _hash(_text(data))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _text(data: Any) -> str:
+    """As JSON in which the order of keys does not count, and 5 is the same as 5.0."""
+    return _SORTED.encode(_FLOATS.decode(_PLAIN.encode(data)))
+
+
+def _listed(texts: Iterable[str]) -> str:
+    """The `_text` of a list, from those of its items."""
+    return f"[{', '.join(texts)}]"
+
+
+class _Scripts:
+    """Describes the trials of one participant after another, who often share them."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.paradigm = type(setup.paradigm)
+        self.latest: dict[int, tuple[Trial, str]] = {}  # by id, which a trial keeps while held here
+
+    @cached_property
+    def code(self) -> str:
+        return fingerprint(self.paradigm)
+
+    def of(self, setup: Setup, participant: int, seed: int) -> list[str]:
+        """A `_text` for each trial."""
+        if setup.own:  # so the same trial may meet another model
+            self.latest = {}
+        script = setup.script(participant, seed)
+        trials = [each.trial for each in rebuild_trials(script)]
+        new = {id(trial): trial for trial in trials if id(trial) not in self.latest}
+        for trial, facts in zip(new.values(), _of_trials([*new.values()], setup), strict=True):
+            self.latest[id(trial)] = trial, _text(facts)
+        self.latest = {key: self.latest[key] for key in map(id, trials)}
+        texts = [self.latest[id(trial)][1] for trial in trials]
+        # Trials that follow the learner are not known beforehand, so their rules stand for them.
+        if is_contingent(script):
+            texts.append(_text([setup.design, self.code]))
+        return texts
 
 
 def _of_trials(trials: Sequence[Trial], setup: Setup) -> list[Any]:
@@ -126,14 +171,11 @@ def _of_trials(trials: Sequence[Trial], setup: Setup) -> list[Any]:
     return facts
 
 
-def _of_script(setup: Setup, participant: int, seed: int) -> list[Any]:
-    """Trials that follow the learner are not known beforehand, so their rules stand for them."""
-    facts = _of_trials(setup.trials(participant, seed), setup)
-    if is_contingent(setup.script(participant, seed)):
-        facts.append([setup.design, fingerprint(type(setup.paradigm))])
-    return facts
-
-
 def _as_number_or_text(value: Any) -> Any:
     plainer = without_numpy(value)
     return repr(value) if plainer is value else plainer
+
+
+_PLAIN = json.JSONEncoder(default=_as_number_or_text)
+_FLOATS = json.JSONDecoder(parse_int=float)
+_SORTED = json.JSONEncoder(sort_keys=True)

@@ -7,6 +7,7 @@ import zipfile
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import read_array
 
 from dftgraph.nodes import Array
 from dftgraph.study.running.jobs import Failure, Finished, Outcome, TrialRecord
@@ -50,10 +51,12 @@ def unpack(index: dict[str, Any], courses: dict[str, Array], stacks: dict[str, A
     if index["diverged"]:
         return Failure(index["diverged"], lasting=True)
     snapshots = {name: iter(stack) for name, stack in stacks.items()}
-    trials = []
+    trials, ends = [], dict.fromkeys(courses, 0)
     for lengths, kept, ended in index["trials"]:
-        own = {name: courses[name][:length] for name, length in lengths.items()}
-        courses |= {name: courses[name][length:] for name, length in lengths.items()}
+        own = {}
+        for name, length in lengths.items():
+            own[name] = courses[name][ends[name] : ends[name] + length]
+            ends[name] += length
         trials.append(TrialRecord(own, {name: next(snapshots[name]) for name in kept}, ended))
     return Finished(trials, index.get("processor", ""))
 
@@ -67,12 +70,15 @@ def whole_index(content: bytes) -> dict[str, Any] | None:
 
 
 def read(content: bytes) -> tuple[dict[str, Any], dict[str, Array], dict[str, Array]]:
-    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-        if archive.zip.testzip() is not None:
-            raise zipfile.BadZipFile
-        index, numbers = json.loads(archive["index"].tobytes()), itertools.count()
-        courses = {name: archive[f"arr_{next(numbers)}"] for name in index["courses"]}
-        snapshots = {name: archive[f"arr_{next(numbers)}"] for name in index["snapshots"]}
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+
+        def array(name: str) -> Array:
+            checked = archive.read(f"{name}.npy")  # whole, so that its checksum is tested
+            return read_array(io.BytesIO(checked), allow_pickle=False)
+
+        index, numbers = json.loads(array("index").tobytes()), itertools.count()
+        courses = {name: array(f"arr_{next(numbers)}") for name in index["courses"]}
+        snapshots = {name: array(f"arr_{next(numbers)}") for name in index["snapshots"]}
     return index, courses, snapshots
 
 

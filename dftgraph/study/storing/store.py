@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dftgraph.errors import InputError, Location
-from dftgraph.files.disk import write_durably
+from dftgraph.files.disk import drafting
 from dftgraph.results.folder import RAW
 from dftgraph.study.running.cells import Cell
 from dftgraph.study.running.fingerprints import own_code
@@ -33,12 +33,16 @@ class FolderStore(Store):
 
         Cells that differ only in scoring share their files.
         """
-        cells = dict.fromkeys(cell for cell, _ in wanted)
-        folders = {cell: self.folder / RAW / self.identity.of_cell(cell) for cell in cells}
-        self.files = {}
+        cells: dict[Cell, list[int]] = {}
         for cell, number in wanted:
-            own = self.identity.of_participant(cell.job(number))
-            self.files[cell, number] = folders[cell] / f"{number}-{own}.npz"
+            cells.setdefault(cell, []).append(number)
+        files = {}
+        for cell, numbers in cells.items():
+            folder = self.folder / RAW / self.identity.of_cell(cell)
+            digests = self.identity.of_participants(cell, numbers)
+            for number, own in zip(numbers, digests, strict=True):
+                files[cell, number] = folder / f"{number}-{own}.npz"
+        self.files = {who: files[who] for who in wanted}
         needed = {path: who for who, path in self.files.items()}
         missing: Missing = {path: who for path, who in needed.items() if not self._has(path)}
         stored = len(needed) - len(missing)
@@ -51,13 +55,14 @@ class FolderStore(Store):
         """The oldest participant for each use of a user's code, which may read a changed file."""
         if not self.may_be_stale:
             return {}
-        stored = [(path, who) for who, path in self.files.items() if path not in missing]
-        uses = {cell: own_code(cell.setup, cell.settings.engine) for cell, _ in self.files}
+        cells = {cell for cell, _ in self.files}
+        uses = {cell: own_code(cell.setup, cell.settings.engine) for cell in cells}
+        stored = [(p, who) for who, p in self.files.items() if uses[who[0]] and p not in missing]
         chosen: Missing = {}
         for path, (cell, number) in sorted(stored, key=lambda each: each[0].stat().st_mtime_ns):
             turn = (number - 1) % len(cell.version.study.counterbalanced)
             use = repr([cell.condition, turn, uses[cell]])
-            if uses[cell] and use not in self.repeated:
+            if use not in self.repeated:
                 self.repeated.add(use)
                 chosen[path] = cell, number
         return chosen
@@ -82,17 +87,21 @@ class FolderStore(Store):
         """Refuse to simulate if the folder is of another version, which this one is not."""
 
     def put(self, key: Any, outcome: Outcome) -> None:
+        """It does not wait for the disk. A file that a power cut damages counts as missing."""
         if isinstance(outcome, Failure) and not outcome.lasting:
             self.outcomes[key] = outcome
-        else:
-            write_durably(key, records.pack(outcome, self._name(key)))
+            return
+        key.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(key) as draft:
+            draft.write_bytes(records.pack(outcome, self._name(key)))
+            draft.replace(key)
 
     def take(self, cell: Cell, job: Job) -> Outcome:
         path = self.files[cell, job.participant]
         return self.outcomes.get(path) or records.unpack(*records.read(path.read_bytes()))
 
     def _name(self, path: Path) -> str:
-        return path.relative_to(self.folder / RAW).as_posix()
+        return f"{path.parent.name}/{path.name}"
 
     def _has(self, path: Path) -> bool:
         index = records.whole_index(path.read_bytes()) if path.is_file() else None
