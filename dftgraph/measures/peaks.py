@@ -14,6 +14,7 @@ def find_peaks(activation: Array, dims: Dims) -> list[Array]:
     labels, count = ndimage.label(activation > 0)
     parts = list(range(1, count + 1))
     for axis in (axis for axis, dim in enumerate(dims) if dim.ring):
+        # These are views, so they show each joining of two parts.
         first, last = (labels.swapaxes(0, axis)[end] for end in (slice(1), slice(-1, None)))
         while (apart := (first != last) & (first > 0) & (last > 0)).any():
             kept, joined = sorted([first[apart][0], last[apart][0]])
@@ -30,7 +31,7 @@ def centre_of_mass(activation: Array, peak: Array, dims: Dims, along: Dimension)
     """
     weights = align(np.where(peak, activation, 0).astype(float), dims, (along,))
     places, ring = along.coordinates, ring_along(along)
-    if not ring:
-        return float(np.average(places, weights=weights))
-    unrolled = ring.near(places, places[weights.argmax()])
-    return float(ring.wrap(np.average(unrolled, weights=weights)))
+    if ring:
+        places = ring.near(places, places[weights.argmax()])
+    centre = (places * weights).sum() / weights.sum()
+    return float(ring.wrap(centre) if ring else centre)

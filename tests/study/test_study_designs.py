@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -383,6 +384,45 @@ def test_a_peaks_centre_is_finer_than_a_site_even_across_the_seam(place, second)
     peaks = find_peaks(field, dims)
     assert len(peaks) == 1 + second
     assert abs((centre_of_mass(field, peaks[0], dims, dims[0]) - place + 180) % 360 - 180) < 0.5
+
+
+@given(st.lists(st.booleans(), min_size=30, max_size=30))
+def test_the_peaks_on_two_rings_are_the_connected_parts_of_a_torus(active):
+    dims = tuple(Dimension(name=name, sites=n, ring=True) for name, n in (("x", 5), ("y", 6)))
+    field = np.reshape(active, (5, 6)) - 0.5
+    sites = nx.grid_2d_graph(5, 6, periodic=True).subgraph(map(tuple, np.argwhere(field > 0)))
+    found = [sorted(map(tuple, np.argwhere(peak))) for peak in find_peaks(field, dims)]
+    assert sorted(found) == sorted(map(sorted, nx.connected_components(sites)))
+
+
+def test_all_trials_of_a_cell_share_their_events_across_blocks_and_participants():
+    shuffled = study(f"""\
+design:
+  trials:
+    go: {{factors: {{at: [0, 2]}}, duration_ms: 9, events: [{push("$at", 5)}]}}
+  repeat: 6
+  shuffle: true
+  measures: {{u: {{node: u}}}}
+""")
+    first, second = (shuffled.trials(participant=number) for number in (1, 2))
+    assert [trial.labels for trial in first] != [trial.labels for trial in second]
+    assert len({id(trial.events) for trial in first + second}) == 2
+    assert [trial.labels for trial in shuffled.trials()] == [trial.labels for trial in first]
+
+
+def test_a_phase_that_runs_several_times_counts_its_blocks_each_time():
+    found = run("""\
+design:
+  trials:
+    go: {duration_ms: 2, events: [{stimulus: reward, onset_ms: 0, duration_ms: 1, amplitude: 1}]}
+  phases:
+    learn: {order: go, repeat: 9, until: {measure: total, above: 4.5}}
+  order: [learn, learn]
+  repeat: 2
+  measures: {total: {node: sum, take: max}}
+""")
+    assert found["trials"].block.tolist() == [1, 2, 3, 4, 5, 1, 1, 1]
+    assert means(found)["learn_blocks"] == (5 + 1 + 1 + 1) / 4
 
 
 def test_measures_of_fields_and_of_time():
