@@ -166,7 +166,7 @@ class PhaseOrder:
         phase, numbers = block.within[-1], count()
         groups: Groups = []
         for place in map(block.at, self.crossed[phase]):
-            groups.append(group := [])
+            group: list[Trial | Place] = []
             for name in self.contents[phase]:
                 inner = place.enter(name)
                 if name in self.kinds:
@@ -174,6 +174,7 @@ class PhaseOrder:
                     group += trials * self.kinds[name].repeat
                 else:
                     group.append(inner._replace(parts=(*place.parts, next(numbers))))
+            groups.append(group)
         return groups if self.phases[phase].factors else [[part] for part in groups[0]]
 
 
