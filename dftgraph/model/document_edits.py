@@ -8,12 +8,20 @@ import networkx as nx
 from dftgraph.errors import Location, ModelError, unknown
 from dftgraph.files.yaml import Block
 from dftgraph.model.changes import Change
-from dftgraph.model.specs import matching, node_type
-from dftgraph.model.wiring import port_graph
+from dftgraph.model.specs import matching, node_type, plain
+from dftgraph.model.structure import port_graph, reached
 from dftgraph.nodes import Stimulus
 from dftgraph.nodes.dimensions import Axis, names_of
 
 SETTINGS = ("dt", "ms_per_unit")
+
+
+def draft_of(document: Block) -> Block:
+    """A copy on which `apply` and `drop_from_studies` may work. It shares each node's values."""
+    draft = Block(document)
+    for section in draft.keys() & {"parameters", "dimensions", "nodes", "studies"}:
+        draft[section] = Block(draft[section])
+    return draft
 
 
 def apply(document: Block, changes: Iterable[Change]) -> list[Change]:
@@ -29,9 +37,11 @@ def drop_from_studies(
     What is `restated` for a study goes too, so that its new value acts after those that stay.
     """
     changed = {change.path for change in changes}
-    for study, values in document.get("studies", {}).items():
+    studies = document.get("studies", {})
+    for study, values in studies.items():
+        studies[study] = kept = Block(values)  # since a draft shares them
         for path in changed.union((restated or {}).get(study, ())).intersection(values):
-            del values[path]
+            del kept[path]
 
 
 def assign(document: Block, path: str, value: Any, at: Location | None) -> list[str]:
@@ -39,7 +49,7 @@ def assign(document: Block, path: str, value: Any, at: Location | None) -> list[
 
     Errors in the value are reported at `at`.
     """
-    at = at or Location(f"set {path}")
+    at, value = at or Location(f"set {path}"), plain(value)  # a copy that no caller holds
     parameters, nodes = document.get("parameters", {}), document.get("nodes", {})
     dimensions, (owner, _, key) = document.get("dimensions", {}), path.rpartition(".")
     if path in parameters:
@@ -119,7 +129,7 @@ def _with(old: Any, steps: list[str], value: Any, at: Location) -> Any:
 
 def dependants(graph: nx.MultiDiGraph, named: Collection[str]) -> list[str]:
     """Nodes that read a removed one, and stateless nodes that fed only removed ones."""
-    gone = {name for layer in nx.bfs_layers(port_graph(graph), list(named)) for name in layer}
+    gone = reached(named, port_graph(graph).successors)
     sources = [source for name in gone for source in graph.predecessors(name)]
     while sources:
         name = sources.pop()

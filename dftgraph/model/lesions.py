@@ -93,4 +93,4 @@ def _weakened(model: Model, name: str, strength: float) -> Model:
         specs[name].update({"lateral": lateral, "global": strength * node.global_})
     scaling = {"type": "projection", "from": name, "to": list(node.to), "over": over}
     insert(specs, gain, Block(scaling | {"gain": strength}), None)
-    return Model.from_document(document, model.changes)
+    return Model.from_document(document, model.changes, model)

@@ -17,12 +17,15 @@ from dftgraph.files.disk import MAX_FILE_BYTES, replacing
 from dftgraph.files.yaml import Block, dump_yaml, locate, validate
 from dftgraph.model import document_edits
 from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
+from dftgraph.model.document_edits import draft_of
 from dftgraph.model.events import Event, checked_event
 from dftgraph.model.parameters import ValueCounter, references, resolve_parameters, substitute
+from dftgraph.model.reuse import Reuse, identical
 from dftgraph.model.specs import MAX_NODES, build_node, connection_nodes, insert, matching, plain
+from dftgraph.model.structure import WiringError
 from dftgraph.model.values import Difference, flattened, shared_paths
-from dftgraph.model.wiring import WiringError, wire
-from dftgraph.nodes import Context, Dimension, Invalid, Names, Node, Positive, Stimulus
+from dftgraph.model.wiring import wire
+from dftgraph.nodes import NODE_TYPES, Context, Dimension, Invalid, Names, Node, Positive, Stimulus
 from dftgraph.nodes.base import whole_steps
 from dftgraph.nodes.dimensions import Axis, Dims
 from dftgraph.nodes.frozen_containers import freeze
@@ -59,7 +62,7 @@ class Header(Spec):
 class Model:
     """A DFT architecture: a checked graph of nodes, which holds no arrays and no state.
 
-    A model cannot be changed in place. Every edit checks the whole graph and returns a new model.
+    A model cannot be changed in place. Every edit returns a new model, which is checked too.
     `==` compares two models, but not their titles, descriptions and circuit definitions.
 
     Args:
@@ -94,27 +97,41 @@ class Model:
         document = plain({**sections, "dimensions": dimensions or {}, "nodes": nodes or {}})
         for name, spec in connection_nodes(plain(list(connections)), None):
             insert(document["nodes"], name, spec, locate(spec))
-        self._build(document)
+        self._build(document, None)
 
     @classmethod
-    def from_document(cls, document: Mapping[str, Any], changes: Sequence[Change] = ()) -> "Model":
+    def from_document(
+        cls,
+        document: Mapping[str, Any],
+        changes: Sequence[Change] = (),
+        earlier: "Model | None" = None,
+    ) -> "Model":
         """Build a model from plain data. This is the inverse of `document`.
 
         Args:
             document: The sections of a model with every node spelt out under `nodes`. For a file
                 with a base, circuits or `connections`, use `load`.
             changes: The changes that the document holds already, to keep as the model's `changes`.
+            earlier: A similar model, such as the one whose document was edited. The result is the
+                same, but comes sooner, since what both have in common is not checked again.
 
         Returns:
             The checked model.
         """
+        ValueCounter().add(document, locate(document))
+        return cls._owning(plain(document), changes, earlier)
+
+    @classmethod
+    def _owning(
+        cls, document: Block, changes: Sequence[Change], earlier: "Model | None"
+    ) -> "Model":
+        """The model keeps this very document, so no part of it may be changed afterwards."""
         model = cls.__new__(cls)
         model.changes = tuple(changes)
-        ValueCounter().add(document, locate(document))
-        model._build(plain(document))
+        model._build(document, earlier)
         return model
 
-    def _build(self, document: Block) -> None:
+    def _build(self, document: Block, earlier: "Model | None") -> None:
         document.pop("format", None)
         self._document = document
         head = Block(document)
@@ -122,33 +139,60 @@ class Model:
         head.pop("circuits", None)
         if len(specs) > MAX_NODES:
             raise ModelError(f"more than the limit of {MAX_NODES:,} nodes", locate(document))
+        self._node_types = dict(NODE_TYPES)
+        if earlier and earlier._node_types != NODE_TYPES:  # as when a notebook redefines one
+            earlier = None
         parameters = resolve_parameters(head.pop("parameters", {}), locate(document, "parameters"))
-        ValueCounter(parameters).add(document, locate(document))
-        header = validate(Header, substitute(head, parameters), "model")
+        reuse = Reuse(parameters, earlier._made if earlier else None)
+        reuse.count_values(document)
+        self._made = reuse.made
 
+        header, self.dimensions = reuse.part("header", head, self._header, head, parameters)
         self.title, self.description = header.title, header.description
         self.dt, self.ms_per_unit = header.dt, header.ms_per_unit
         self.parameters = MappingProxyType(freeze(parameters))
         self.removed_stimuli = MappingProxyType(header.removed_stimuli)
         self.removed_nodes = tuple(name for name in header.removed_nodes if name not in specs)
         self.studies: Mapping[str, Any] = MappingProxyType(plain(head.get("studies", {})))
-        self.dimensions = MappingProxyType(
-            {name: self._dimension(name, axis) for name, axis in header.dimensions.items()}
-        )
+
+        def node_named(name: str) -> Node:
+            return build_node(name, specs[name], parameters, locate(specs, name))
+
         self.nodes: Mapping[str, Node] = MappingProxyType(
-            {n: build_node(n, specs[n], parameters, locate(specs, n)) for n in specs}
+            {n: reuse.part(("node", n), specs[n], node_named, n) for n in specs}
         )
+        wired = earlier.wiring if earlier and identical(earlier._units(), self._units()) else None
         try:
-            self.wiring = wire(self.nodes, self.dimensions, self.dt, self.ms_per_unit)
+            self.wiring: nx.MultiDiGraph = wire(
+                self.nodes, self.dimensions, self.dt, self.ms_per_unit, wired
+            )
         except WiringError as fault:
             at = self.where(fault.node, fault.key)
             raise ModelError(f"node {fault.node!r}: {fault.message}", at) from None
-        if not isinstance(rows, list):
-            raise ModelError("events should be a list of events", locate(document, "events"))
+
         at = locate(document, "events")
-        rows = substitute(rows, parameters, at)
-        self.events = tuple(checked_event(Event.from_row(row, at), self) for row in rows)
+        if not isinstance(rows, list):
+            raise ModelError("events should be a list of events", at)
+        stimuli = [(n, v, self.dims(n)) for n, v in self.nodes.items() if isinstance(v, Stimulus)]
+        written = [rows, (at, *map(locate, rows)), header, stimuli]
+        self.events = reuse.part("events", written, self._events, rows, parameters, at)
         self._built = True
+
+    def _header(
+        self, head: Block, parameters: Mapping[str, Any]
+    ) -> tuple[Header, Mapping[str, Dimension]]:
+        header = validate(Header, substitute(head, parameters), "model")
+        dimensions = {name: self._dimension(name, axis) for name, axis in header.dimensions.items()}
+        return header, MappingProxyType(dimensions)
+
+    def _units(self) -> tuple[dict[str, Dimension], float, float]:
+        return dict(self.dimensions), self.dt, self.ms_per_unit
+
+    def _events(
+        self, rows: list[Any], parameters: Mapping[str, Any], at: Location | None
+    ) -> tuple[Event, ...]:
+        rows = substitute(rows, parameters, at)
+        return tuple(checked_event(Event.from_row(row, at), self) for row in rows)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_built" in vars(self):
@@ -308,7 +352,7 @@ class Model:
         """
         if any(mark in path for mark in "*?["):
             with suppress(DftError):
-                return document_edits.assign(self.document(), path, None, None)
+                return document_edits.assign(draft_of(self._document), path, None, None)
         return [path]
 
     def overwrites(self, later: str, earlier: str) -> list[bool]:
@@ -349,7 +393,7 @@ class Model:
         """
         if not changes:
             return Block()
-        document, kept = self.document(), []
+        document, kept = draft_of(self._document), []
         for change in changes_in(changes):
             with suppress(DftError):
                 document_edits.assign(document, *change)
@@ -406,7 +450,7 @@ class Model:
         """
         document = self.document()
         insert(document.setdefault("nodes", Block()), name, plain(node), None)
-        return Model.from_document(document, self.changes)
+        return Model.from_document(document, self.changes, self)
 
     def connect(self, source: str, target: str | list[str], **parameters: Any) -> "Model":
         """Add a connection, which is a projection named `source->target`.
@@ -425,7 +469,7 @@ class Model:
         document = self.document()
         for name, node in connection_nodes([plain(spec)], None):
             insert(document.setdefault("nodes", Block()), name, node, None)
-        return Model.from_document(document, self.changes)
+        return Model.from_document(document, self.changes, self)
 
     def set(self, changes: Mapping[str, Any] | None = None, /, **named: Any) -> "Model":
         """Change values, as `--set` does.
@@ -440,10 +484,10 @@ class Model:
         """
 
         def build(wanted: Sequence[Change]) -> Model:
-            document = self.document()
+            document = draft_of(self._document)
             made = document_edits.apply(document, wanted)
             document_edits.drop_from_studies(document, [*wanted, *made])
-            return Model.from_document(document, [*self.changes, *made])
+            return Model._owning(document, [*self.changes, *made], self)
 
         return locating_errors([*changes_in(changes), *changes_in(named)], build)
 
@@ -480,11 +524,11 @@ class Model:
         document = self.document()
         document_edits.remove(document, self.graph, gone)
         document["removed_nodes"] = sorted({*self.removed_nodes, *gone})
-        lesioned = Model.from_document(document, self.changes)
+        lesioned = Model.from_document(document, self.changes, self)
         delays = document_edits.delays_to_keep(self.graph, lesioned.graph)
         if not delays:
             return lesioned
-        return Model.from_document(lesioned.set(delays).document(), self.changes)
+        return Model.from_document(lesioned.set(delays).document(), self.changes, lesioned)
 
     def dependants(self, *patterns: str) -> list[str]:
         """Find the further nodes that would go if some were removed.

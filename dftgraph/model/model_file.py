@@ -141,7 +141,7 @@ def _resolve(data: Any, path: Path, chain: tuple[Path, ...]) -> Model:
             events = read_events(table, Model.from_document(changed))
             changed["events"] = [Block(event.to_row(), event.at) for event in events]
         # In a file without a base, `set` only finishes the model's own values.
-        return Model.from_document(changed, [*base.changes, *made] if file.base else ())
+        return Model.from_document(changed, [*base.changes, *made] if file.base else (), base)
 
     ValueCounter().add(document, data.at)
     return locating_errors(changes, build).with_notices(base.notices)

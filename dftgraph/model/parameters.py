@@ -8,11 +8,16 @@ from dftgraph.errors import Location, ModelError, unknown
 from dftgraph.files.yaml import Block, locate, require_small
 from dftgraph.model.arithmetic import NAME, evaluate_formula, is_formula
 
+# The size and the height of an object, by its id. It holds the object, so that ids stay unique.
+Sizes = dict[int, tuple[int, int, Any]]
+
 
 def substitute(
     data: Any, values: Mapping[str, Any], at: Location | None = None, partial: bool = False
 ) -> Any:
     """Fill in `$name` and formulas. If `partial`, names that `values` lacks stay as they are."""
+    if type(data) in (float, int) or (type(data) is str and "$" not in data):
+        return data  # as most values are
     if isinstance(data, Mapping):
         block = Block(at=locate(data))
         for key, item in data.items():
@@ -70,10 +75,13 @@ def resolve_parameters(stated: Any, at: Location | None = None) -> dict[str, Any
 class ValueCounter:
     """Counts values as if nothing were shared, and refuses too many before any is copied."""
 
-    def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, parameters: Mapping[str, Any] | None = None, earlier: Sizes | None = None
+    ) -> None:
         self.parameters = parameters or {}
         self.total = 0
-        self.known: dict[int, tuple[int, int, Any]] = {}  # holds each object, so ids stay unique
+        self.known: Sizes = {}
+        self.earlier = earlier or {}  # what another counter knew, with parameters of the same sizes
 
     def add(self, data: Any, at: Location | None) -> None:
         size, height = self.measure(data, at)
@@ -85,6 +93,8 @@ class ValueCounter:
             data = self.parameters.get(data[1:])
         if not isinstance(data, dict | list):
             return 1, 1
+        if id(data) in self.earlier:
+            self.known[id(data)] = self.earlier[id(data)]
         if id(data) not in self.known:
             at = locate(data) or at
             items = data.values() if isinstance(data, dict) else data

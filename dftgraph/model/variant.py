@@ -85,7 +85,7 @@ class Variant:
                 insert(document["nodes"], name, plain(spec), None)
             made = document_edits.apply(document, wanted)
             document_edits.drop_from_studies(document, [*wanted, *made])
-            return Model.from_document(document, [*model.changes, *made])
+            return Model.from_document(document, [*model.changes, *made], model)
 
         if self.nodes:  # checked together, as in a file, since a node may need a new value
             model = locating_errors(changes_in(self.values), build)

@@ -3,10 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import networkx as nx
-
 from dftgraph.model import Model
-from dftgraph.model.wiring import same_step_order
+from dftgraph.model.structure import Structure, reached
 from dftgraph.nodes import Field, Node, Noise, Stage, Trace
 from dftgraph.plan.dataflow import Dataflow
 from dftgraph.plan.operations import Call
@@ -44,21 +42,24 @@ def schedule(
     model: Model, noise: bool = True, watch: Collection[str] = (), without: Collection[str] = ()
 ) -> Plan:
     """Order a model's nodes, leaving out those that are always zero or that nothing reads."""
-    graph = model.wiring
-    tasks: dict[str, Task] = {}
-    order = same_step_order(graph)
-    nodes: dict[str, Node] = dict(graph.nodes(data="node"))
+    structure: Structure = model.wiring.graph["structure"]
+    order, attributes = structure.step_order, dict(model.wiring.nodes(data=True))
+    nodes: dict[str, Node] = {name: attributes[name]["node"] for name in order}
     if not noise:
         off = {"strength": 0.0}
         nodes |= {n: v.model_copy(update=off) for n, v in nodes.items() if isinstance(v, Noise)}
 
-    silent = set() if "drop_silent_nodes" in without else _silent(graph, order, nodes)
-    computed = graph.subgraph(name for name in order if nodes[name].stage == Stage.DERIVED)
-    undefined = _reached(computed, [name for name in computed if nodes[name].may_be_nan])
+    silent = set() if "drop_silent_nodes" in without else _silent(structure, nodes)
+    computed = {name for name in order if nodes[name].stage == Stage.DERIVED}
+    undefined = reached(
+        [name for name in computed if nodes[name].may_be_nan],
+        lambda name: computed.intersection(structure.graph.successors(name)),
+    )
 
-    for name in order:
-        node, ports, summed = nodes[name], {}, []
-        for source, _, port, same_step in graph.in_edges(name, keys=True, data="same_step"):
+    tasks: dict[str, Task] = {}
+    for name, node in nodes.items():
+        ports, summed = {}, []
+        for source, port, same_step in structure.inputs[name]:
             read = Read(
                 source, nodes[source].recorded if node.reads_recorded else "output", same_step
             )
@@ -66,28 +67,23 @@ def schedule(
                 ports[port] = read
             elif source not in silent:
                 summed.append(read)
-        context, stage = graph.nodes[name]["context"], graph.nodes[name]["stage"]
+        context, stage = attributes[name]["context"], structure.stages[name]
         tasks[name] = Task(
             name, node, context, stage, ports, tuple(sorted(summed)), name in undefined
         )
 
-    needs = nx.DiGraph((name, read.node) for name in order for read in tasks[name].reads)
-    needs.add_nodes_from(order)
+    needs = {name: [read.node for read in task.reads] for name, task in tasks.items()}.__getitem__
     watch = order if "drop_unread_nodes" in without else watch
-    live = _reached(needs, [name for name in order if name in watch or not tasks[name].derived])
-    acting = _reached(needs, [name for name in order if isinstance(nodes[name], Field | Trace)])
+    live = reached([name for name in order if name in watch or not tasks[name].derived], needs)
+    acting = reached([name for name in order if isinstance(nodes[name], Field | Trace)], needs)
     tasks = {name: tasks[name] for name in order if name in live}
     return Plan(tasks, frozenset(watch), frozenset(live - acting), frozenset(without))
 
 
-def _silent(graph: nx.MultiDiGraph, order: list[str], nodes: dict[str, Node]) -> set[str]:
+def _silent(structure: Structure, nodes: dict[str, Node]) -> set[str]:
     """The nodes whose output is always zero."""
-    silent = {name for name in order if nodes[name].silent}
-    for name in order:
-        if nodes[name].linear and all(source in silent for source in graph.predecessors(name)):
+    silent = {name for name, node in nodes.items() if node.silent}
+    for name in structure.step_order:
+        if nodes[name].linear and all(edge.source in silent for edge in structure.inputs[name]):
             silent.add(name)
     return silent
-
-
-def _reached(graph: nx.DiGraph, sources: list[str]) -> set[str]:
-    return {name for layer in nx.bfs_layers(graph, sources) for name in layer}

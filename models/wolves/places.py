@@ -47,7 +47,7 @@ def with_look_nodes(model: Model, design: LookingDesign) -> Model:
             window = {"position": place, "sigma": sigma, "ring": False}
             nodes[name] = nodes[look]
             nodes[f"{nodes[link]['from']}->{name}"] = nodes[link] | {"to": name, "window": window}
-    return Model.from_document(document, model.changes) if len(nodes) > before else model
+    return Model.from_document(document, model.changes, model) if len(nodes) > before else model
 
 
 def check_places(model: Model, places: Mapping[str, float], at: Location | None) -> None:

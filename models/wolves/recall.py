@@ -24,7 +24,7 @@ def with_recall_nodes(model: Model) -> Model:
     for field, feature in binding_nodes(model, "field").items():
         read_out = {"type": "projection", "from": field, "over": [feature], "sigma": SIGMA}
         document["nodes"].setdefault(f"{feature}.recalled", read_out)
-    return Model.from_document(document, model.changes)
+    return Model.from_document(document, model.changes, model)
 
 
 def recalled(
