@@ -19,9 +19,9 @@ def substitute(
     if type(data) in (float, int) or (type(data) is str and "$" not in data):
         return data  # as most values are
     if isinstance(data, Mapping):
-        block = Block(at=locate(data))
+        block, places = Block(at=locate(data)), getattr(data, "places", {})
         for key, item in data.items():
-            place = locate(data, key) or at
+            place = places.get(key, block.at) or at
             name = str(substitute(key, values, place, partial))
             if name in block:
                 raise ModelError(f"{name!r} is given twice, once through a parameter", place)
@@ -40,10 +40,17 @@ def substitute(
 
 def references(data: Any) -> set[str]:
     """The parameters that `data` mentions."""
-    if isinstance(data, Mapping | list):
-        items = [*data, *data.values()] if isinstance(data, Mapping) else data
-        return {name for item in items for name in references(item)}
-    return set(NAME.findall(data)) if is_formula(data) else set()
+    names: set[str] = set()
+    items = [data]
+    for item in items:
+        if isinstance(item, str):
+            if is_formula(item):
+                names.update(NAME.findall(item))
+        elif isinstance(item, list):
+            items += item
+        elif isinstance(item, Mapping):
+            items += [*item, *item.values()]
+    return names
 
 
 def resolve_parameters(stated: Any, at: Location | None = None) -> dict[str, Any]:

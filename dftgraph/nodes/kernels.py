@@ -215,6 +215,7 @@ def _gaussian_taps(
     return all_taps
 
 
+@lru_cache(256)  # since each participant's plan asks for the same again
 def _gaussian_along(dim: Dimension, sigma: float, offset: float, reach: float, ring: bool) -> Array:
     """The taps of a Gaussian of height 1, which is cut off at the same place on any grid."""
     if dim.rescaled and sigma:

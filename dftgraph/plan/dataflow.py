@@ -10,6 +10,9 @@ from dftgraph.nodes.dimensions import describe
 from dftgraph.plan import operations as ops
 from dftgraph.plan.operations import Operation, Term
 
+GIVEN = ops.Constant, ops.Shown
+CHANGING = ops.Copy, *ops.WRITES_STATE  # even if their inputs are steady
+
 
 @dataclass
 class Dataflow:
@@ -24,28 +27,36 @@ class Dataflow:
         """All that are needed, each after its inputs."""
         return needed_for(self.results.values())
 
-    def rewrite(self, substitute: Callable[[Operation], Operation]) -> None:
-        """Replace each operation by what `substitute` makes of it, inputs before their readers."""
+    def rewrite(self, substitute: Callable[[Operation], Operation]) -> bool:
+        """Replace each operation by what `substitute` makes of it, inputs before their readers.
+
+        Says whether any was replaced.
+        """
         new: dict[Operation, Operation] = {}
         for op in self.operations():
-            op.read_from(lambda source: new.get(source, source))
-            new[op] = substitute(op)
-        self.results = {key: new[op] for key, op in self.results.items()}
+            if new:
+                op.read_from(lambda source: new.get(source, source))
+            if (replacement := substitute(op)) is not op:
+                new[op] = replacement
+        if not new:
+            return False
+        self.results = {key: new.get(op, op) for key, op in self.results.items()}
         for op in self.operations():  # a source that is read late may have come after its reader
-            op.terms = tuple(
-                term._replace(source=new.get(term.source, term.source)) if term.late else term
-                for term in op.terms
-            )
+            if any(term.late and term.source in new for term in op.terms):
+                op.terms = tuple(
+                    t._replace(source=new.get(t.source, t.source)) if t.late else t
+                    for t in op.terms
+                )
+        return True
 
     def steady(self) -> set[Operation]:
         """The operations whose result changes only when a stimulus does."""
         steady: set[Operation] = set()
         for op in self.operations():
-            given = isinstance(op, ops.Constant | ops.Shown)
-            follows = all(not term.late and term.source in steady for term in op.terms)
-            if given or (
-                op.terms and follows and not isinstance(op, (ops.Copy, *ops.WRITES_STATE))
-            ):
+            if op.terms and op.source in steady and not isinstance(op, CHANGING):
+                if all(not term.late and term.source in steady for term in op.terms):
+                    steady.add(op)
+            elif isinstance(op, GIVEN):
                 steady.add(op)
         return steady
 
@@ -85,8 +96,8 @@ class Dataflow:
         """Add up old values apart wherever their reader may have to run after they are gone."""
         at_once = self.steady()  # and whatever else can run before any state has changed
         for op in self.operations():
-            must_wait = not at_once.issuperset(op.inputs) or isinstance(op, ops.Update)
             only_for_update = at_once.issuperset(op.inputs)
+            must_wait = not only_for_update or isinstance(op, ops.Update)
             early = [
                 term
                 for term in op.terms
@@ -112,21 +123,31 @@ class Dataflow:
 
 
 def needed_for(
-    results: Iterable[Operation], stop_at: Callable[[Operation], bool] = lambda op: False
+    results: Iterable[Operation], stop_at: Callable[[Operation], bool] | None = None
 ) -> list[Operation]:
     """These operations and all that they read, now or late, each after its inputs."""
     done: dict[Operation, None] = {}
     later = list(results)
     for result in later:
-        pending = [result]  # not recursive, since a chain of nodes may be long
+        if result in done:
+            continue
+        pending = [(result, iter(result.terms))]  # not recursive, since a chain may be long
         while pending:
-            op = pending[-1]
-            if op not in done and not stop_at(op):
-                if missing := [source for source in op.inputs if source not in done]:
-                    pending += reversed(missing)
+            op, terms = pending[-1]
+            if not (stop_at and stop_at(op)):
+                missing = None
+                for term in terms:
+                    if not term.late and term.source not in done:
+                        missing = term.source
+                        break
+                if missing:
+                    pending.append((missing, iter(missing.terms)))
                     continue
-                later += [term.source for term in op.terms if term.late]
-            done[pending.pop()] = None
+                for term in op.terms:
+                    if term.late:
+                        later.append(term.source)
+            done[op] = None
+            pending.pop()
     return list(done)
 
 

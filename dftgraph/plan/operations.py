@@ -50,7 +50,10 @@ class Operation:
 
     def read_from(self, substitute: Callable[["Operation"], "Operation"]) -> None:
         """Replace each of its sources by what `substitute` makes of it."""
-        self.terms = tuple(term._replace(source=substitute(term.source)) for term in self.terms)
+        for index, term in enumerate(self.terms):
+            if (source := substitute(term.source)) is not term.source:
+                before, after = self.terms[:index], self.terms[index + 1 :]
+                self.terms = (*before, term._replace(source=source), *after)
 
     def copy(self, **changes: Any) -> Self:
         return replace(self, **changes)

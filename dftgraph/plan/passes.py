@@ -5,7 +5,6 @@ changes no bit of any other node.
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import fields
 
 import numpy as np
 
@@ -22,13 +21,13 @@ def share_equal_operations(flow: Dataflow, among: Callable[[Operation], bool] = 
     def shared(op: Operation) -> Operation:
         if isinstance(op, (ops.Shown, ops.Stored, *ops.WRITES_STATE)) or not among(op):
             return op
-        settings = [getattr(op, each.name) for each in fields(op) if each.name != "node"]
-        key = type(op), *(each if isinstance(each, Hashable) else id(each) for each in settings)
+        settings = [each for name, each in vars(op).items() if name != "node"]
+        key = type(op), *[each if isinstance(each, Hashable) else id(each) for each in settings]
         return first.setdefault(key, op)
 
-    flow.rewrite(shared)
-    first.clear()
-    flow.rewrite(shared)  # now that what they read late is shared, more of them are equal
+    if flow.rewrite(shared):
+        first.clear()
+        flow.rewrite(shared)  # now that what they read late is shared, more of them are equal
 
 
 def add_stimuli_once(flow: Dataflow) -> None:
@@ -98,7 +97,8 @@ def grouped(terms: Iterable[Term], key: Callable[[Term], Hashable]) -> list[list
 
 
 def _sums(flow: Dataflow) -> list[Operation]:
-    return [op for op in flow.operations() if isinstance(op, ops.Sum)]
+    """Those of several terms, since only they can be regrouped."""
+    return [op for op in flow.operations() if isinstance(op, ops.Sum) and len(op.terms) > 1]
 
 
 def _replace(op: Operation, old: list[Term], new: Term) -> None:

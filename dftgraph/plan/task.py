@@ -1,7 +1,7 @@
 """The update of one node within a step: what it reads, and its random stream."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,8 @@ class Task:
 
     def own_context(self) -> Context:
         """A context that one run may update."""
-        return replace(self.context, _memo={})
+        own = self.context
+        return Context(own.dimensions, own.ports, own.targets, own.dt, own.ms_per_unit, own.dims)
 
 
 def stream_key(seed: int, participant: int, name: str) -> int:

@@ -1,7 +1,6 @@
 """Turns each node's NumPy step into operations, by calling it once with symbols for arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
 from itertools import chain
 from typing import Any
 
@@ -219,9 +218,9 @@ class TracedContext(Context):
 
     @classmethod
     def of(cls, task: Task) -> "TracedContext":
-        own = replace(task.own_context(), stream=None)  # type: ignore[arg-type]
-        context = cls(**{each.name: getattr(own, each.name) for each in fields(own) if each.init})
-        context.task = task
+        own = task.context
+        context = cls(own.dimensions, own.ports, own.targets, own.dt, own.ms_per_unit, own.dims)
+        context.task, context.stream = task, None  # type: ignore[assignment]
         context.clock = context.timer("clock", 1.0)
         return context
 

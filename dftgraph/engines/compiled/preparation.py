@@ -199,7 +199,7 @@ def _survey_planes(plan: Plan, flow: Dataflow, allowed: Tolerances) -> None:
     surveys: dict[tuple[Operation, int], Survey] = {}
     operations, steady = flow.operations(), flow.steady()
     for op in operations:
-        if not isinstance(op, ops.Sum):
+        if not isinstance(op, ops.Sum) or all(len(term.source.dims) < 2 for term in op.terms):
             continue
         shares = dict(allowed.shares(op))
         groups = grouped(op.terms, lambda term: term.source)

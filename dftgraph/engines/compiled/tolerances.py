@@ -10,6 +10,7 @@ A step adds `leak` = dt / tau times the input, so an error of leak * e in each s
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import networkx as nx
@@ -48,17 +49,18 @@ EXACT, UNREAD = np.zeros(4), np.full(4, math.inf)
 
 
 class Tolerances:
-    """The tolerances of the operations on which some field depends. All others are exact."""
+    """The tolerances of the planes on which some field depends. All other planes are exact."""
 
     def __init__(self, plan: Plan, acting: Sequence[Operation]) -> None:
-        within_noise = _within_reach_of_noise(plan)
         self.units: dict[Operation, float] = {}  # by the update of each field
-        for op in acting:
-            if isinstance(op, ops.Update) and isinstance(field := plan.tasks[op.node].node, Field):
-                self.units[op] = _unit(field, own_noise(op).spread, op.node in within_noise)
         self.lacking = _noise_that_could_be_missing(acting)  # by the names of its streams
         self.allowed: dict[Operation, Array] = dict.fromkeys(acting, UNREAD)
-        for op in [*reversed(acting)] * 2:  # the second round follows what is read late
+        readers = _following_from_planes(acting)
+        within_noise = _within_reach_of_noise(plan) if readers else set()
+        for op in readers:
+            if isinstance(op, ops.Update) and isinstance(field := plan.tasks[op.node].node, Field):
+                self.units[op] = _unit(field, own_noise(op).spread, op.node in within_noise)
+        for op in [*reversed(readers)] * 2:  # the second round follows what is read late
             for source, allowed in self.shares(op):
                 self.allowed[source] = np.minimum(self.allowed[source], allowed)
 
@@ -118,6 +120,22 @@ def _unit(field: Field, spread: float, within_noise: bool) -> float:
     """
     width = LARGEST_UNIT * 4 / field.beta if field.output in SIGMOIDS else 0.0
     return min(LARGEST_UNIT, max(spread, min(width, FINE_UNIT) if within_noise else width))
+
+
+def _following_from_planes(operations: Sequence[Operation]) -> list[Operation]:
+    """Only planes are approximated, so only they and their readers, up to a state, need limits."""
+    found = {op for op in operations if len(op.dims) > 1}
+
+    def passes_on(op: Operation) -> bool:
+        return op in found and (len(op.dims) > 1 or not isinstance(op, ops.WRITES_STATE))
+
+    count = 0
+    while len(found) > count:
+        count = len(found)
+        for op in operations:
+            if any(passes_on(term.source) for term in op.terms):
+                found.add(op)
+    return [op for op in operations if op in found]
 
 
 def _within_reach_of_noise(plan: Plan) -> set[str]:
@@ -184,7 +202,12 @@ def own_noise(update: ops.Update, terms: Iterable[Term] | None = None) -> OwnNoi
 
 
 def _norm(filters: Iterable[Filter], order: float) -> float:
-    return math.prod(float(np.linalg.norm(each.taps, order)) for each in filters)
+    return math.prod(_norm_of_taps(each.taps, order) for each in filters)
+
+
+@lru_cache(256)
+def _norm_of_taps(taps: tuple[float, ...], order: float) -> float:
+    return float(np.linalg.norm(taps, order))
 
 
 def _gains(op: Operation, term: Term) -> Array:
