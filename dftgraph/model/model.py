@@ -20,7 +20,7 @@ from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
 from dftgraph.model.document_edits import draft_of
 from dftgraph.model.events import Event, checked_event
 from dftgraph.model.parameters import ValueCounter, references, resolve_parameters, substitute
-from dftgraph.model.reuse import Reuse, identical
+from dftgraph.model.reuse import Made, Reuse, identical
 from dftgraph.model.specs import MAX_NODES, build_node, connection_nodes, insert, matching, plain
 from dftgraph.model.structure import WiringError
 from dftgraph.model.values import Difference, flattened, shared_paths
@@ -145,7 +145,7 @@ class Model:
         parameters = resolve_parameters(head.pop("parameters", {}), locate(document, "parameters"))
         reuse = Reuse(parameters, earlier._made if earlier else None)
         reuse.count_values(document)
-        self._made = reuse.made
+        self._made: Made = reuse.made
 
         header, self.dimensions = reuse.part("header", head, self._header, head, parameters)
         self.title, self.description = header.title, header.description

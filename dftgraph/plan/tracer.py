@@ -188,7 +188,7 @@ def _update(state: ops.Stored, terms: Terms) -> Operation:
     match terms:
         case (Term(1.0, ops.BuildOrDecay() as op, ()),) if op.state is state:
             return op
-    kept = sum(term.gain for term in terms if term == Term(term.gain, state))
+    kept = float(sum(term.gain for term in terms if term == Term(term.gain, state)))
     others = tuple(term for term in terms if term != Term(term.gain, state))
     if not kept and _computes_with(state, others):
         raise Untraceable("could lose a slow change in float32: write it as `state + change`")
