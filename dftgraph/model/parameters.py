@@ -8,15 +8,20 @@ from dftgraph.errors import Location, ModelError, unknown
 from dftgraph.files.yaml import Block, locate, require_small
 from dftgraph.model.arithmetic import NAME, evaluate_formula, is_formula
 
+# The size and the height of an object, by its id. It holds the object, so that ids stay unique.
+Sizes = dict[int, tuple[int, int, Any]]
+
 
 def substitute(
     data: Any, values: Mapping[str, Any], at: Location | None = None, partial: bool = False
 ) -> Any:
     """Fill in `$name` and formulas. If `partial`, names that `values` lacks stay as they are."""
+    if type(data) in (float, int) or (type(data) is str and "$" not in data):
+        return data  # as most values are
     if isinstance(data, Mapping):
-        block = Block(at=locate(data))
+        block, places = Block(at=locate(data)), getattr(data, "places", {})
         for key, item in data.items():
-            place = locate(data, key) or at
+            place = places.get(key, block.at) or at
             name = str(substitute(key, values, place, partial))
             if name in block:
                 raise ModelError(f"{name!r} is given twice, once through a parameter", place)
@@ -35,10 +40,17 @@ def substitute(
 
 def references(data: Any) -> set[str]:
     """The parameters that `data` mentions."""
-    if isinstance(data, Mapping | list):
-        items = [*data, *data.values()] if isinstance(data, Mapping) else data
-        return {name for item in items for name in references(item)}
-    return set(NAME.findall(data)) if is_formula(data) else set()
+    names: set[str] = set()
+    items = [data]
+    for item in items:
+        if isinstance(item, str):
+            if is_formula(item):
+                names.update(NAME.findall(item))
+        elif isinstance(item, list):
+            items += item
+        elif isinstance(item, Mapping):
+            items += [*item, *item.values()]
+    return names
 
 
 def resolve_parameters(stated: Any, at: Location | None = None) -> dict[str, Any]:
@@ -70,10 +82,13 @@ def resolve_parameters(stated: Any, at: Location | None = None) -> dict[str, Any
 class ValueCounter:
     """Counts values as if nothing were shared, and refuses too many before any is copied."""
 
-    def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, parameters: Mapping[str, Any] | None = None, earlier: Sizes | None = None
+    ) -> None:
         self.parameters = parameters or {}
         self.total = 0
-        self.known: dict[int, tuple[int, int, Any]] = {}  # holds each object, so ids stay unique
+        self.known: Sizes = {}
+        self.earlier = earlier or {}  # what another counter knew, with parameters of the same sizes
 
     def add(self, data: Any, at: Location | None) -> None:
         size, height = self.measure(data, at)
@@ -85,6 +100,8 @@ class ValueCounter:
             data = self.parameters.get(data[1:])
         if not isinstance(data, dict | list):
             return 1, 1
+        if id(data) in self.earlier:
+            self.known[id(data)] = self.earlier[id(data)]
         if id(data) not in self.known:
             at = locate(data) or at
             items = data.values() if isinstance(data, dict) else data
