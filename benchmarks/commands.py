@@ -102,7 +102,10 @@ def other_jobs(cosivina):
         "--help": ("--help", None),
         "list": ("list", lambda: (catalog.models(), catalog.studies())),
         "schema": ("schema", schema.json_schema),
-        "regressors": ("regressors f.nc --tr 0.5 -o f.tsv", lambda: dftgraph.regressors("f.nc", 0.5)),
+        "regressors": (
+            "regressors f.nc --tr 0.5 -o f.tsv",
+            lambda: dftgraph.regressors("f.nc", 0.5),
+        ),
     }
     if cosivina:
         jobs["convert"] = (
@@ -120,7 +123,9 @@ def command_seconds(words):
     """Processor time, from the start of Python."""
     words = words.split() if isinstance(words, str) else words
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, "-m", "dftgraph", *words], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [sys.executable, "-m", "dftgraph", *words], check=True, stdout=subprocess.DEVNULL
+    )
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
@@ -167,7 +172,7 @@ def main():
     given = parser.parse_args()
     large = str(Path(given.study).resolve()) if Path(given.study).is_file() else given.study
     logging.disable()
-    for module in "draw equations fitting report.page scanning simulation.dataset".split():
+    for module in ["draw", "equations", "fitting", "report.page", "scanning", "simulation.dataset"]:
         importlib.import_module(f"dftgraph.{module}")  # so that only the commands pay for imports
     for title, make in {
         "Small": lambda: jobs_for("a-not-b-delay", "plan", 20),

@@ -64,7 +64,7 @@ class StepByStep(TrialEngine):
                 is_over |= is_met and condition.rule == UNTIL
             if is_over:
                 break
-        return Played(done - first, held, switches, bool(self.diverged()))
+        return Played(done - first, now.after(done - first), held, switches, bool(self.diverged()))
 
     def _advance(self, now: Moment, steps: int, tape: Tape, read: list[str]) -> dict[str, Array]:
         """The nodes in `read` are wanted after the step, if there is only one."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,11 @@ class Probes:
 
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         self.shapes = shapes
-        self.sizes = [math.prod(shape) for shape in shapes.values()]
-        self.sites = sum(self.sizes)
+        ends = list(accumulate(map(math.prod, shapes.values()), initial=0))
+        self.places = list(
+            zip(shapes.items(), pairwise(ends), strict=True)
+        )  # among all their sites
+        self.sites = ends[-1]
 
 
 class Tape:
@@ -45,10 +49,9 @@ class Tape:
 
     def samples(self) -> dict[str, Array]:
         """A view for each node, whose first axis is the sample."""
-        samples, start, rows = {}, 0, self.rows
-        for (name, shape), size in zip(self.probes.shapes.items(), self.probes.sizes, strict=True):
-            samples[name] = self.values[start : start + rows * size].reshape(rows, *shape)
-            start += rows * size
+        samples, rows = {}, self.rows
+        for (name, shape), (first, end) in self.probes.places:
+            samples[name] = self.values[rows * first : rows * end].reshape(rows, *shape)
         return samples
 
 
@@ -70,6 +73,7 @@ class Played(NamedTuple):
     a reason of its own. It looks for a runaway at the end, and whenever a stimulus changes."""
 
     steps: int
+    now: Moment
     held: Sequence[int]
     switches: Sequence[tuple[int, int]]  # a trigger that became met or ceased to be, and the step
     diverged: bool

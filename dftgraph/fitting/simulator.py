@@ -79,6 +79,7 @@ class Simulator:
         """Divergence is a result. Any other failure says nothing about the model."""
         for job in map(sample.cell.job, sample.numbers):
             sample.score(job, self.store.take(sample.cell, job))
+        sample.cell.own_jobs.clear()
         for number, failure in sample.failures.items():
             if not failure.lasting:
                 raise InputError(

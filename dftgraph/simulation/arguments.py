@@ -36,7 +36,7 @@ def flag(name: str, value: Any) -> bool:
 
 def names(name: str, value: Any) -> list[str]:
     """One name, or any collection of them, as a list."""
-    if type(value) in (list, tuple) and all(type(each) is str for each in value):
+    if type(value) in (list, tuple) and {*map(type, value)} <= {str}:
         return list(value)
     listed = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(each, str) for each in listed):
@@ -52,6 +52,10 @@ def a_model(value: Any) -> Model:
 
 def pattern_for(model: Model, name: str, given: Any) -> Array:
     """A copy with a value for each site of a node, from one number or from an array."""
+    # A closed loop gives this at every step. If the sum of squares is finite, so is each number.
+    is_plain = type(given) is np.ndarray and given.shape == model.context(name).shape
+    if is_plain and given.dtype.kind == "f" and math.isfinite(np.vdot(given, given)):
+        return np.array(given, float)
     return _for_sites(model, name, given, ())
 
 
@@ -74,8 +78,7 @@ def _for_sites(model: Model, name: str, given: Any, leading: tuple[int, ...]) ->
     if hasattr(given, "dims"):
         given = _in_order(model, name, given)
     try:
-        is_plain = type(given) is np.ndarray and given.dtype.kind == "f"
-        if is_plain or not (np.ma.is_masked(given) or np.iscomplexobj(given)):
+        if not (np.ma.is_masked(given) or np.iscomplexobj(given)):
             array = np.asarray(given, float) if leading else np.array(given, float)
             if np.isfinite(array).all():
                 if array.shape == leading + shape:

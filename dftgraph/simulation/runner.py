@@ -161,7 +161,8 @@ class Runner:
 
     def stretch(self, most: int, wanted: int, tape: Tape) -> Stretch:
         """What the engine is to play next. `take_in` must follow."""
-        self.require_whole_step()
+        if self.in_update:
+            raise broken_off()
         stimulation, trial = self.stimulation, self.stimulation.trial
         if trial and not trial.script.nodes <= self.build.readable:
             self.watch(trial.script.nodes & self.build.model.nodes.keys())
@@ -178,7 +179,7 @@ class Runner:
 
     def take_in(self, stretch: Stretch, played: Played, tape: Tape) -> None:
         steps, trial = played.steps, self.stimulation.trial
-        self.step, self.now, self.in_update = self.step + steps, self.now.after(steps), False
+        self.step, self.now, self.in_update = self.step + steps, played.now, False
         if trial and played.held:
             trial.held = played.held
             trial.switch(played.switches, self.stimulation.start)
@@ -206,12 +207,12 @@ class Runner:
         for observer in self.observers:
             observer.see({name: courses[name] for name in observer.nodes if name in courses}, steps)
 
-    def require_whole_step(self) -> None:
-        if self.in_update:
-            raise InputError(
-                "this run was broken off within an update, so its state does not match its clock. "
-                "Reset it, load a checkpoint, or start a new one."
-            )
+
+def broken_off() -> InputError:
+    return InputError(
+        "this run was broken off within an update, so its state does not match its clock. "
+        "Reset it, load a checkpoint, or start a new one."
+    )
 
 
 def play_together(runs: Sequence[tuple[Runner, int, Tape]]) -> list[DivergenceError | None]:

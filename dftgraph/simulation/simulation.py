@@ -20,7 +20,7 @@ from dftgraph.simulation import arguments, edits
 from dftgraph.simulation.builds import Builds
 from dftgraph.simulation.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from dftgraph.simulation.presenter import Cue
-from dftgraph.simulation.runner import Observer, Runner, RunSettings
+from dftgraph.simulation.runner import Observer, Runner, RunSettings, broken_off
 from dftgraph.simulation.snapshot import snapshot
 
 if TYPE_CHECKING:
@@ -556,7 +556,8 @@ class Simulation:
         Args:
             path: The file to write, which is a NumPy `.npz` archive. An existing one is replaced.
         """
-        self.runner.require_whole_step()
+        if self.runner.in_update:
+            raise broken_off()
         write_checkpoint(path, self._checkpoint())
 
     @classmethod

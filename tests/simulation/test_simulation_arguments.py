@@ -26,7 +26,7 @@ def simulation():
 def test_an_input_of_none_is_refused_with_the_name_of_its_stimulus(simulation, feed):
     with pytest.raises(InputError, match=r"'hand' takes .* not None"):
         simulation.run(3, inputs={"hand": feed})
-    assert simulation.step == 2
+    assert simulation.step == (2 if callable(feed) else 0)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from dftgraph import Event, InputError, Simulation, load, loads
 from dftgraph.files.yaml import read_yaml
 from dftgraph.nodes import NODE_TYPES, Node
 from dftgraph.study import PARADIGMS, Paradigm, Trial, load_study
+from dftgraph.study.learners.player import Player
 from dftgraph.study.setup.study import noise_seed
 from dftgraph.viewer import controls, page_data
 from dftgraph.viewer.frames import FrameBuilder, MapAxes, TabState, View, plot_values
@@ -723,12 +724,10 @@ def test_a_study_plays_as_it_does_for_that_participant(tmp_path, engine, monkeyp
     session = Driver(tmp_path / "model.yaml", tmp_path, engine, **source)
     study = load_study(tmp_path / "study.yaml")
     model = study.setup("weak").model
-    expected = Simulation(model, seed=noise_seed(5, "weak"), participant=3, engine=engine)
+    player = Player(Simulation(model, seed=noise_seed(5, "weak"), participant=3, engine=engine), {})
     for trial in study.trials("weak", 3, 5):
-        if trial.reset != "none":
-            expected.reset(learned=trial.reset == "all")
-        expected.present(trial.events)
-        expected.advance(trial.steps(model))
+        player(trial)
+    expected = player.simulation
     session.advance(expected.step)
     assert session.simulation.model == model
     assert expected["habit"].max() > 0.1

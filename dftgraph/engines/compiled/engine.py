@@ -66,6 +66,8 @@ class CompiledEngine(TrialEngine):
         self.zero_in_update_1 = np.array(program.arena.zero_in_update_1, int)
         self.gains = self.code[self.zero_in_update_1]
         self.run = machine()
+        self.probes = self.words.no_tape.probes  # the latest, with their words
+        self.sampling = self.words.sampling(self.probes)
         # The timetable whose stimuli are in memory, and how far it has got
         self.timetable: Timetable | None = None
         self.table, self.progress, self.done = NO_TABLE, NO_TABLE.progress((), (), 0), 0
@@ -163,7 +165,7 @@ class CompiledEngine(TrialEngine):
             held = progress[HELD : HELD + len(held)].tolist()
             noted = progress[table.switches : table.switches + 2 * progress[SWITCHES]].tolist()
             switches, progress[SWITCHES] = list(zip(noted[::2], noted[1::2], strict=True)), 0
-        return Played(steps, held, switches, ending == RAN_AWAY)
+        return Played(steps, self.now, held, switches, ending == RAN_AWAY)
 
     def advance(
         self, now: Moment, steps: int, record: Sequence[str], due: range
@@ -197,7 +199,9 @@ class CompiledEngine(TrialEngine):
         tape: Tape,
     ) -> tuple[int, int]:
         """Returns the steps done, and why the machine stopped."""
-        sampling, taped = self.words.sampling(tape.probes), (tape.done, tape.every, tape.rows)
+        if tape.probes is not self.probes:
+            self.probes, self.sampling = tape.probes, self.words.sampling(tape.probes)
+        sampling, taped = self.sampling, (tape.done, tape.every, tape.rows)
         done = resume = 0
         while True:
             done, place, _ = self.run(

@@ -103,8 +103,8 @@ def machine() -> Any:
         """
         memory, code, layout = pointer_to(floats), pointer_to(words), pointer_to(layout_words)
         table, progress = pointer_to(table_words), pointer_to(progress_words)
-        sampling, (taped_before, every, rows) = pointer_to(sampling_words), taped
-        words[2:4].view(np.float64)[:] = now[2:]
+        sampling, (taped_before, every, samples) = pointer_to(sampling_words), taped
+        code[2], code[3] = np.float64(now[2]).view(np.int64), np.float64(now[3]).view(np.int64)
         while done < steps:
             code[0], code[1] = now[0] + done + 1, now[1] + done + 1  # as `Now` has them
             if not resume:
@@ -126,7 +126,7 @@ def machine() -> Any:
             if len(tape) and (taped_before + done) % every == 0:
                 _run_all(memory, code, sampling, fetch(Sampling, sampling, 0).on_read)
                 row = (taped_before + done) // every - 1
-                take_sample(memory, sampling, pointer_to(tape), rows, row)
+                take_sample(memory, sampling, pointer_to(tape), samples, row)
             if fetch(Table, table, 0).conditions.length:
                 _run_all(memory, code, table, fetch(Table, table, 0).on_read)
                 if count_triggers(memory, table, progress):

@@ -1,7 +1,7 @@
 """What is to be run: versions of a study, their conditions, and the settings of the run."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 from dftgraph.arguments import without_numpy
@@ -12,6 +12,8 @@ from dftgraph.study.design.paradigm import Row
 from dftgraph.study.running.jobs import Job
 from dftgraph.study.setup.sections import MAX_PARTICIPANTS
 from dftgraph.study.setup.study import Setup, Study
+
+MOST_JOBS_KEPT = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +113,8 @@ class Cell:
     version: Version
     condition: str
     settings: Running
+    # A participant with values of its own has a model, which storing and scoring need again.
+    own_jobs: dict[tuple["Cell", int], Job] = field(default_factory=dict, repr=False)
 
     @property
     def setup(self) -> Setup:
@@ -128,5 +132,10 @@ class Cell:
         return ", ".join(filter(None, [self.version.title, condition]))
 
     def job(self, participant: int) -> Job:
+        if job := self.own_jobs.get((self, participant)):
+            return job
         setup = self.version.study.setup(self.condition, participant, self.settings.seed)
-        return Job(setup, participant, self.settings.seed, self.settings.engine)
+        job = Job(setup, participant, self.settings.seed, self.settings.engine)
+        if setup.own and len(self.own_jobs) < MOST_JOBS_KEPT:
+            self.own_jobs[self, participant] = job
+        return job

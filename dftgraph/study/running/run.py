@@ -12,6 +12,7 @@ from dftgraph.study.design.paradigm import Row
 from dftgraph.study.running import summaries
 from dftgraph.study.running.cells import Cell, Running, Version
 from dftgraph.study.running.checks import combined, dry_run
+from dftgraph.study.running.jobs import Job
 from dftgraph.study.running.scoring import Sample
 from dftgraph.study.running.workers import Store, Workers
 
@@ -54,7 +55,10 @@ class Run:
         self.checked = combined([dry_run(v.study, self.numbers, conditions) for v in versions])
         taken = self.checked.columns | summaries.COLUMNS
         self.versions = [_labelled_apart(version, taken) for version in versions]
-        self.cells = [Cell(v, each, settings) for v in self.versions for each in conditions]
+        self.own_jobs: dict[tuple[Cell, int], Job] = {}  # shared, so that one limit holds for all
+        self.cells = [
+            Cell(v, each, settings, self.own_jobs) for v in self.versions for each in conditions
+        ]
 
     def simulate_and_score(self, store: Store) -> Scored:
         """Simulate the participants that the store lacks, then score all, and sum them up."""
@@ -69,6 +73,7 @@ class Run:
             for job in map(sample.cell.job, self.numbers):
                 for name, own in sample.score(job, store.take(sample.cell, job)).items():
                     rows.setdefault(name, TableBuilder()).add(own)
+        self.own_jobs.clear()
 
         measures = self._measures(samples)
         scored = Scored(self.versions, samples, measures, {n: t.frame() for n, t in rows.items()})
