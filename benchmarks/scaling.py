@@ -1,8 +1,10 @@
 """How time and memory grow with fields, graphs, workers and participants, and the time to start.
 
-python benchmarks/scaling.py [fields] [recording] [cliffs] [graphs] [start] [workers] [targets]
+python benchmarks/scaling.py [fields] [dimensions] [recording] [cliffs] [graphs] [start] [workers]
+    [targets]
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -29,6 +31,20 @@ def fields():
                 timing = per_step(one_field(sites, rank, h), batches=5)
                 each = timing.mean / sites**rank * 1e9
                 print(f"{rank}-D, {sites} sites a side, {state}: {timing}, {each:.2f} ns a site")
+
+
+def dimensions(rounds=5):
+    """What a site of three or four dimensions costs on `exact`, as a multiple of one of a plane."""
+
+    def per_site(shape):
+        over = {f"d{axis}": {"sites": sites, "ring": True} for axis, sites in enumerate(shape)}
+        nodes = one_field(100, 2).document()["nodes"]
+        nodes["u"]["over"] = list(over)
+        return per_step(dftgraph.Model(over, nodes), "exact", batches=2).mean / math.prod(shape)
+
+    for shape in (50, 50, 20), (8, 100, 100), (36, 36, 36), (20, 20, 20, 20), (6, 12, 36, 60):
+        mean, error, _ = Timing.of([per_site(shape) / per_site((100, 100)) for _ in range(rounds)])
+        print(f"{' x '.join(map(str, shape))}: {mean:.2f} ± {error:.2f} (n = {rounds})")
 
 
 def recording():
@@ -176,7 +192,7 @@ def three_trials(model=None, engine="compiled"):
 
 
 if __name__ == "__main__":
-    every = fields, recording, cliffs, graphs, start, workers, targets
+    every = fields, dimensions, recording, cliffs, graphs, start, workers, targets
     parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()

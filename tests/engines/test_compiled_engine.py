@@ -70,6 +70,19 @@ def test_convolution(rank, data, seed, density):
     assert_engines_agree(Model(dims, nodes), 1, ["y"])
 
 
+@pytest.mark.parametrize("ring", [False, True])
+@pytest.mark.parametrize("offset", [{"c": 40}, {"b": -9}, {"a": 2, "b": 5, "c": -33}])
+def test_kernel_that_moves_three_dimensions_far(offset, ring):
+    """With open borders it reaches only some sites. The others must not keep earlier values."""
+    dims = {name: {"sites": n, "ring": ring} for name, n in {"a": 3, "b": 13, "c": 90}.items()}
+    nodes = {
+        "x": pattern(0, dims, dims),
+        "smooth": {"type": "projection", "from": "x", "sigma": 1},
+        "y": {"type": "projection", "from": "smooth", "kernel": [{"sigma": 1, "offset": offset}]},
+    }
+    assert_engines_agree(Model(dims, nodes), 2, ["y"])
+
+
 @given(st.data(), SEEDS)
 def test_sums_and_products(data, seed):
     dims = data.draw(dimensions())

@@ -10,7 +10,7 @@ from dftgraph.engines.compiled.assembly import noise, parts
 from dftgraph.engines.compiled.assembly.layout import Buffer
 from dftgraph.engines.compiled.assembly.parts import coarsened, shared_plane, stacked_rows
 from dftgraph.engines.compiled.assembly.program import Program, When, assemble, gain_of
-from dftgraph.engines.compiled.coarse_grid import blocks_of
+from dftgraph.engines.compiled.coarse_grid import blocks_of, exact_matrix
 from dftgraph.engines.compiled.kernels import convolution, traces
 from dftgraph.engines.compiled.kernels.field_output import Firing
 from dftgraph.engines.compiled.kernels.functions import NEGLIGIBLE, OUTPUT_FUNCTIONS
@@ -194,6 +194,16 @@ def _convolve(
         if across:
             matrix = program.once(_matrix, dims, across, False, coarse_axes > 1)
             program.emit(convolution.MultiplyAcross(out, halfway, matrix), when)
+
+
+def convolve_along_rows(term: ops.Term, source: Buffer, out: Buffer, program: Program) -> None:
+    """For an array of more than two dimensions, whose rows together count as one plane."""
+    if not exact_matrix(out.dims[-1], term.filters).count_nonzero(axis=1).all():
+        program.add_rows(out, [])  # since the tiles that no tap reaches are not written to
+    result, whole = program.arena.with_marks(out), program.arena.with_marks(source, ALL_LANES)
+    matrix = program.once(_matrix, out.dims[-1:], term.filters, True, False)
+    program.emit(Unmark(result))
+    program.emit(convolution.MultiplyAlong(result, whole, gain_of(term), matrix))
 
 
 def _matrix(

@@ -1,12 +1,11 @@
 """Assembles the operations that go row by row."""
 
 import numpy as np
-from scipy import ndimage
 
 from dftgraph.engines.compiled.assembly import planes
 from dftgraph.engines.compiled.assembly.layout import Buffer, rounded_up
 from dftgraph.engines.compiled.assembly.program import Program, assemble, gain_of
-from dftgraph.engines.compiled.coarse_grid import taps_along
+from dftgraph.engines.compiled.coarse_grid import exact_matrix, taps_along
 from dftgraph.engines.compiled.kernels import rows
 from dftgraph.engines.compiled.kernels.functions import OUTPUT_FUNCTIONS
 from dftgraph.engines.compiled.kernels.instructions import CallPython
@@ -30,23 +29,42 @@ def _sum(op: ops.Sum, program: Program) -> None:
 
 
 def _convolve_along_one_dimension(term: ops.Term, out: Buffer, program: Program) -> None:
-    arena, source = program.arena, program.buffer(term.source)
-    axis = names_of(out.dims).index(term.filters[0].dim)
-    taps, ring = taps_along(out.dims[axis], term.filters)
-    radius = len(taps) // 2
+    source, axis = program.buffer(term.source), names_of(out.dims).index(term.filters[0].dim)
     if len(out.dims) == 1:
-        margin = rounded_up(radius + LANES, WIDE)
-        line = arena.room("line", out.width + 2 * margin) + margin
-        kernel = arena.floats(taps[::-1]), radius, ring
-        program.emit(rows.ConvolveRow(out.as_rows(), source.address, gain_of(term), *kernel, line))
-        return
-    # Along a leading dimension it is a sum of whole rows, each shifted by its tap's lag.
-    addresses, zeros, operands = source.row_addresses(), arena.room("zeros", out.width), []
-    for lag, tap in enumerate(taps, -radius):
-        shift, mode = lag * np.eye(addresses.ndim)[axis], "grid-wrap" if ring else "constant"
-        shifted = ndimage.shift(addresses, shift, order=0, mode=mode, cval=zeros)
-        operands.append(rows.Operand(gain_of(term, tap), arena.words(shifted), True))
-    program.add_rows(out, operands)
+        _convolve_row(term, source, out, program)
+    elif axis == len(out.dims) - 1:
+        planes.convolve_along_rows(term, source, out, program)
+    else:
+        _convolve_leading(term, axis, source, out, program)
+
+
+def _convolve_row(term: ops.Term, source: Buffer, out: Buffer, program: Program) -> None:
+    arena, (taps, ring) = program.arena, taps_along(out.dims[0], term.filters)
+    radius = len(taps) // 2
+    margin = rounded_up(radius + LANES, WIDE)
+    line = arena.room("line", out.width + 2 * margin) + margin
+    kernel = arena.floats(taps[::-1]), radius, ring
+    program.emit(rows.ConvolveRow(out.as_rows(), source.address, gain_of(term), *kernel, line))
+
+
+def _convolve_leading(
+    term: ops.Term, axis: int, source: Buffer, out: Buffer, program: Program
+) -> None:
+    arena, dim, blocks = program.arena, out.dims[axis], []
+    matrix = exact_matrix(dim, term.filters)
+    stride = Buffer(0, out.dims[axis + 1 :]).rows * out.width
+    # The kernel takes several sites and two vectors at a time. To fill up, the last is repeated.
+    sites = np.minimum(np.arange(rounded_up(dim.sites, rows.BLOCK_OUTPUTS)), dim.sites - 1)
+    for outputs in sites.reshape(-1, rows.BLOCK_OUTPUTS):
+        weights = matrix[outputs].toarray().T
+        inputs = np.flatnonzero(weights.any(axis=1))
+        distances = arena.words(outputs * stride), arena.words(inputs * stride)
+        blocks.append(rows.OutputBlock(*distances, len(inputs), arena.floats(weights[inputs])))
+    first_rows = Buffer(0, out.dims).row_addresses().take(0, axis)
+    starts = np.add.outer(first_rows, np.arange(0, out.sites, LANES)).ravel()
+    starts = np.pad(starts, (0, len(starts) % 2), "edge")
+    tables = arena.words(starts), len(starts), arena.table(blocks), len(blocks)
+    program.emit(rows.ConvolveLeading(out.address, source.address, gain_of(term), *tables))
 
 
 @assemble.register

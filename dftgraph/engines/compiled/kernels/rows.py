@@ -4,7 +4,7 @@ A row runs along the last dimension, and is padded to `width`. No result depends
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,24 +60,39 @@ class AddRows(NamedTuple):
     remainder: int  # unless the leak is 1
 
 
+def _adder(zeros: Any, load: Any) -> Any:
+    """A function that does `AddRows` for as many sites of a row as `load` takes."""
+
+    def add(memory: Memory, code: Code, op: AddRows, row: int, site: int, level: float) -> None:
+        total, at = zeros() + level, row * op.out.width + site
+        for index in range(op.vectors):
+            term = fetch(Operand, code, op.terms, index)
+            total = total + term.gain * load(memory, code[term.addresses + row] + site)
+        if op.leak != 1:
+            state = load(memory, op.out.address + at)
+            change = total - op.leak * state + load(memory, op.remainder + at)
+            total, remainder = moved(state, change)
+            v.store(memory, op.remainder + at, remainder)
+        v.store(memory, op.out.address + at, total)
+
+    return inline(add)
+
+
+_add_wide, _add_vector = _adder(v.wide_zeros, v.load_wide), _adder(v.zeros, v.load)
+
+
 @runs(AddRows)
 def add_rows(memory: Memory, code: Code, op: AddRows) -> None:
+    in_wide_vectors = op.out.width & -WIDE
     for row in range(op.out.rows):
         level = 0.0
         for index in range(op.vectors, op.vectors + op.numbers):
             term = fetch(Operand, code, op.terms, index)
             level += term.gain * memory[code[term.addresses + row]]
-        for site in range(0, op.out.sites, WIDE):
-            total, at = v.wide_zeros() + level, row * op.out.width + site
-            for index in range(op.vectors):
-                term = fetch(Operand, code, op.terms, index)
-                total = total + term.gain * v.load_wide(memory, code[term.addresses + row] + site)
-            if op.leak != 1:
-                state = v.load_wide(memory, op.out.address + at)
-                change = total - op.leak * state + v.load_wide(memory, op.remainder + at)
-                total, remainder = moved(state, change)
-                v.store(memory, op.remainder + at, remainder)
-            v.store(memory, op.out.address + at, total)
+        for site in range(0, in_wide_vectors, WIDE):
+            _add_wide(memory, code, op, row, site, level)
+        for site in range(in_wide_vectors, op.out.width, LANES):
+            _add_vector(memory, code, op, row, site, level)
 
 
 class ConvolveRow(NamedTuple):
@@ -106,6 +121,52 @@ def convolve_row(memory: Memory, code: Code, op: ConvolveRow) -> None:
             values = v.load_tile(memory, line + site - op.radius + tap)
             total = total + memory[op.taps + tap] * values
         v.store(memory, op.out.address + site, op.gain * total)
+
+
+BLOCK_OUTPUTS = 4  # with two vectors each, enough sums to keep the processor's multipliers busy
+_load_pair, _pair_zeros = v.loader(2), v.constant(np.zeros((2, LANES)))
+
+
+class OutputBlock(NamedTuple):
+    """Some sites of a leading dimension, each as its distance in memory from the first site."""
+
+    outputs: int  # a table of BLOCK_OUTPUTS such distances
+    inputs: int  # likewise, for all the sites that reach them
+    count: int  # how many of those
+    weights: int  # for each input, one for each output
+
+
+class ConvolveLeading(NamedTuple):
+    """A convolution along any dimension but the last, so that it mixes whole vectors."""
+
+    out: int
+    source: int
+    gain: float
+    starts: int  # a table: where each vector at the dimension's first site lies in the array
+    vectors: int  # how many of those, which is an even number
+    blocks: int  # a table
+    count: int  # how many of those
+
+
+@runs(ConvolveLeading)
+def convolve_leading(memory: Memory, code: Code, op: ConvolveLeading) -> None:
+    for vector in range(op.starts, op.starts + op.vectors, 2):
+        out, source = op.out + code[vector], op.source + code[vector]
+        apart = code[vector + 1] - code[vector]
+        for index in range(op.count):
+            block = fetch(OutputBlock, code, op.blocks, index)
+            first = second = third = fourth = _pair_zeros()
+            for site in range(block.count):
+                pair = _load_pair(memory, source + code[block.inputs + site], apart)
+                weights = block.weights + site * BLOCK_OUTPUTS
+                first = first + memory[weights] * pair
+                second = second + memory[weights + 1] * pair
+                third = third + memory[weights + 2] * pair
+                fourth = fourth + memory[weights + 3] * pair
+            v.store(memory, out + code[block.outputs], op.gain * first, apart)
+            v.store(memory, out + code[block.outputs + 1], op.gain * second, apart)
+            v.store(memory, out + code[block.outputs + 2], op.gain * third, apart)
+            v.store(memory, out + code[block.outputs + 3], op.gain * fourth, apart)
 
 
 class FireRows(NamedTuple):
