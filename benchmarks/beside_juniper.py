@@ -22,7 +22,8 @@ GAINS = {2: 15, 4: -10}  # of the lateral kernel's parts, by their sigma
 TAU, H, BETA, GLOBAL = 5, -5, 4, -1e-4
 AMPLITUDE, WIDTH, POSITION = 6, 4, 8
 JUNIPER_DT = 0.02  # seconds
-STEPS_TO_COMPARE, TOLERANCE = 20, 1e-3
+STEPS_TO_COMPARE, TOLERANCE = 20, 1e-4
+ROUNDS = 5
 
 
 def ours(shape, noise, engine):
@@ -76,7 +77,7 @@ def timer(advance):
     return lambda: seconds(advance, steps) / steps
 
 
-def compare(juniper, shape, rounds):
+def compare(juniper, shape):
     peers = {fft: timer(theirs(juniper, shape, 1, fft)) for fft in (False, True)}
     fft = min(peers, key=lambda each: peers[each]())
     expected = theirs(juniper, shape, 0, fft)(STEPS_TO_COMPARE + 1)  # its input comes a step later
@@ -88,8 +89,8 @@ def compare(juniper, shape, rounds):
     if not differences["exact"] < TOLERANCE:
         sys.exit(f"Without noise, the activations in {shape} differ by {differences['exact']:.2g}.")
 
-    times = {name: np.zeros(rounds) for name in timers}
-    for turn in range(rounds):  # in turns, so that all feel the same load
+    times = {name: np.zeros(ROUNDS) for name in timers}
+    for turn in range(ROUNDS):  # in turns, so that all feel the same load
         for name, timed in timers.items():
             times[name][turn] = timed()
     print(f"{' x '.join(map(str, shape))}, with a peak of {expected.max():.2f} without noise")
@@ -106,15 +107,13 @@ def compare(juniper, shape, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
-    parser.add_argument("--rounds", type=int, default=5, help="at least 2")
-    given = parser.parse_args()
+    sys.path.insert(0, str(parser.parse_args().clone / "src"))
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     os.environ["JAX_PLATFORMS"] = "cpu"
-    sys.path.insert(0, str(given.clone / "src"))
     juniper = importlib.import_module("juniper")
     for shape in SHAPES:
-        compare(juniper, shape, given.rounds)
+        compare(juniper, shape)
 
 
 if __name__ == "__main__":

@@ -76,11 +76,11 @@ def test_kernel_that_moves_three_dimensions_far(offset, ring):
     """With open borders it reaches only some sites. The others must not keep earlier values."""
     dims = {name: {"sites": n, "ring": ring} for name, n in {"a": 3, "b": 13, "c": 90}.items()}
     nodes = {
-        "x": pattern(0, dims, dims),
-        "smooth": {"type": "projection", "from": "x", "sigma": 1},
-        "y": {"type": "projection", "from": "smooth", "kernel": [{"sigma": 1, "offset": offset}]},
+        "x": pattern(0, dims, dims) | {"to": "u"},
+        "u": {"type": "field", "over": list(dims), "tau": 2, "h": 0},
     }
-    assert_engines_agree(Model(dims, nodes), 2, ["y"])
+    nodes["u"]["lateral"] = [{"sigma": 1}, {"sigma": 2, "offset": offset}]
+    assert_engines_agree(Model(dims, nodes), 3, ["u"])
 
 
 @given(st.data(), SEEDS)

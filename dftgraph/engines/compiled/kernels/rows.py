@@ -132,7 +132,7 @@ class OutputBlock(NamedTuple):
 
     outputs: int  # a table of BLOCK_OUTPUTS such distances
     inputs: int  # likewise, for all the sites that reach them
-    count: int  # how many of those
+    input_count: int
     weights: int  # for each input, one for each output
 
 
@@ -145,7 +145,7 @@ class ConvolveLeading(NamedTuple):
     starts: int  # a table: where each vector at the dimension's first site lies in the array
     vectors: int  # how many of those, which is an even number
     blocks: int  # a table
-    count: int  # how many of those
+    block_count: int
 
 
 @runs(ConvolveLeading)
@@ -153,10 +153,10 @@ def convolve_leading(memory: Memory, code: Code, op: ConvolveLeading) -> None:
     for vector in range(op.starts, op.starts + op.vectors, 2):
         out, source = op.out + code[vector], op.source + code[vector]
         apart = code[vector + 1] - code[vector]
-        for index in range(op.count):
+        for index in range(op.block_count):
             block = fetch(OutputBlock, code, op.blocks, index)
             first = second = third = fourth = _pair_zeros()
-            for site in range(block.count):
+            for site in range(block.input_count):
                 pair = _load_pair(memory, source + code[block.inputs + site], apart)
                 weights = block.weights + site * BLOCK_OUTPUTS
                 first = first + memory[weights] * pair
