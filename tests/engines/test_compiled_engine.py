@@ -70,6 +70,19 @@ def test_convolution(rank, data, seed, density):
     assert_engines_agree(Model(dims, nodes), 1, ["y"])
 
 
+@pytest.mark.parametrize("ring", [False, True])
+@pytest.mark.parametrize("offset", [{"c": 40}, {"b": -9}, {"a": 2, "b": 5, "c": -33}])
+def test_kernel_that_moves_three_dimensions_far(offset, ring):
+    """With open borders it reaches only some sites. The others must not keep earlier values."""
+    dims = {name: {"sites": n, "ring": ring} for name, n in {"a": 3, "b": 13, "c": 90}.items()}
+    nodes = {
+        "x": pattern(0, dims, dims) | {"to": "u"},
+        "u": {"type": "field", "over": list(dims), "tau": 2, "h": 0},
+    }
+    nodes["u"]["lateral"] = [{"sigma": 1}, {"sigma": 2, "offset": offset}]
+    assert_engines_agree(Model(dims, nodes), 3, ["u"])
+
+
 @given(st.data(), SEEDS)
 def test_sums_and_products(data, seed):
     dims = data.draw(dimensions())
