@@ -4,7 +4,6 @@ The coarse grid has a point for every CELL sites. Smooth weights carry a pattern
 and keep its sum. What they lose is detail that a wide kernel hardly passes on.
 """
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from dftgraph.nodes import Array, Dimension
-from dftgraph.nodes.dimensions import Dims, shape_of
+from dftgraph.nodes.dimensions import Dims
 from dftgraph.nodes.kernels import Filter
 
 CELL = 4
@@ -82,11 +81,8 @@ def blocks_of(
     weights with a row for each input.
     """
     dim = dims[-1] if along else dims[-2]
-    if coarse:
-        matrix = on_coarse_grid(dim, filters).matrix  # type: ignore[union-attr]
-    else:  # with more than two dimensions, the planes are stacked row upon row
-        planes = sparse.eye_array(1 if along else math.prod(shape_of(dims[:-2])))
-        matrix = sparse.kron(planes, exact_matrix(dim, filters), "csr")
+    fit = on_coarse_grid(dim, filters) if coarse else None
+    matrix = fit.matrix if fit else exact_matrix(dim, filters)
     blocks = []
     for number, first in enumerate(range(0, matrix.shape[0], size)):
         rows = matrix[first : first + size].tocoo()

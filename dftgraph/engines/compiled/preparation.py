@@ -13,7 +13,6 @@ from dftgraph.engines.compiled import tolerances
 from dftgraph.engines.compiled.coarse_grid import on_coarse_grid, taps_along
 from dftgraph.engines.compiled.tolerances import SIGMOIDS, Levels, Tolerances, own_noise
 from dftgraph.nodes import Field
-from dftgraph.nodes.dimensions import names_of
 from dftgraph.nodes.kernels import Filter
 from dftgraph.plan import Plan
 from dftgraph.plan import operations as ops
@@ -247,22 +246,14 @@ def _coarse_grid_for(terms: list[Term], ripple: float) -> tuple[int, float]:
 def _convolve_apart(plan: Plan, flow: Dataflow) -> None:
     """Give each convolution a sum of its own, unless it is from a plane into a plane.
 
-    With more than two dimensions, each leading one gets a sum of its own too.
+    With more than two dimensions, the filter along each gets a sum of its own too.
     """
 
     def convolved(term: Term, node: str) -> Term:
         dims = term.source.dims
-        inner = tuple(f for f in term.filters if len(dims) > 2 and f.dim in names_of(dims[-2:]))
-        steps = [term.filters]
-        if len(dims) != 2:
-            steps = [(f,) for f in term.filters if f not in inner]
-        if inner:
-            steps.append(inner)
+        steps = [term.filters] if len(dims) == 2 else [(each,) for each in term.filters]
         gain, term = term.gain, term._replace(gain=1.0)
         for filters in steps:
-            if filters is inner:
-                survey = Survey(dims, plain(term.source), 0.0, node=term.source.node)
-                term = term._replace(source=survey)
             term = Term(1.0, ops.Sum(dims, (term._replace(filters=filters),), node=node))
         return term._replace(gain=gain)
 

@@ -24,7 +24,7 @@ class ZeroInUpdate1(float):
 
 
 class Buffer(NamedTuple):
-    """An array as rows along its last dimension, padded to whole wide vectors and whole bands."""
+    """An array as rows along its last dimension, padded to whole vectors and whole bands."""
 
     address: int
     dims: Dims
@@ -35,7 +35,8 @@ class Buffer(NamedTuple):
 
     @property
     def width(self) -> int:
-        return rounded_up(self.sites, WIDE)
+        # With more dimensions the rows are short, and wide vectors would be mostly padding.
+        return rounded_up(self.sites, LANES if len(self.dims) > 2 else WIDE)
 
     @property
     def rows(self) -> int:

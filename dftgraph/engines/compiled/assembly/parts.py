@@ -28,7 +28,7 @@ class Smooth(NamedTuple):
 
 
 def smooth_parts(program: Program, op: Operation) -> Smooth:
-    levels, line = (program.arena.buffer(dims) for dims in (stacked_rows(op.dims), op.dims[-1:]))
+    levels, line = (program.arena.buffer(dims) for dims in (op.dims[:1], op.dims[1:]))
     on_grid = any(isinstance(t.source, Survey) and t.source.coarse_axes == 2 for t in op.terms)
     return Smooth(levels, line, program.arena.buffer(coarsened(op.dims, 2)) if on_grid else None)
 
@@ -106,11 +106,6 @@ def zeros_for(plane: Buffer, program: Program) -> int:
 def shared_plane(program: Program, purpose: str, dims: Dims, marks: int) -> Tiles:
     """A plane for instructions to use in turn."""
     return program.arena.with_marks(program.arena.buffer(dims), marks)
-
-
-def stacked_rows(dims: Dims) -> Dims:
-    """One dimension that counts all the rows of an array."""
-    return (dims[0].model_copy(update={"sites": Buffer(0, dims).rows}),)
 
 
 def coarsened(dims: Dims, axes: int) -> Dims:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dftgraph.engines.compiled.assembly import noise, parts
 from dftgraph.engines.compiled.assembly.layout import Buffer
-from dftgraph.engines.compiled.assembly.parts import coarsened, shared_plane, stacked_rows
+from dftgraph.engines.compiled.assembly.parts import coarsened, shared_plane
 from dftgraph.engines.compiled.assembly.program import Program, When, assemble, gain_of
 from dftgraph.engines.compiled.coarse_grid import blocks_of, exact_matrix
 from dftgraph.engines.compiled.kernels import convolution, traces
@@ -46,7 +46,7 @@ def survey_results(program: Program, op: Survey) -> SurveyResults:
         strong = arena.with_marks(arena.buffer(op.dims))
     if op.coarse_axes:
         coarse = arena.with_marks(arena.buffer(coarsened(op.dims, op.coarse_axes)), ALL_LANES)
-    sums = {dims: arena.buffer(dims) for dims in (stacked_rows(op.dims), op.dims[-1:])}
+    sums = {dims: arena.buffer(dims) for dims in (op.dims[:1], op.dims[1:])}
     return SurveyResults(strong, coarse, arena.buffer(()), sums)
 
 
@@ -107,7 +107,7 @@ def _firing(op: Survey, program: Program) -> Firing:
 
 
 def add_tiles(op: ops.Sum, program: Program) -> None:
-    """A sum or update over a plane, or a convolution in each plane of a larger array."""
+    """A sum or update over a plane."""
     smooth, out = program.once(parts.smooth_parts, op), program.buffer(op)
     ridges: dict[Buffer, list[tuple[float, Buffer]]] = {smooth.line: [], smooth.levels: []}
     planes: list[PlaneTerm] = []
@@ -215,7 +215,7 @@ def _matrix(
         blocks.append(
             convolution.WeightBlock(target, reached, start, start + len(weights), first_weights)
         )
-    edges = np.arange(0, max(Buffer(0, dims).rows, dims[-1].sites), size)
+    edges = np.arange(0, max(shape_of(dims)), size)
     firsts = np.searchsorted(np.maximum.accumulate([b.stop for b in blocks]), edges, "right")
     lasts = np.searchsorted([block.start for block in blocks], edges + size)
     return convolution.BandedMatrix(arena.table(blocks), arena.words(firsts), arena.words(lasts))

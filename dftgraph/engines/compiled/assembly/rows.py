@@ -18,10 +18,9 @@ from dftgraph.plan.symbols import POINTWISE
 
 @assemble.register
 def _sum(op: ops.Sum, program: Program) -> None:
-    convolves = bool(op.terms and op.terms[0].filters)
-    if len(op.dims) == 2 or (convolves and isinstance(op.source, Survey)):
+    if len(op.dims) == 2:
         planes.add_tiles(op, program)
-    elif convolves:
+    elif op.terms and op.terms[0].filters:
         _convolve_along_one_dimension(op.terms[0], program.buffer(op), program)
     else:
         terms = [(gain_of(term), program.buffer(term.source)) for term in op.terms]
