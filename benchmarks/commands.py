@@ -1,6 +1,6 @@
 """Every command and its Python function, on a small and a large input, and where the time goes.
 
-Usage: python benchmarks/commands.py [--study STUDY --field NAME] [--cosivina FILE.json] [--only NAME]
+Usage: python benchmarks/commands.py [--study STUDY --field NAME] [--cosivina FILE] [--only JOB]
 
 The large input is that study and its model, by default the card sort. `--field` names a field to
 lesion, scan and fit. `view` runs until it is stopped, so benchmarks/viewer.py times that.
@@ -24,6 +24,7 @@ from dftgraph import plot
 from dftgraph.model import catalog, schema
 
 STEPS = 2000
+LAZY_MODULES = "draw", "fitting", "report.page", "scanning", "simulation.dataset"
 SAMPLE_SECONDS = 0.002
 
 
@@ -172,7 +173,7 @@ def main():
     given = parser.parse_args()
     large = str(Path(given.study).resolve()) if Path(given.study).is_file() else given.study
     logging.disable()
-    for module in ["draw", "equations", "fitting", "report.page", "scanning", "simulation.dataset"]:
+    for module in LAZY_MODULES:
         importlib.import_module(f"dftgraph.{module}")  # so that only the commands pay for imports
     for title, make in {
         "Small": lambda: jobs_for("a-not-b-delay", "plan", 20),

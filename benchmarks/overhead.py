@@ -4,6 +4,7 @@ Usage: python benchmarks/overhead.py [--rounds 5]
 """
 
 import argparse
+import gc
 import tempfile
 import time
 from pathlib import Path
@@ -47,6 +48,7 @@ OWN_VALUES = "individuals: {u.h: {uniform: [-5.2, -4.8]}}"
 
 
 def processor_seconds(action):
+    gc.collect()  # or else the garbage of an earlier measurement would count
     start = time.process_time()
     action()
     return time.process_time() - start
@@ -72,12 +74,12 @@ def one_round(folder):
     step, recorded_step = step_seconds(model), step_seconds(model, ["choice"])
 
     def trial(length):
-        few, many = (study_seconds(folder, trials, 20, length) for trials in (2, 52))
-        return (many - few) / (20 * 50) - STEPS * recorded_step
+        few, many = (study_seconds(folder, trials, 20, length) for trials in (2, 202))
+        return (many - few) / (20 * 200) - STEPS * recorded_step
 
     def participant(individuals, cost_of_trial):
-        few, many = (study_seconds(folder, 2, n, individuals=individuals) for n in (10, 110))
-        return (many - few) / 100 - 2 * (cost_of_trial + STEPS * recorded_step)
+        few, many = (study_seconds(folder, 2, n, individuals=individuals) for n in (10, 310))
+        return (many - few) / 300 - 2 * (cost_of_trial + STEPS * recorded_step)
 
     def each_step(action, steps=5000):
         simulation = Simulation(model)
