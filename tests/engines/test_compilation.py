@@ -7,17 +7,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numba import njit
 from numba.core import event
 
 import dftgraph
+from dftgraph.engines.compiled.kernels.vectors import LANES
 
+pytestmark = pytest.mark.slow
 NOTICE = "Compiling the engine"
 ONE_STEP = """
 import dftgraph
 
-pytestmark = pytest.mark.slow
 simulation = dftgraph.Simulation(dftgraph.Model(nodes={"u": {"type": "field", "noise": 1}}))
 simulation.advance(1)
 print(simulation["u"], dftgraph.__file__)
@@ -122,6 +124,31 @@ def test_a_cache_that_cannot_be_written_stops_no_run_and_brings_back_no_older_co
     assert through_the_cache(tmp_path, 22) == ("22\n", True)
 
 
+NOISE = """
+import sys, numpy, dftgraph
+
+drawn = []
+for shape in [(), (7,), (20,), (100,), (9, 20), (20, 70), (2, 3, 20), (3, 4, 70), (2, 2, 3, 9)]:
+    dims = {f"d{axis}": {"sites": sites} for axis, sites in enumerate(shape)}
+    nodes = {
+        "white": {"type": "noise", "over": list(dims)},
+        "smooth": {"type": "noise", "over": list(dims), "sigma": 1 if shape else 0},
+        "u": {"type": "field", "over": list(dims), "noise": 1},
+    }
+    drawn += dftgraph.Simulation(dftgraph.Model(dims, nodes)).advance(3, list(nodes)).values()
+numpy.save(sys.argv[1], numpy.concatenate([each.ravel() for each in drawn]))
+"""
+
+
+@pytest.mark.skipif(LANES != 16, reason="compares this processor's 16 lanes with 8")
+def test_noise_does_not_depend_on_the_width_of_a_vector(tmp_path):
+    haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": HASWELL}
+    files = {tmp_path / "16.npy": {}, tmp_path / "8.npy": haswell}
+    for file, target in files.items():
+        subprocess.run([sys.executable, "-c", NOISE, file], env=os.environ | target, check=True)
+    np.testing.assert_array_equal(*map(np.load, files))
+
+
 @pytest.mark.parametrize("cpu", ["generic", "haswell"])
 def test_other_processors(cpu, reference):
     if cpu == "haswell" and platform.machine().lower() not in ("x86_64", "amd64"):
@@ -129,6 +156,7 @@ def test_other_processors(cpu, reference):
     target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": HASWELL if cpu == "haswell" else ""}
     files = [
         "test_compiled_engine.py",
+        "test_every_type.py",
         "test_noise.py",
         "test_approximations.py",
         "test_plane_noise.py",

@@ -62,6 +62,12 @@ def test_no_two_sites_of_a_very_long_plane_share_their_noise(engine):
     assert len(np.unique(x.reshape(4, -1), axis=1).T) == 300_000
 
 
+def test_the_rows_of_an_array_start_at_multiples_of_64_in_the_stream():
+    """So which number a site gets does not depend on how the processor's vectors pad a row."""
+    (rows,), (line,) = (draws("compiled", shape, 2) for shape in [(2, 3, 20), (6 * 64,)])
+    assert np.array_equal(rows, line.reshape(2, 2, 3, 64)[..., :20])
+
+
 def test_a_single_node_has_white_noise(engine):
     (x,) = draws(engine, (), 20_000)
     assert stats.kstest(x, "norm").pvalue > 1e-5

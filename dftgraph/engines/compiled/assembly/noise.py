@@ -25,9 +25,7 @@ def _noise(op: ops.Noise, program: Program) -> None:
     elif len(op.dims) == 2:
         program.emit(noise.DrawPlane(program.buffer(op).address, _drawing(op, program)))
     else:
-        out = program.buffer(op)
-        sites = (out.rows - 1) * out.width + out.sites
-        program.emit(noise.DrawWhite(out.address, sites, _stream(op, program)))
+        program.emit(noise.DrawWhite(program.buffer(op).as_rows(), _stream(op, program)))
 
 
 def _advance_bridge(op: ops.Noise, update: ops.Update, program: Program) -> None:

@@ -16,6 +16,7 @@ import numpy as np
 from dftgraph.engines.compiled.kernels import vectors as v
 from dftgraph.engines.compiled.kernels.functions import Stream, key_for, make_normal, random_words
 from dftgraph.engines.compiled.kernels.instructions import now, runs
+from dftgraph.engines.compiled.kernels.rows import Rows
 from dftgraph.engines.compiled.kernels.tiles import Tiles, corner, next_reaching
 from dftgraph.engines.compiled.kernels.vectors import (
     LANES,
@@ -27,21 +28,34 @@ from dftgraph.engines.compiled.kernels.vectors import (
     inline,
 )
 
+# These fix which site gets which number of a stream, whatever the width of a vector.
+BLOCK = 32  # sites, whose second half gets the second normals of the first half's counters
+ROW_COUNTERS = 64  # each row starts at a multiple of this
+
 
 class DrawWhite(NamedTuple):
-    out: int
-    sites: int
+    out: Rows
     stream: Stream
 
 
 @runs(DrawWhite)
 def draw_white(memory: Memory, code: Code, op: DrawWhite) -> None:
     key = key_for(op.stream, now(code).step)
-    for site in range(0, op.sites, 2 * LANES):
-        first, second = random_words(v.lane_words() + site, key)
-        v.store(memory, op.out + site, first)
-        v.store(memory, op.out + site + LANES, second)
-    make_normal(memory, op.out, op.out + op.sites)
+    out, per_row = op.out, -(-op.out.sites // ROW_COUNTERS) * ROW_COUNTERS
+    for row in range(out.rows):
+        for block in range(0, out.sites, BLOCK):
+            for lane in range(0, BLOCK // 2, LANES):
+                first, second = random_words(v.lane_words() + (row * per_row + block + lane), key)
+                at = out.address + row * out.width + block + 2 * lane
+                v.store(memory, at, first)
+                v.store(memory, at + LANES, second)
+    stop = out.address + (out.rows - 1) * out.width + out.sites
+    make_normal(memory, out.address, stop)
+    if LANES < BLOCK // 2:  # a block then holds two pairs of vectors, whose firsts belong together
+        for at in range(out.address + LANES, stop, BLOCK):
+            second, first = v.load(memory, at), v.load(memory, at + LANES)
+            v.store(memory, at, first)
+            v.store(memory, at + LANES, second)
 
 
 class Smoothing(NamedTuple):
