@@ -53,6 +53,15 @@ def test_a_checkpoint_goes_on_from_its_exact_state(name):
     assert resumed.advance(10, ["u"])["u"].max() > 0
 
 
+def test_a_checkpoint_goes_on_with_the_types_that_ran_in_python_then():
+    """A `shift_by`, a `bump`, delays, and a field over a plane that a `peak` drives."""
+    resumed = Simulation.load(SAMPLES / "transforms-checkpoint.npz")
+    assert resumed.plan.python_nodes() == {}
+    with np.load(SAMPLES / "transforms-next-steps.npz") as expected:
+        for name, values in resumed.advance(8, list(expected)).items():
+            assert_allclose(values, expected[name], rtol=1e-5, atol=1e-5, err_msg=name)
+
+
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_a_folder_is_scored_again_without_simulating(cli, folder):
     shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)

@@ -11,18 +11,25 @@ from dftgraph.nodes.base import (
     State,
     register,
 )
-from dftgraph.nodes.conversions import Above, Attractor, Bump
+from dftgraph.nodes.conversions import Above, Attractor, Bump, bump_at
 from dftgraph.nodes.decorators import compilable
 from dftgraph.nodes.dimensions import Dimension, align, integrate, weight_of
 from dftgraph.nodes.fields import Field, Integrator, fire
 from dftgraph.nodes.kernels import KernelPart, convolve, separate
 from dftgraph.nodes.learning import Hebbian, Trace, build_or_decay
-from dftgraph.nodes.operators import Activation, Delay, Nonlinearity, Product, Sum
+from dftgraph.nodes.operators import Activation, Delay, Nonlinearity, Product, Sum, delayed
 from dftgraph.nodes.projections import LinearMap, Projection, Weights, transform
 from dftgraph.nodes.readouts import Peak, ThresholdTime, Total, at_peak
 from dftgraph.nodes.signals import Bold, LocalFieldPotential
 from dftgraph.nodes.stimuli import Noise, Stimulus
-from dftgraph.nodes.transforms import DiagonalSpread, DiagonalSum, Resample, Shift, ShiftBy
+from dftgraph.nodes.transforms import (
+    DiagonalSpread,
+    DiagonalSum,
+    Resample,
+    Shift,
+    ShiftBy,
+    shifted_by,
+)
 from dftgraph.nodes.values import Array, Invalid, Names, NonNegative, Number, Positive
 
 __all__ = [
@@ -33,6 +40,6 @@ __all__ = [
     "Names", "Node", "Noise", "NonNegative", "Nonlinearity", "Number", "OptionalPort", "Peak",
     "Port", "Positive", "Product", "Projection", "Resample", "Shift", "ShiftBy", "Stage", "State",
     "Stimulus", "Sum", "ThresholdTime", "Total", "Trace", "Weights", "align", "at_peak",
-    "build_or_decay", "compilable", "convolve", "fire", "integrate", "register", "separate",
-    "transform", "weight_of",
+    "build_or_decay", "bump_at", "compilable", "convolve", "delayed", "fire", "integrate",
+    "register", "separate", "shifted_by", "transform", "weight_of",
 ]  # fmt: skip

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
-from dftgraph.nodes.decorators import compilable
-from dftgraph.nodes.dimensions import Dims, describe
+from dftgraph.nodes.decorators import compilable, primitive
+from dftgraph.nodes.dimensions import Dimension, Dims, describe
 from dftgraph.nodes.kernels import bump
 from dftgraph.nodes.values import Array, Extent, Invalid, Names, Number
 
@@ -13,6 +13,25 @@ def _require(count: int, dims: Dims, key: str) -> None:
     if len(dims) != count:
         needed = "one dimension" if count else "a single value"
         raise Invalid(key, f"`{key}` needs {needed}, not {describe(dims)}")
+
+
+@primitive
+def bump_at(position: Array, dim: Dimension, sigma: float, ring: bool, normalize: bool) -> Array:
+    """Lay a Gaussian over a dimension, at a position that changes from step to step.
+
+    Args:
+        position: A single value, in the dimension's units.
+        dim: The dimension.
+        sigma: The width. 0 is the nearest site.
+        ring: Whether distances go the shorter way round.
+        normalize: Whether its sum is 1, rather than its height.
+
+    Returns:
+        A value for each site.
+    """
+    profile = bump((dim,), float(position), sigma, ring)
+    total = dim.weight * profile.sum() if normalize else 1.0
+    return profile / (total or 1.0)
 
 
 @register("bump")
@@ -49,11 +68,11 @@ class Bump(Node):
         _require(1, context.dims, "over")
         context.dims[0].require_sampled(self.sigma, "sigma")
 
+    @compilable
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
         (dim,) = context.dims
-        profile = bump(context.dims, float(inputs["source"]), self.sigma, self.ring)
-        total = dim.weight * profile.sum() if self.normalize else 1.0
-        return self.amplitude * profile / (total or 1.0)
+        ring = dim.ring if self.ring is None else self.ring
+        return self.amplitude * bump_at(inputs["source"], dim, self.sigma, ring, self.normalize)
 
 
 @register("attractor")

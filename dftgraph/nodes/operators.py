@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register, whole_steps
-from dftgraph.nodes.decorators import compilable
+from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.dimensions import Dims, align, integrate, pick
 from dftgraph.nodes.fields import Function, fire
 from dftgraph.nodes.values import Array, Invalid, Names, Number, Positive
@@ -114,6 +114,23 @@ class Nonlinearity(Node):
         return fire(inputs["source"] - self.threshold, self.function, self.beta)
 
 
+@primitive
+def delayed(array: Array, queue: Array, context: Context) -> Array:
+    """Put an array into a queue, and take out the oldest one. Call it once in each update.
+
+    Args:
+        array: The values that enter, with the shape of the node's output.
+        queue: An array of the node's state with the shape `(n, *context.shape)`. It is changed in
+            place.
+        context: The node's context, whose clock says which of the n places is next.
+
+    Returns:
+        What entered n - 1 updates ago. Until then, what the queue held at the start.
+    """
+    queue[context.clock % len(queue)] = array
+    return queue[(context.clock + 1) % len(queue)].copy()
+
+
 @register("delay")
 class Delay(Node):
     """Repeats its source later. Until then it gives zero.
@@ -153,8 +170,7 @@ class Delay(Node):
             queue[(context.clock - age) % len(queue)] = past[steps_ago]
         return state | {"queue": queue}
 
+    @compilable
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
         # The source is read one step late already, so the queue adds one step less than its length.
-        queue = state["queue"]
-        queue[context.clock % len(queue)] = inputs["source"] if context.clock > 1 else 0
-        return queue[(context.clock + 1) % len(queue)].copy()
+        return delayed(np.where(context.clock > 1, inputs["source"], 0), state["queue"], context)

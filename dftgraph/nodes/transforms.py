@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
+from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.dimensions import (
     NARROWEST_SIGMA,
     Dimension,
@@ -18,11 +19,10 @@ from dftgraph.nodes.dimensions import (
     per_dimension,
     pick,
     rings,
-    shape_of,
     weight_of,
 )
 from dftgraph.nodes.kernels import gaussian
-from dftgraph.nodes.projections import LinearMap
+from dftgraph.nodes.projections import LinearMap, transform
 from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions, Renaming
 
 LARGEST_RIPPLE = 0.02  # of a flat pattern that goes from one grid to another without smoothing
@@ -231,6 +231,31 @@ class DiagonalSpread(Diagonal):
         return reading(line[0], positions, min(dim.spacing for dim in plane))
 
 
+@primitive
+def shifted_by(
+    array: Array, by: Array, axes: Sequence[int], sign: int, matrix: sparse.csr_array, dims: Dims
+) -> Array:
+    """Add up a shifted copy of an array for each site of another, weighted by that site's value.
+
+    That is their full convolution: along each of `axes`, n sites and m sites give n + m - 1.
+
+    Args:
+        array: The values to shift.
+        by: The weight of each shift. Its neighbouring sites shift by one site more or less.
+        axes: The axis of `array` that each axis of `by` shifts.
+        sign: 1 if the later sites of `by` shift further up, or -1 if they shift further down.
+        matrix: What lays the convolution onto `dims`, as for `transform`.
+        dims: The dimensions of the result.
+
+    Returns:
+        An array with an axis for each of `dims`.
+    """
+    from scipy.signal import convolve  # takes half a second to import
+
+    weights = np.reshape(by if sign > 0 else np.flip(by), by.shape + (1,) * (array.ndim - by.ndim))
+    return transform(convolve(array, np.moveaxis(weights, range(by.ndim), axes)), matrix, dims)
+
+
 @register("shift_by")
 class ShiftBy(Node):
     """Moves a pattern by the position of another field's peak: retinal plus gaze is body-centred.
@@ -292,13 +317,11 @@ class ShiftBy(Node):
     def check(self, context: Context) -> None:
         self.placing(context)
 
+    @compilable
     def step(self, inputs: Inputs, state: State, context: Context) -> Array:
-        from scipy.signal import convolve  # takes half a second to import
-
-        source, moved = inputs["source"], context.once(self.moved)
-        by = weight_of(context.ports["by"]) * inputs["by"]
-        by = by if self.sign > 0 else np.flip(by)
-        padded = by.reshape(shape_of(context.ports["by"]) + (1,) * (source.ndim - by.ndim))
-        full = convolve(source, np.moveaxis(padded, range(by.ndim), moved))
-        size = max(by.sum(), 1.0) if self.normalize else 1.0
-        return np.reshape(context.once(self.placing) @ full.ravel(), context.shape) / size
+        source, by, weight = inputs["source"], inputs["by"], weight_of(context.ports["by"])
+        axes, placing = context.once(self.moved), context.once(self.placing)
+        size = np.maximum(weight * by.sum(), 1.0) if self.normalize else 1.0
+        undefined = 0 * (source.sum() + by.sum())  # any NaN reaches all sites, as in a projection
+        shifted = shifted_by(source, by, axes, self.sign, placing, context.dims)
+        return weight / size * shifted + undefined

@@ -150,6 +150,7 @@ def _spelt_out(op: Operation, names: dict[Operation, str]) -> str:
 
     inputs = (" + " if isinstance(op, ops.Sum) else ", ").join(map(term_text, op.terms))
     hidden = {"dims", "terms", "node", "task", "matrix", "rows", "columns", "order"}
+    hidden |= {"may_be_nan", "pairs"}
     settings = [
         f"{each.name} {setting_text(value)}"
         for each in fields(op)

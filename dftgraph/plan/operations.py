@@ -37,6 +37,11 @@ class Operation:
     dims: Dims
     terms: tuple[Term, ...]  # its inputs. Only a `Sum` gives them gains and filters, or reads late.
     node: str = field(default="", kw_only=True)  # for which it was first needed
+    may_be_nan: bool = field(default=False, kw_only=True)  # as what follows from a `peak` may
+
+    def __post_init__(self) -> None:
+        if not isinstance(self, WRITES_STATE):  # a NaN in a field or trace stops the run
+            self.may_be_nan |= any(term.source.may_be_nan for term in self.terms)
 
     @property
     def source(self) -> "Operation":
@@ -76,6 +81,13 @@ class Stored(Operation):
     """An array of a node's state, before this step's update."""
 
     part: str
+
+
+@dataclass(eq=False, repr=False)
+class Queue(Stored):
+    """A part of a node's state that holds so many arrays. Only its `Delayed` changes it."""
+
+    length: int
 
 
 @dataclass(eq=False, repr=False)
@@ -140,6 +152,33 @@ class Transform(Operation):
 
 
 @dataclass(eq=False, repr=False)
+class ShiftedBy(Operation):
+    """See `dftgraph.nodes.shifted_by`. The matrix is that of a `Transform` of the convolution."""
+
+    matrix: sparse.csr_array
+    rows: Dims
+    columns: Dims
+    pairs: tuple[tuple[Dimension, Dimension], ...]  # a dimension that moves, and that of `by`
+    sign: int
+
+
+@dataclass(eq=False, repr=False)
+class BumpAt(Operation):
+    """See `dftgraph.nodes.bump_at`."""
+
+    sigma: float
+    ring: bool
+    normalize: bool
+
+
+@dataclass(eq=False, repr=False)
+class Delayed(Operation):
+    """See `dftgraph.nodes.delayed`."""
+
+    queue: Queue
+
+
+@dataclass(eq=False, repr=False)
 class BuildOrDecay(Operation):
     """The step of a memory trace, in place: see `dftgraph.nodes.build_or_decay`."""
 
@@ -173,13 +212,14 @@ class Recorded(Operation):
     """The part that a recording holds of a called node, where that is not its output."""
 
 
+WRITES_STATE = Update, BuildOrDecay, Delayed, Call
 ONE = Constant((), (), np.ones(()))
-WRITES_STATE = Update, BuildOrDecay, Call
 
 
 def collected(terms: Iterable[Term]) -> tuple[Term, ...]:
-    """The same sum with like terms added up, and without those of gain 0."""
+    """The same sum with like terms added up, and without those that are sure to be 0."""
     gains: dict[tuple[Any, ...], float] = {}
     for term in terms:
         gains[term[1:]] = gains.get(term[1:], 0.0) + term.gain
-    return tuple(Term(gain, *rest) for rest, gain in gains.items() if gain)
+    terms = [Term(gain, *rest) for rest, gain in gains.items()]
+    return tuple(term for term in terms if term.gain or term.source.may_be_nan)

@@ -49,6 +49,10 @@ class Symbol(SymbolicArray):
             return sum(term.gain for term in self.terms)
         return None
 
+    @property
+    def may_be_nan(self) -> bool:
+        return any(term.source.may_be_nan for term in self.terms)
+
     def of(self, op: Operation, axes: Axes | None = None, gain: float = 1.0) -> "Symbol":
         """The symbol for an operation's result, by default with the axes of this one."""
         return Symbol(self.axes if axes is None else axes, [Term(gain, op)], self.context)
@@ -122,8 +126,11 @@ class Symbol(SymbolicArray):
             nodes.align: _align,
             nodes.at_peak: _at_peak,
             nodes.build_or_decay: _build_or_decay,
+            nodes.bump_at: _bump_at,
             nodes.convolve: _convolve,
+            nodes.delayed: _delayed,
             nodes.fire: _fire,
+            nodes.shifted_by: _shifted_by,
             nodes.transform: _transform,
         }
 
@@ -202,6 +209,37 @@ def _transform(symbol: Symbol, matrix: sparse.csr_array, dims: Dims) -> Symbol:
     return symbol.of(op, dims)
 
 
+def _shifted_by(
+    symbol: Symbol, by: Symbol, axes: Sequence[int], sign: int, matrix: sparse.csr_array, dims: Dims
+) -> Symbol:
+    columns, steps = (tuple(filter(None, each.axes)) for each in (symbol, by))
+    _require_axes(symbol, columns)
+    _require_axes(by, steps)
+    pairs = tuple((columns[axis], step) for axis, step in zip(axes, steps, strict=True))
+    gained = {dim: step.sites - 1 for dim, step in pairs}
+    full = np.prod([dim.sites + gained.get(dim, 0) for dim in columns])
+    if len(gained) < len(pairs) or matrix.shape != (np.prod(shape_of(dims)), full):
+        raise Untraceable("gives `shifted_by` axes or a matrix that do not fit its arrays")
+    inputs = plain(symbol.array(), by.array())
+    op = ops.ShiftedBy(ordered(dims), inputs, matrix.tocsr(), dims, columns, pairs, int(sign))
+    return symbol.of(op, dims)
+
+
+def _bump_at(position: Symbol, dim: Dimension, sigma: float, ring: bool, normalize: bool) -> Symbol:
+    _require_axes(position, ())
+    dim.require_sampled(sigma, "sigma")
+    op = ops.BumpAt((dim,), plain(position.array()), float(sigma), bool(ring), bool(normalize))
+    return position.of(op, (dim,))
+
+
+def _delayed(symbol: Symbol, queue: Any, context: Context) -> Symbol:
+    _require_axes(symbol, context.dims)
+    if not isinstance(queue, ops.Queue):
+        raise Untraceable("uses `delayed` with a queue that is no part of its state")
+    may_be_nan = queue.may_be_nan or symbol.may_be_nan
+    return symbol.of(ops.Delayed(symbol.dims, plain(symbol.array()), queue, may_be_nan=may_be_nan))
+
+
 def _build_or_decay(m: Symbol, g: Symbol, *settings: Any) -> Symbol:
     match m.terms:
         case (Term(1.0, ops.Stored() as state, ()),) if m.axes == g.axes:
@@ -214,4 +252,5 @@ def _build_or_decay(m: Symbol, g: Symbol, *settings: Any) -> Symbol:
 def _at_peak(u: Symbol, values: Any, threshold: float) -> Symbol:
     order = tuple(filter(None, u.axes))
     spread = np.broadcast_to(values, u.shape).reshape(shape_of(order))
-    return u.of(ops.AtPeak((), plain(u.array()), spread, order, float(threshold)), ())
+    op = ops.AtPeak((), plain(u.array()), spread, order, float(threshold), may_be_nan=True)
+    return u.of(op, ()) + 0 * u.sum()  # NumPy takes any NaN for the highest site

@@ -55,7 +55,6 @@ class Tracer:
             sent = {"output": plain(results["output"])}
         else:
             try:
-                self.refuse_nan(task)
                 results, sent = _traced(task, inputs)
             except Untraceable as obstacle:
                 results = _called(task, inputs, f"its step {obstacle}")
@@ -64,11 +63,7 @@ class Tracer:
         self.sent |= {(task.name, part): terms for part, terms in sent.items()}
         for op in _own_operations(chain(plain(*results.values()), *sent.values())):
             op.node = task.name
-
-    def refuse_nan(self, task: Task) -> None:
-        """Output functions and convolutions clamp and skip, and so would lose a NaN."""
-        if not task.node.may_be_nan and any(self.tasks[r.node].may_be_nan for r in task.reads):
-            raise Untraceable("follows from a read-out that can be NaN")
+            op.may_be_nan |= task.node.may_be_nan
 
     def received(self, task: Task, reads: Sequence[Read], dims: Dims) -> Symbol:
         terms: list[Term] = []
@@ -76,10 +71,18 @@ class Tracer:
             if read.same_step:
                 terms += self.sent[read.node, read.part]
             else:
-                place = ops.Sum(ordered(self.tasks[read.node].context.dims), (), node=task.name)
-                self.late_reads[place] = read
-                terms += plain(place)
+                terms += self.received_late(task, read).terms
         return Symbol(dims, terms, task.context)
+
+    def received_late(self, task: Task, read: Read) -> Any:
+        sender = self.tasks[read.node]
+        dims = sender.context.dims
+        place = ops.Sum(ordered(dims), (), node=task.name, may_be_nan=sender.may_be_nan)
+        self.late_reads[place] = read
+        symbol = Symbol(dims, plain(place), task.context)
+        if sender.derived and sender.may_be_nan:  # which a gain of 0 cannot silence in update 1
+            return np.where(TracedContext.of(task).clock > 1, symbol, 0)  # type: ignore[call-overload]
+        return symbol
 
     def connect_late_reads(self) -> None:
         """Fill the sums that held a place, and merge them into those that only scale them."""
@@ -117,7 +120,7 @@ def _kept_for_next_step(op: Operation) -> Operation:
 
 def _called(task: Task, inputs: dict[str, Symbol], reason: str) -> dict[str, Operation]:
     dims, arrays = ordered(task.context.dims), plain(*(each.array() for each in inputs.values()))
-    call = ops.Call(dims, arrays, task, tuple(inputs), reason)
+    call = ops.Call(dims, arrays, task, tuple(inputs), reason, may_be_nan=task.may_be_nan)
     return {task.node.recorded: ops.Recorded(dims, plain(call)), "output": call}
 
 
@@ -136,13 +139,16 @@ def _traced(task: Task, inputs: dict[str, Any]) -> tuple[dict[str, Operation], d
         raise
     except Exception as error:  # If the fault is the step's own, running it will show that.
         raise Untraceable(f"does more than symbols can ({error})") from None
-    for part in sorted(state.keys() - state.updates.keys() - {"output"}):
+    for part in sorted(state.stored.keys() - state.updates.keys() - {"output"}):
         state[part] = state[part]  # a part that never changes needs a place all the same
-    sent = {part: symbol.terms for part, symbol in state.items()} | {"output": output.terms}
+    sent = {part: state[part].terms for part in state.stored} | {"output": output.terms}
     made = _own_operations(chain(*sent.values()))
     if any(isinstance(op, ops.BuildOrDecay) and op not in state.updates.values() for op in made):
         raise Untraceable("changes the result of `build_or_decay` before it stores it")
-    return state.updates, sent
+    used = sorted(op.queue.part for op in made if isinstance(op, ops.Delayed))
+    if used != sorted(state.queues):
+        raise Untraceable("does not pass each queue of its state to `delayed` just once")
+    return state.updates | state.queues, sent
 
 
 def _is_same(output: Symbol, expected: Any) -> bool:
@@ -158,12 +164,18 @@ class TracedState(dict[str, Any]):
 
     def __init__(self, task: Task) -> None:
         self.context, self.dims = task.context, ordered(task.context.dims)
-        start = {} if task.derived else task.start()
-        if any(np.shape(array) != task.context.shape for array in start.values()):
-            raise Untraceable("keeps an array of another shape than its output")
-        self.stored = {part: ops.Stored(self.dims, (), part, node=task.name) for part in start}
+        self.stored: dict[str, ops.Stored] = {}
+        self.queues: dict[str, Operation] = {}
         self.updates: dict[str, Operation] = {}
-        super().__init__({part: self.symbol(op) for part, op in self.stored.items()})
+        own: dict[str, Any] = {"node": task.name, "may_be_nan": task.may_be_nan}
+        for part, array in ({} if task.derived else task.start()).items():
+            if np.shape(array) == task.context.shape:
+                self.stored[part] = ops.Stored(self.dims, (), part, **own)
+            elif np.shape(array)[1:] == task.context.shape and np.size(array):
+                self.queues[part] = ops.Queue(self.dims, (), part, len(array), **own)
+            else:
+                raise Untraceable("keeps an array of another shape than its output")
+        super().__init__({part: self.symbol(op) for part, op in self.stored.items()} | self.queues)
 
     def symbol(self, op: Operation) -> Symbol:
         return Symbol(self.context.dims, plain(op), self.context)
@@ -193,7 +205,7 @@ def _update(state: ops.Stored, terms: Terms) -> Operation:
     others = tuple(term for term in terms if term != Term(term.gain, state))
     if not kept and _computes_with(state, others):
         raise Untraceable("could lose a slow change in float32: write it as `state + change`")
-    return ops.Update(state.dims, others, state, 1 - kept)
+    return ops.Update(state.dims, others, state, 1 - kept, may_be_nan=state.may_be_nan)
 
 
 def _computes_with(state: ops.Stored, terms: Terms) -> bool:

@@ -11,7 +11,21 @@ from scipy.special import expit
 
 from dftgraph import DivergenceError, InputError, Model, Simulation, register_engine
 from dftgraph.engines import ENGINES
-from dftgraph.nodes import NODE_TYPES, Field, Node, Port, Stage, Trace, align, compilable
+from dftgraph.nodes import (
+    NODE_TYPES,
+    Field,
+    KernelPart,
+    Node,
+    Port,
+    Stage,
+    Trace,
+    align,
+    at_peak,
+    compilable,
+    convolve,
+    delayed,
+    separate,
+)
 
 DIMENSIONS = {"x": {"sites": 5}, "y": {"sites": 5}}
 PATTERN = np.random.default_rng(0).uniform(-2, 2, (5, 5))
@@ -162,10 +176,40 @@ def test_a_state_that_follows_an_undefined_read_out_is_undefined(model_with, eng
         Simulation(model.set({"own.from": "where"}), engine=engine).advance(3)
 
 
-def test_check_and_profile_say_what_runs_in_python(cli, request):
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("ring", [False, True])
+def test_a_convolution_spreads_nan_as_far_as_its_kernel_reaches(ring, model_with):
+    def step(g, a, context):
+        kernel = separate([KernelPart(sigma=1, cutoff=1, ring=ring)], context.dims)
+        undefined = at_peak(g, 1.0, 99)
+        spread = convolve(np.where(PATTERN[0, 1] == PATTERN, undefined, g), context.dims, kernel)
+        return np.where(spread > -1, spread, -7)
+
+    assert reasons_after_agreeing(model_with(with_step(step))) == {}
+
+
+@pytest.mark.parametrize("calls", [1, 2])
+def test_a_queue_is_compiled_if_it_is_passed_once(calls, model_with):
+    class Echo(Node):
+        source: Port
+
+        def start(self, context):
+            return {"output": np.zeros(context.shape), "past": np.ones((3, *context.shape))}
+
+        @compilable
+        def step(self, inputs, state, context):
+            g = inputs["source"]
+            return g - sum(delayed(k * g, state["past"], context) for k in range(1, calls + 1))
+
+    assert len(reasons_after_agreeing(model_with(Echo))) == calls - 1
+
+
+def test_check_and_profile_say_what_runs_in_python(cli, request, monkeypatch):
+    monkeypatch.setitem(NODE_TYPES, "own", with_step(lambda g, a, c: g, mark=lambda step: step))
+    NODE_TYPES["own"].type_name = "own"
     request.addfinalizer(lambda: NODE_TYPES.pop("adaptation", None))
     Path("m.yaml").write_text(
-        "nodes:\n  u: {type: field, h: 1}\n  late: {type: delay, from: u, duration: 2, to: u}\n"
+        "nodes:\n  u: {type: field, h: 1}\n  late: {type: own, from: u, to: u}\n"
         "  tired: {type: adaptation, from: u, to: u}\n"
     )
     for command in ("check", "profile"):

@@ -11,7 +11,7 @@ from typing import Any
 from numba import types
 
 from dftgraph.engines.compiled.cache import load_or_compile
-from dftgraph.engines.compiled.kernels import convolution, noise, rows, survey, traces  # noqa: F401
+from dftgraph.engines.compiled.kernels import convolution, noise, rows, shifts, survey, traces  # noqa: F401
 from dftgraph.engines.compiled.kernels.instructions import KERNELS, CallPython
 from dftgraph.engines.compiled.kernels.vectors import Code, Memory, inline, pointer_to
 from dftgraph.nodes import Array

@@ -68,6 +68,7 @@ class Prepared(NamedTuple):
 
 def prepare(plan: Plan) -> Prepared:
     flow = plan.dataflow()
+    _convolve_nan_apart(flow)
     in_parts = _planes_to_keep_in_parts(plan, flow)
     kept_apart = _noise_to_keep_apart(flow, in_parts)
     acting = _keep_read_outs_exact(plan, flow)
@@ -81,6 +82,35 @@ def prepare(plan: Plan) -> Prepared:
     return Prepared(flow, dict(in_parts.items()), kept_apart)
 
 
+def _convolve_nan_apart(flow: Dataflow) -> None:
+    """A plane's convolution skips NaN. So convolve the numbers, and find where a NaN reaches."""
+
+    def with_nan(term: Term, node: str) -> Term:
+        source = term.source
+        if not (term.filters and source.may_be_nan and len(source.dims) > 1):
+            return term
+
+        def total(*terms: Term) -> Operation:
+            return ops.Sum(source.dims, terms, node=node)
+
+        def pointwise(function: str, *inputs: Operation | float) -> Operation:
+            arrays = [
+                ops.Constant((), (), np.array(each), node=node) if isinstance(each, float) else each
+                for each in inputs
+            ]
+            return ops.Pointwise(source.dims, plain(*arrays), function, node=node)
+
+        values = total(term._replace(filters=()))
+        defined = pointwise("greater_equal", values, values)
+        ones = tuple(each._replace(taps=(1.0,) * len(each.taps)) for each in term.filters)
+        reached = total(Term(1.0, pointwise("where", defined, 0.0, 1.0), ones))
+        numbers = total(Term(1.0, pointwise("where", defined, values, 0.0), term.filters))
+        return Term(1.0, pointwise("where", reached, math.nan, numbers))
+
+    for op in flow.operations():
+        op.terms = tuple(with_nan(term, op.node) for term in op.terms)
+
+
 def _planes_to_keep_in_parts(plan: Plan, flow: Dataflow) -> dict[ops.Update, float]:
     """An Euler step is linear in its inputs, so each kind of input can have a state of its own."""
     operations = flow.operations()
@@ -90,6 +120,7 @@ def _planes_to_keep_in_parts(plan: Plan, flow: Dataflow) -> dict[ops.Update, flo
         for op in sorted(operations, key=lambda op: op.node)
         if isinstance(op, ops.Update) and isinstance(plan.tasks[op.node].node, Field)
         if len(op.dims) == 2 and op.state not in read and abs(1 - op.leak) < 1 - SLOWEST_BRIDGE
+        if not any(term.source.may_be_nan for term in op.terms)  # which a local part could drop
     }
 
 
@@ -153,6 +184,8 @@ def _fire_in_surveys(
     surveys = {op.source: op for op in flow.operations() if isinstance(op, Survey)}
     fired: dict[Operation, Survey] = {}
     for op in acting:
+        if op.may_be_nan:  # a quiet tile could hide it
+            continue
         if isinstance(op, ops.Fire) and len(op.dims) == 2 and isinstance(op.source, ops.Update):
             terms = [kept_apart[op.source]] if op.source in kept_apart else []
             fired[op] = survey = surveys.get(op) or Survey(op.dims, (), node=op.node)
@@ -208,6 +241,7 @@ def _survey_planes(plan: Plan, flow: Dataflow, allowed: Tolerances) -> None:
             source = terms[0].source
             worth_it = len(op.dims) == 2 and (terms[0].late or source in steady)
             worth_it &= not isinstance(source, ops.BuildOrDecay | ConvolvedTrace)  # they have marks
+            worth_it &= not source.may_be_nan  # which would spread with the background
             if len(source.dims) != 2 or not (terms in convolved or worth_it):
                 continue
             axes, width = 0, 0.0

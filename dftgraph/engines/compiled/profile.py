@@ -47,7 +47,7 @@ def kind_of_work(line: ProgramLine) -> str:
         return "python"
     if "Noise" in name or "Draw" in name:
         return "noise"
-    if name in ("ConvolveRow", "MultiplyAlong", "MultiplyAcross", "RefineAlongRows"):
+    if name in ("ConvolveRow", "MultiplyAlong", "MultiplyAcross", "RefineAlongRows", "AddShifted"):
         return "convolution"
     return "update" if isinstance(line.operation, (ops.Fire, *ops.WRITES_STATE)) else "sums"
 

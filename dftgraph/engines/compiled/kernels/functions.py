@@ -48,16 +48,19 @@ def flushed(x: Vec) -> Vec:
 
 @inline
 def fired(u: Vec, function: int, beta: float) -> Vec:
-    """As `dftgraph.nodes.fire`, for the function with this index in OUTPUT_FUNCTIONS."""
+    """As `dftgraph.nodes.fire`, for the function with this index in OUTPUT_FUNCTIONS.
+
+    A NaN stays one, since it is the second argument of each `maximum` and `minimum`.
+    """
     if function == LOGISTIC:
         # Within 2e-7, and never so small that arithmetic on it slows down
-        power = v.minimum(v.maximum(u * (-beta / math.log(2)), -60), 60)
+        power = v.minimum(60, v.maximum(-60, u * (-beta / math.log(2))))
         rounded = power + _ROUNDER
         return 1 / (_exp2(power + (_ROUNDER - rounded)) * v.from_bits(v.bits_of(rounded) << 23) + 1)
     if function == RECTIFIED:
-        return v.maximum(u, 0)
+        return v.maximum(0, u)
     if function == HEAVISIDE:
-        return v.where(u > 0, 1, 0)
+        return v.where(u > 0, 1, v.maximum(0, u))
     tail = 0.5 / (1 + beta * v.absolute(u))  # in this form a low output keeps its precision
     return v.where(u > 0, 1 - tail, tail)
 
