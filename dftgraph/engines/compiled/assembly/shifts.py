@@ -69,7 +69,7 @@ def _convolve(op: ops.ShiftedBy, sites: Array, program: Program) -> Array:
         weights=arena.words(weights),
         lags=arena.words(lags),
         tiles=arena.table(map(shifts.ShiftedTile, result + corners, copy + corners, firsts, stops)),
-        count=len(corners),
+        tile_count=len(corners),
         per_row=strides[-2] if len(shape) > 1 else LANES,
     )
     program.emit(instruction)

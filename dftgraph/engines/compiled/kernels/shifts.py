@@ -70,7 +70,7 @@ class AddShifted(NamedTuple):
     weights: int  # a table with the address of each weight
     lags: int  # a table of how far before a site of the result each shift reads
     tiles: int  # a table of the parts of the result
-    count: int  # how many of those
+    tile_count: int  # how many of those
     per_row: int  # from one vector of a tile to the next
 
 
@@ -90,7 +90,7 @@ def add_shifted(memory: Memory, code: Code, op: AddShifted) -> None:
             op.source.address + row * op.source.width,
             op.source.sites,
         )
-    for index in range(op.count):
+    for index in range(op.tile_count):
         tile, total = v.fetch(ShiftedTile, code, op.tiles, index), v.tile_zeros()
         for shift in range(tile.first, tile.stop):
             values = v.load_tile(memory, tile.source - code[op.lags + shift], op.per_row)
