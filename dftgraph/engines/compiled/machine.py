@@ -13,7 +13,7 @@ from numba import types
 
 from dftgraph.engines import timetable
 from dftgraph.engines.compiled.cache import load_or_compile
-from dftgraph.engines.compiled.kernels import convolution, noise, rows, survey, traces  # noqa: F401
+from dftgraph.engines.compiled.kernels import convolution, noise, rows, shifts, survey, traces  # noqa: F401
 from dftgraph.engines.compiled.kernels.instructions import KERNELS, CallPython
 from dftgraph.engines.compiled.kernels.trials import (
     DONE,

@@ -48,7 +48,10 @@ def kind_of_work(line: ProgramLine) -> str:
         return "python"
     if "Noise" in name or "Draw" in name:
         return "noise"
-    if name in ("MultiplyAlong", "MultiplyAcross", "RefineAlongRows") or "Convolve" in name:
+    if (
+        name in ("MultiplyAlong", "MultiplyAcross", "RefineAlongRows", "AddShifted")
+        or "Convolve" in name
+    ):
         return "convolution"
     return "update" if isinstance(line.operation, (ops.Fire, *ops.WRITES_STATE)) else "sums"
 
