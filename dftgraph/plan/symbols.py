@@ -27,6 +27,8 @@ POINTWISE = (
     "fmin", "power", "exp", "log", "sqrt", "sin", "cos", "tanh",
 )  # fmt: skip
 
+MOST_PRODUCTS_PER_SITE = 1500  # of a convolution. The FFT costs about as much as 1,100 of them.
+
 
 class Symbol(SymbolicArray):
     is_truth = False  # as the result of a comparison is
@@ -220,6 +222,8 @@ def _shifted_by(
     full = np.prod([dim.sites + gained.get(dim, 0) for dim in columns])
     if len(gained) < len(pairs) or matrix.shape != (np.prod(shape_of(dims)), full):
         raise Untraceable("gives `shifted_by` axes or a matrix that do not fit its arrays")
+    if np.prod(shape_of(columns + steps), dtype=float) > MOST_PRODUCTS_PER_SITE * full:
+        raise Untraceable("shifts arrays so large that SciPy's FFT is quicker")
     inputs = plain(symbol.array(), by.array())
     op = ops.ShiftedBy(ordered(dims), inputs, matrix.tocsr(), dims, columns, pairs, int(sign))
     return symbol.of(op, dims)

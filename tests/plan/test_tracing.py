@@ -26,6 +26,7 @@ from dftgraph.nodes import (
     delayed,
     separate,
 )
+from dftgraph.plan import schedule
 
 DIMENSIONS = {"x": {"sites": 5}, "y": {"sites": 5}}
 PATTERN = np.random.default_rng(0).uniform(-2, 2, (5, 5))
@@ -269,3 +270,12 @@ def test_once_calls_a_lambda_once_although_each_step_makes_it_anew(model_with, e
     simulation = Simulation(model_with(with_step(step, lambda step: step)), engine=engine)
     assert np.ptp(values := simulation.advance(5, ["own"])["own"]) == 0
     assert values.max() % 2 == 0
+
+
+@pytest.mark.parametrize(("sites", "in_python"), [(70, []), (90, ["moved"])])
+def test_only_a_shift_of_large_planes_is_left_to_the_fft(sites, in_python):
+    plane = {"type": "field", "over": ["x", "y"]}
+    moved = {"type": "shift_by", "from": "u", "by": "v"}
+    dimensions = {"x": {"sites": sites}, "y": {"sites": sites}}
+    model = Model(dimensions, {"u": plane, "v": plane, "moved": moved})
+    assert list(schedule(model, watch=["moved"]).python_nodes()) == in_python
