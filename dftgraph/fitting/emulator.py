@@ -1,23 +1,22 @@
 """How the mean of one measure depends on the parameters, learned from noisy participants."""
 
 import math
-import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.neighbors import KNeighborsRegressor
 
+from dftgraph.fitting.gaussian_process import (
+    JITTER,
+    LENGTHS,
+    GaussianProcess,
+    Kernel,
+    most_probable,
+    usual_length,
+)
 from dftgraph.nodes import Array
 from dftgraph.study import Ring
 
-JITTER = 1e-7  # of the measure's variance, so that a model without noise can be emulated too
-LENGTHS = 0.02, 50  # the bounds of a length scale, in ranges of its parameter
-LENGTH_DOUBT = 1.2  # the standard deviation of the prior on a length scale's logarithm
 # A process takes its length scales and its noise for known, and so understates its own error.
 STANDARD_ERROR_INFLATION = 1.5
 NEIGHBOURS = 0.15  # the share of the points that tell how noisy a participant is at one of them
@@ -42,30 +41,29 @@ class Emulator:
         self.centre, self.spread = means.mean(), means.std()
         y = (means - self.centre) / (self.spread or 1)
 
-        lengths = np.full(x.shape[1], _usual_length(x.shape[1]))
-        signal = ConstantKernel(1, (0.01, 100)) * Matern(lengths, LENGTHS, nu=2.5)
-        first = _process(signal + WhiteKernel(0.2, (JITTER, 10)), JITTER, x, y)
-        signal, equal_noise = first.kernel_.k1, first.kernel_.k2.noise_level
-        smooth, sd = first.predict(x, return_std=True)
-        squares = n * ((y - smooth) ** 2 + np.maximum(sd**2 - equal_noise, 0))
+        usual = Kernel(1, np.full(x.shape[1], usual_length(x.shape[1])))
+        first = most_probable(usual, None, x, y)
+        smooth, variance = first.predict(x)
+        squares = n * ((y - smooth) ** 2 + variance)
 
-        scaled = x / signal.k2.length_scale
+        scaled = x / first.kernel.lengths
         neighbours = min(max(round(NEIGHBOURS * len(x)), 12), len(x))
         local = KNeighborsRegressor(neighbours).fit(scaled, squares).predict(scaled)
         # A few neighbours may agree by chance, as they often do on a yes-or-no measure.
         noise = (1 - LEAST_NOISE) * local + LEAST_NOISE * squares[len(x) // 2 :].mean()
 
         self.axes = _principal_slopes(first, x)
-        lengths = 1 / np.linalg.norm(self.axes.T / signal.k2.length_scale, axis=1)
-        signal.k2.length_scale = lengths.clip(*LENGTHS)
-        self.process = _process(signal, noise / n + JITTER, x @ self.axes, y)
+        lengths = 1 / np.linalg.norm(self.axes.T / first.kernel.lengths, axis=1)
+        start = Kernel(first.kernel.variance, lengths.clip(*LENGTHS))
+        self.process = most_probable(start, noise / n, x @ self.axes, y)
         self.residuals = np.zeros(len(points))  # in units of the noise
         self.residuals[known] = (y - smooth) / np.sqrt(noise / n + JITTER)
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The mean of the measure, and the standard error with which it is known."""
-        mean, sd = self.process.predict(points @ self.axes, return_std=True)
-        return self.centre + self.spread * mean, STANDARD_ERROR_INFLATION * self.spread * sd
+        mean, variance = self.process.predict(points @ self.axes)
+        se = STANDARD_ERROR_INFLATION * self.spread * np.sqrt(variance)
+        return self.centre + self.spread * mean, se
 
 
 class RingEmulator:
@@ -85,31 +83,8 @@ class RingEmulator:
         return self.ring.wrap(np.arctan2(y, x) * per_radian), se * per_radian
 
 
-def _usual_length(dimensions: int) -> float:
-    return 0.5 * math.sqrt(dimensions)
-
-
-def _principal_slopes(process: Any, x: Array) -> Array:
+def _principal_slopes(process: GaussianProcess, x: Array) -> Array:
     """The principal components of a process's gradients at these points, one in each column."""
     steps = 1e-3 * np.eye(x.shape[1])
-    slopes = np.array([process.predict(x + step) - process.predict(x - step) for step in steps])
+    slopes = np.array([process.predict(x + s)[0] - process.predict(x - s)[0] for s in steps])
     return np.linalg.eigh(slopes @ slopes.T).eigenvectors
-
-
-def _process(kernel: Any, noise: Any, x: Array, y: Array) -> Any:
-    """Fit a process. A weak prior keeps a few noisy points from declaring a parameter idle."""
-    lengths, usual = slice(1, 1 + x.shape[1]), math.log(_usual_length(x.shape[1]))
-
-    def most_probable(objective: Callable[..., Any], start: Array, bounds: Array) -> Any:
-        def with_prior(logarithms: Array) -> tuple[float, Array]:
-            value, gradient = objective(logarithms)
-            deviations = (logarithms[lengths] - usual) / LENGTH_DOUBT
-            gradient[lengths] += deviations / LENGTH_DOUBT
-            return value + deviations @ deviations / 2, gradient
-
-        options = {"ftol": 1e-3, "maxiter": 40}
-        best = minimize(with_prior, start, jac=True, bounds=bounds, options=options)
-        return best.x, best.fun
-
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # at a bound
-        return GaussianProcessRegressor(kernel, alpha=noise, optimizer=most_probable).fit(x, y)

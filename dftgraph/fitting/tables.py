@@ -8,7 +8,7 @@ import numpy as np
 
 from dftgraph.fitting.problem import FitProblem
 from dftgraph.fitting.search import Found
-from dftgraph.fitting.targets import Condition, Pool, Role, Target
+from dftgraph.fitting.targets import Condition, Pool, Role, Target, one_for_each_series
 from dftgraph.measures import statistics
 from dftgraph.measures.statistics import Estimate
 from dftgraph.nodes import Array
@@ -50,9 +50,13 @@ def compare(problem: FitProblem, found: Found, start: Samples, fresh: Samples) -
         }
         return dict.fromkeys(["model", "se", "undefined_trials", "responded"], math.nan) | nobody
 
+    summaries = {
+        target.series: [summary(run[target.condition], target) for run in (start, fresh)]
+        for target in one_for_each_series(problem.targets)
+    }
     comparisons = []
     for target in problem.targets:
-        rows = [summary(run[target.condition], target) for run in (start, fresh)]
+        rows = summaries[target.series]
         before, after = (Estimate(row["model"], row["se"], row["n"]) for row in rows)
         predicted = Estimate(math.nan, math.nan, 0)
         if target.role == "fitted":
@@ -116,15 +120,16 @@ def draws(problem: FitProblem, found: Found) -> list[Row]:
 def searched(problem: FitProblem, found: Found) -> Iterator[Row]:
     """The mean of each fitted measure at each point that was simulated."""
     numbers = [number for number, each in enumerate(found.rounds, 1) for _ in each.points]
+    targets = one_for_each_series(problem.fitted)
     for number, run in zip(numbers, found.runs, strict=True):
-        means = {str(t): statistics.mean(run.of(t), t.ring) for t in problem.fitted}
+        means = {str(t): statistics.mean(run.of(t), t.ring) for t in targets}
         yield {"round": number, "n": run.participants} | _point(problem, run.point) | means
 
 
 def responses(problem: FitProblem, found: Found) -> Iterator[Row]:
     """Each fitted measure as one estimate crosses its range, while the others stay."""
     shares = np.linspace(0, 1, RESPONSE_POINTS)
-    for target in {each.series: each for each in problem.fitted}.values():
+    for target in one_for_each_series(problem.fitted):
         for column in problem.space.columns(target.condition):
             points = np.tile(found.posterior.best, (RESPONSE_POINTS, 1))
             points[:, column], parameter = shares, problem.space.estimates[column].parameter

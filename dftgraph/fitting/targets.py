@@ -51,6 +51,10 @@ class Target(NamedTuple):
         return f"{self.human.measure} in {self.condition}"
 
 
+def one_for_each_series(targets: Sequence[Target]) -> list[Target]:
+    return list({target.series: target for target in targets}.values())
+
+
 def targets_of(study: Study, checked: DryRun) -> Iterator[Target]:
     """The values of groups are left out, since their people are counted already."""
     rule, splits = study.file.fit, checked.splits
