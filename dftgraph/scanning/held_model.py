@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Container, Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import networkx as nx
@@ -11,7 +12,7 @@ from dftgraph.model import Event, Model
 from dftgraph.model.checks import require_stable
 from dftgraph.nodes import Array, Noise, Stage, Stimulus
 from dftgraph.nodes.dimensions import align, names_of
-from dftgraph.scanning.final_states import FinalStates, dynamic_nodes
+from dftgraph.scanning.final_states import FinalStates
 from dftgraph.scanning.holds import always_on, nodes_showing, stimuli
 from dftgraph.scanning.step_size import SettledRun, StepSize, settle_equations
 from dftgraph.simulation import Simulation
@@ -24,13 +25,14 @@ class HeldModel:
 
     `inputs` has an entry for each event or stimulus that can raise a peak at some place, and that a
     probe may therefore take away. The strongest comes first. `background` is what always stays:
-    inhibitory stimuli, uniform boosts of a field, and the frozen traces and weights. Of the fields,
-    it has only the `followed` ones and those that drive them.
+    inhibitory stimuli, uniform boosts of a field, and the frozen traces and weights. It has only
+    the nodes that reach the `followed` fields. A boost of a field is one in the `whole` model.
     """
 
     def __init__(
         self,
         model: Model,
+        whole: Model,
         holds: Sequence[str | Event],
         followed: Sequence[str],
         engine: str,
@@ -38,9 +40,10 @@ class HeldModel:
     ) -> None:
         require_stable(model)
         learning = [name for name, node in model.nodes.items() if node.stage == Stage.LEARNING]
-        self.model, self.followed = _driving(_simplified(model, learning), followed), followed
+        self.model, self.followed = reaching(_simplified(model, learning), followed), followed
         self.engine, self.step_size = engine, step_size
         self._reused: dict[int, Simulation] = {}  # by the divisor of dt
+        self._with_step = cache(partial(_with_step, self.model))
         kept = self.model.nodes
         self.background = [
             {n: model.nodes[n].start(model.context(n))["output"] for n in learning if n in kept}
@@ -48,7 +51,7 @@ class HeldModel:
         self.inputs: list[Patterns] = []
         self.shown = [_render(model, hold, kept) for hold in [*always_on(model), *holds]]
         for patterns in self.shown:
-            if any(_is_input(model, name, pattern) for name, pattern in patterns.items()):
+            if any(_is_input(whole, name, pattern) for name, pattern in patterns.items()):
                 self.inputs.append(patterns)
             else:
                 self.background.append(patterns)
@@ -68,7 +71,7 @@ class HeldModel:
         def begin(divisor: int) -> Simulation:
             if start is None:
                 return self._show(self._at_rest(divisor), inputs)
-            simulation, model = copy.copy(start.simulation), _with_step(self.model, divisor)
+            simulation, model = copy.copy(start.simulation), self._with_step(divisor)
             if simulation.model is not model:
                 simulation.edit(model)
             return self._show(simulation, inputs)
@@ -89,7 +92,7 @@ class HeldModel:
         return settle_equations(begin, self.step_size).states
 
     def _at_rest(self, divisor: int) -> Simulation:
-        return Simulation(_with_step(self.model, divisor), engine=self.engine, noise=False)
+        return Simulation(self._with_step(divisor), engine=self.engine, noise=False)
 
     def _show(self, simulation: Simulation, inputs: Sequence[Patterns]) -> Simulation:
         for name, pattern in self.patterns(inputs).items():
@@ -127,6 +130,12 @@ def upstream(model: Model, names: Sequence[str]) -> set[str]:
     return set(names).union(*(nx.ancestors(model.graph, name) for name in names))
 
 
+def reaching(model: Model, followed: Sequence[str]) -> Model:
+    """The model without the nodes that cannot affect the followed ones."""
+    sources = upstream(model, followed)
+    return model.without(*(name for name in model.nodes if name not in sources))
+
+
 def _render(model: Model, hold: str | Event, kept: Container[str]) -> Patterns:
     amplitude, position = (None, {}) if isinstance(hold, str) else (hold.amplitude, hold.position)
     patterns = {}
@@ -148,12 +157,6 @@ def _strongest_first(patterns: Patterns) -> tuple[float, list[tuple[str, int]]]:
     """Equal inputs go by name and place, so that the order of lines in a file decides nothing."""
     places = sorted((name, int(pattern.argmax())) for name, pattern in patterns.items())
     return -max(float(pattern.max()) for pattern in patterns.values()), places
-
-
-def _driving(model: Model, followed: Sequence[str]) -> Model:
-    """The model without the fields and integrators that cannot affect the followed ones."""
-    sources = upstream(model, followed)
-    return model.without(*(n for n in dynamic_nodes(model) if n not in sources))
 
 
 def _with_step(model: Model, divisor: int) -> Model:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dftgraph.errors import InputError, Location
 from dftgraph.model import Model
 from dftgraph.nodes import Field
-from dftgraph.scanning.held_model import HeldModel, upstream
+from dftgraph.scanning.held_model import HeldModel, reaching, upstream
 from dftgraph.scanning.holds import Hold, always_on, nodes_showing, resolve, stimuli
 from dftgraph.scanning.ranges import Range, range_of, with_values
 from dftgraph.scanning.step_size import StepSize
@@ -35,6 +35,7 @@ class ScanSetup:
         self.model, self.engine, self.step_size = model, engine, StepSize()
         self.holds = [resolve(model, each) for each in hold]
         self.nodes = _chosen(model, nodes)
+        self._reaching = reaching(model, self.nodes)  # which is quicker to change than the whole
         self.ranges = [range_of(model, path, ends) for path, ends in vary.items()]
         for varied in self.ranges:
             self._require_effect(varied)
@@ -42,7 +43,8 @@ class ScanSetup:
     def at(self, *values: float) -> HeldModel:
         """The model with these values of the first parameter and, if given, the second."""
         changes = {varied.path: value for varied, value in zip(self.ranges, values, strict=False)}
-        return self._held(with_values(self.model, changes), self.nodes)
+        acting = {path: changes[path] for path in self._reaching.applicable(changes)}
+        return self._held(with_values(self._reaching, acting), self.nodes)
 
     @property
     def stimuli_on(self) -> list[str]:
@@ -64,7 +66,7 @@ class ScanSetup:
         return list(dict.fromkeys(names))
 
     def _held(self, model: Model, followed: Sequence[str]) -> HeldModel:
-        return HeldModel(model, self.holds, followed, self.engine, self.step_size)
+        return HeldModel(model, self.model, self.holds, followed, self.engine, self.step_size)
 
     def _require_effect(self, varied: Range) -> None:
         """If the parameter acts only through stimuli that are off, hold those on."""

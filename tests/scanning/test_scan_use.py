@@ -195,3 +195,27 @@ def test_the_axes_have_units(model, path, changes, unit):
     axes = found.plot("loop", axes=Figure().add_subplot())
     assert axes.get_xlabel() == f"{path} ({unit})"
     assert axes.get_ylabel() == "highest activation (a.u.)"
+
+
+BESIDE_U = """
+dimensions: {x: {sites: 20}}
+nodes:
+  push:    {type: stimulus, to: [u, f], over: [], amplitude: 2}
+  u:       {type: field, tau: 2, h: -5}
+  f:       {type: field, tau: 2, over: x}
+  meaning: {type: stimulus, over: x, sigma: 2, position: 5}
+  send:    {type: product, from: meaning, by: u, to: f}
+"""
+
+
+def test_a_scan_runs_only_what_reaches_the_followed_fields():
+    found = dftgraph.scan(dftgraph.loads(BESIDE_U), {"*.h": (-4, 0)}, nodes="u", points=3)
+    held = found.setup.at(-1)
+    assert set(held.model.nodes) == {"push", "u"}
+    assert held.inputs == []  # since `push` is a boost of f, whichever fields are followed
+    assert found.table.value.tolist() == pytest.approx([-2, -2], abs=0.01)
+
+
+def test_a_scan_may_vary_what_does_not_reach_the_followed_fields():
+    found = dftgraph.scan(dftgraph.loads(BESIDE_U), {"f.h": (-4, 0)}, nodes="u", points=3)
+    assert found.table.empty
