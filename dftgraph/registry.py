@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -13,10 +13,14 @@ Item = TypeVar("Item")
 
 
 @cache
-def packages() -> dict[str, ModuleType]:
+def package_entries() -> list[EntryPoint]:
     """The installed packages that name themselves in the entry point group `dftgraph.packages`."""
-    points = sorted(entry_points(group="dftgraph.packages"), key=lambda point: point.name)
-    return {point.name: point.load() for point in points}
+    return sorted(entry_points(group="dftgraph.packages"), key=lambda entry: entry.name)
+
+
+@cache
+def packages() -> dict[str, ModuleType]:
+    return {entry.name: entry.load() for entry in package_entries()}
 
 
 class Registry(dict[str, T]):

@@ -64,15 +64,7 @@ SYMBOL_MEANINGS = {
 log = logging.getLogger("dftgraph")
 
 
-def equations(model: Model) -> Document:
-    """Write a model's equations and parameter tables, for the methods section of a paper.
-
-    Args:
-        model: The model, with the values that you ran.
-
-    Returns:
-        A document whose `markdown()` and `latex()` give the text. A notebook shows it typeset.
-    """
+def document_of(model: Model) -> Document:
     if not isinstance(model, Model):
         raise ModelError(f"this takes a model, as `dftgraph.load` gives one, not {model!r:.60}")
     if problem := still_missing(model.nodes):

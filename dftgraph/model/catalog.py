@@ -4,15 +4,17 @@ A package names itself in the entry point group `dftgraph.packages`. Its models 
 in its folder, and its studies those in `studies/`. Importing it may register node types.
 """
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from dftgraph.errors import InputError, Location, unknown
-from dftgraph.registry import packages
+from dftgraph.registry import package_entries
 
 
 def bundled(pattern: str) -> dict[str, Path]:
     """The files of all packages that match `pattern`, by their names without the suffix."""
-    folders = [Path(str(package.__file__)).parent for package in packages().values()]
+    specs = [find_spec(entry.module) for entry in package_entries()]  # which imports none of them
+    folders = [Path(str(spec.origin)).parent for spec in specs if spec]
     return {path.stem: path for folder in folders for path in sorted(folder.glob(pattern))}
 
 

@@ -8,7 +8,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
-from dftgraph.model import Model, catalog
+from dftgraph.model import Model
+from dftgraph.registry import packages
 from dftgraph.viewer.live_simulation import LiveSimulation
 
 
@@ -44,6 +45,6 @@ class Panel(NamedTuple):
 
 
 def panels_for(model: Model) -> list[Panel]:
-    modules = [f"{package.__name__}.viewer" for package in catalog.packages().values()]
+    modules = [f"{package.__name__}.viewer" for package in packages().values()]
     offered = [import_module(name).panel for name in modules if find_spec(name)]
     return [panel for panel in offered if panel.suits(model)]
