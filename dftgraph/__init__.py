@@ -1,44 +1,47 @@
 """Build, run, draw and take apart Dynamic Field Theory models."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dftgraph.engines import register_engine
 from dftgraph.equations import equations  # not lazily, or its package would take its name
 from dftgraph.errors import DftError, DivergenceError, InputError, ModelError, Notice
-from dftgraph.model import Event, Model, Variant, checks, load, loads, read_events
-from dftgraph.model.model_file import IMPORTERS
-from dftgraph.nodes import register
-from dftgraph.simulation import Simulation, run
 from dftgraph.version import VERSION as __version__
 
 if TYPE_CHECKING:  # for editors and type checkers, which do not run `__getattr__`
     from dftgraph.draw import diagram
+    from dftgraph.engines import register_engine
     from dftgraph.fitting import fit
+    from dftgraph.model import Event, Model, Variant, load, loads, read_events
+    from dftgraph.nodes import register
     from dftgraph.results import Results
     from dftgraph.scanning import scan
+    from dftgraph.simulation import Simulation, run
     from dftgraph.simulation.recording import run_to_file
     from dftgraph.simulation.regressors import regressors
     from dftgraph.study import Study, ablate, evaluate, load_study, replay, run_study, sweep
     from dftgraph.viewer import view
 
 # These pull in large libraries, so they are imported when first used.
-_LAZY = {
-    "run_to_file": "dftgraph.simulation.recording",
-    "diagram": "dftgraph.draw",
-    "regressors": "dftgraph.simulation.regressors",
-    "view": "dftgraph.viewer",
-    "fit": "dftgraph.fitting",
-    "scan": "dftgraph.scanning",
-    "Results": "dftgraph.results",
-    **dict.fromkeys(
-        ["load_study", "run_study", "ablate", "sweep", "evaluate", "replay"], "dftgraph.study"
-    ),
+_NAMES_BY_MODULE = {
+    "dftgraph.draw": ["diagram"],
+    "dftgraph.engines": ["register_engine"],
+    "dftgraph.fitting": ["fit"],
+    "dftgraph.model": ["Event", "Model", "Variant", "load", "loads", "read_events"],
+    "dftgraph.nodes": ["register"],
+    "dftgraph.results": ["Results"],
+    "dftgraph.scanning": ["scan"],
+    "dftgraph.simulation": ["Simulation", "run"],
+    "dftgraph.simulation.recording": ["run_to_file"],
+    "dftgraph.simulation.regressors": ["regressors"],
+    "dftgraph.study": ["ablate", "evaluate", "load_study", "replay", "run_study", "sweep"],
+    "dftgraph.viewer": ["view"],
 }
+_LAZY = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("engines", "model", "nodes", "plan", "simulation"):  # as in `dftgraph.nodes.Field`
+        return import_module(f"dftgraph.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'dftgraph' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)
@@ -61,22 +64,11 @@ def check(subject: "Model | Study") -> list[Notice]:
     Raises:
         DftError: If it cannot run, for example because `dt` is twice a time constant or more.
     """
-    if isinstance(subject, Model):
-        return checks.check(subject)
+    model = import_module("dftgraph.model")
+    if isinstance(subject, model.Model):
+        return model.check(subject)
     return import_module("dftgraph.study.experiments.run_study").check_study(subject)
 
-
-# The model layer knows neither cosivina nor drawing, so the package joins them to it here.
-@IMPORTERS.register(".json")
-def _from_cosivina(path: Path) -> Model:
-    return import_module("dftgraph.cosivina").read_cosivina(path)
-
-
-def _picture_in_a_notebook(model: Model) -> str:
-    return import_module("dftgraph.draw").diagram(model).svg()
-
-
-Model._repr_svg_ = _picture_in_a_notebook  # type: ignore[attr-defined]
 
 __all__ = [
     "DftError", "DivergenceError", "Event", "InputError", "Model", "ModelError", "Notice",

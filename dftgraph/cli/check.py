@@ -1,7 +1,10 @@
 """The command `check`, for a model or a study."""
 
+import gc
 import math
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +15,6 @@ from dftgraph.cli.options import OneCondition, OneParticipant, Plugins
 from dftgraph.cli.run_profile_plan import print_python_nodes
 from dftgraph.cli.terminal import out, print_table
 from dftgraph.errors import InputError
-from dftgraph.files.yaml import read_yaml
-from dftgraph.model import catalog, checks, load
-from dftgraph.nodes.dimensions import describe, shape_of
-from dftgraph.plan import schedule
 
 
 def check(
@@ -38,7 +37,22 @@ def check(
         _check_model(model, changes, nodes)
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Imports leave no garbage, and looking for some, now or at exit, takes a third of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_without_garbage_collection()
 def _is_study(name: str) -> bool:
+    from dftgraph.files.yaml import read_yaml
+    from dftgraph.model import catalog
+
     if not Path(name).is_file():
         return name in catalog.studies() and name not in catalog.models()
     if Path(name).suffix.lower() == ".json":
@@ -47,7 +61,12 @@ def _is_study(name: str) -> bool:
     return isinstance(data, dict) and "nodes" not in data and ("model" in data or "design" in data)
 
 
+@_without_garbage_collection()
 def _check_model(name: str, changes: VariantOptions, list_nodes: bool) -> None:
+    from dftgraph.model import checks, load
+    from dftgraph.nodes.dimensions import describe, shape_of
+    from dftgraph.plan import schedule
+
     model = changes.of_model(load(name))
     warnings = checks.check(model)
     if list_nodes:

@@ -10,7 +10,6 @@ from dftgraph.cli.options import Force
 from dftgraph.cli.output_files import require_no_input, require_replaceable
 from dftgraph.cli.terminal import out
 from dftgraph.figures.figure_size import file_format
-from dftgraph.model.other_simulators import refuse_foreign
 
 
 def convert(
@@ -22,6 +21,7 @@ def convert(
 ) -> None:
     """Convert a cosivina settings file into a model file."""
     from dftgraph.cosivina import read_cosivina
+    from dftgraph.model.other_simulators import refuse_foreign
 
     require_no_input(output, source)
     file_format(output, ["yaml", "yml"])

@@ -9,7 +9,6 @@ from dftgraph.cli.option_groups import ValueOptions
 from dftgraph.cli.options import ModelName, PictureWidth, Plugins
 from dftgraph.cli.output_files import require_no_input
 from dftgraph.cli.terminal import out
-from dftgraph.model import load
 
 
 def draw(
@@ -39,6 +38,7 @@ def draw(
 ) -> None:
     """Draw a model's architecture."""
     from dftgraph.draw import diagram
+    from dftgraph.model import load
 
     output = output or Path(f"{Path(model).stem}.svg")
     require_no_input(output, model)

@@ -9,7 +9,6 @@ from dftgraph.cli.option_groups import VariantOptions
 from dftgraph.cli.options import Force, ModelName, Plugins
 from dftgraph.cli.output_files import write_texts
 from dftgraph.figures.figure_size import file_format
-from dftgraph.model import load
 
 
 def equations(
@@ -25,6 +24,7 @@ def equations(
 ) -> None:
     """Write a model's equations and parameter tables, in Markdown and LaTeX."""
     from dftgraph.equations import equations
+    from dftgraph.model import load
 
     paths = output or [Path(f"{Path(model).stem}-equations{end}") for end in (".md", ".tex")]
     formats = {path: file_format(path, ["md", "tex"]) for path in paths}

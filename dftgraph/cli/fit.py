@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from dftgraph.cli.option_groups import OutputOptions, WorkerOptions
 from dftgraph.cli.options import OtherModel, Sets
-from dftgraph.cli.syntax import FREE, RESOLUTION, SET
 from dftgraph.cli.terminal import out, print_table, progress_bar, resumable
 
 
@@ -54,6 +53,7 @@ def fit(
 ) -> None:
     """Fit parameters to the human values of studies. The same command resumes it."""
     from dftgraph import fitting
+    from dftgraph.cli.syntax import FREE, RESOLUTION, SET
 
     with resumable(), progress_bar("Participants") as progress:
         fitted = fitting.fit(

@@ -1,12 +1,13 @@
 """The command `list`."""
 
 from dftgraph.cli.terminal import out
-from dftgraph.files.yaml import read_yaml
-from dftgraph.model import catalog
 
 
 def list_bundled() -> None:
     """List the bundled models and studies."""
+    from dftgraph.files.yaml import read_yaml
+    from dftgraph.model import catalog
+
     for heading, files in (("Models", catalog.models()), ("Studies", catalog.studies())):
         out.print(heading, style="bold")
         for name, path in sorted(files.items()):

@@ -10,13 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from dftgraph.cli.options import EngineName, Plugins, Seed, Sets
-from dftgraph.cli.syntax import RESOLUTION, SET
 from dftgraph.figures.figure_size import WIDTH_MM
-from dftgraph.model import Model, Variant
-from dftgraph.model.changes import as_block, changes_in
-from dftgraph.model.lesions import Lesion
 
 if TYPE_CHECKING:
+    from dftgraph.model import Model, Variant
     from dftgraph.study import Study
 
 
@@ -54,14 +51,20 @@ class ValueOptions:
     ] = None
 
     @property
-    def variant(self) -> Variant:
+    def variant(self) -> "Variant":
+        from dftgraph.cli.syntax import RESOLUTION, SET
+        from dftgraph.model import Variant
+        from dftgraph.model.changes import as_block, changes_in
+
         changes = changes_in(SET.parse(self.settings))
         for change in changes_in(RESOLUTION.parse(self.resolution)):
             changes.append(change._replace(path=f"{change.path}.resolution"))
         return Variant(as_block(changes))
 
-    def of_model(self, model: Model) -> Model:
+    def of_model(self, model: "Model") -> "Model":
         """The model with these changes. `remove` says which further nodes go."""
+        from dftgraph.model import Variant
+
         variant = self.variant
         return Variant(variant.values).apply(model).remove(*variant.removals)
 
@@ -85,7 +88,10 @@ class VariantOptions(ValueOptions):
     ] = None
 
     @property
-    def variant(self) -> Variant:
+    def variant(self) -> "Variant":
+        from dftgraph.model import Variant
+        from dftgraph.model.lesions import Lesion
+
         removals = tuple(Lesion((pattern,)) for pattern in self.remove or ())
         return Variant(super().variant.values, removals)
 

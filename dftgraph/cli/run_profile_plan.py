@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -19,10 +19,11 @@ from dftgraph.cli.options import (
 from dftgraph.cli.output_files import RECORDING_FORMATS, require_no_input
 from dftgraph.cli.terminal import err, out, print_table, progress_bar
 from dftgraph.figures.figure_size import file_format
-from dftgraph.model import Event, Model, load, read_events
-from dftgraph.plan import Plan
 from dftgraph.report.text import TextTable
-from dftgraph.simulation import Simulation
+
+if TYPE_CHECKING:
+    from dftgraph.model import Event, Model
+    from dftgraph.plan import Plan
 
 EventsFile = Annotated[
     Path | None, Option(metavar="FILE.csv", help="In place of the model's own events.")
@@ -49,6 +50,8 @@ def run(
     plugin: Plugins = None,
 ) -> None:
     """Run a model and write a netCDF recording."""
+    from dftgraph.model import load
+    from dftgraph.simulation import Simulation
     from dftgraph.simulation.recording import run_to_file
 
     require_no_input(output, model, events)
@@ -74,6 +77,9 @@ def profile(
     plugin: Plugins = None,
 ) -> None:
     """Show the microseconds per step that each node takes."""
+    from dftgraph.model import load
+    from dftgraph.simulation import Simulation
+
     loaded = changes.of_model(load(model))
     simulation = Simulation(loaded, engine=engine, without=without or ())
     simulation.present(_events(simulation.model, events, steps))
@@ -96,19 +102,24 @@ def plan(
     plugin: Plugins = None,
 ) -> None:
     """Show the array operations of one step, in order."""
+    from dftgraph.model import load
+    from dftgraph.simulation import Simulation
+
     loaded = changes.of_model(load(model))
     simulation = Simulation(loaded, engine=engine, without=without or ())
     table = simulation.program_table() if program else simulation.plan_table()
     print_table(TextTable("", list(table.columns), table.to_numpy().tolist(), ""))
 
 
-def print_python_nodes(plan: Plan) -> None:
+def print_python_nodes(plan: "Plan") -> None:
     for name, reason in plan.python_nodes().items():
         out.print(f"note: node {name!r} runs in Python, which is slower, because {reason}.")
 
 
-def _events(model: Model, table: Path | None, steps: int) -> Sequence[Event]:
+def _events(model: "Model", table: Path | None, steps: int) -> Sequence["Event"]:
     """What a run shows, with a notice if that is less than the user may expect."""
+    from dftgraph.model import read_events
+
     shown = model.events if table is None else read_events(table, model)
     if model.listeners and not shown:
         err.print(f"There are no events, so nothing shows {', '.join(model.listeners)}.")

@@ -7,9 +7,7 @@ from typer import Option
 
 from dftgraph.cli.option_groups import OutputOptions, VariantOptions
 from dftgraph.cli.options import EngineName, ModelName
-from dftgraph.cli.syntax import HOLD, SCAN_VARY
 from dftgraph.cli.terminal import out, progress_bar
-from dftgraph.model import load
 
 
 def scan(
@@ -40,6 +38,8 @@ def scan(
 ) -> None:
     """Find where fields gain and lose peaks, and which regime they are in."""
     from dftgraph import scanning
+    from dftgraph.cli.syntax import SCAN_VARY
+    from dftgraph.model import load
 
     loaded = changes.of_model(load(model))
     results.output = results.output or Path("results", f"{Path(model).stem}-scan")
@@ -59,6 +59,8 @@ def scan(
 
 def _event(text: str) -> dict[str, Any]:
     """The event that NAME or NAME:KEY=VALUE,... stands for. A name may hold a colon too."""
+    from dftgraph.cli.syntax import HOLD
+
     if "=" not in text or ":" not in text:
         return {"stimulus": text}
     name, _, values = text.rpartition(":")

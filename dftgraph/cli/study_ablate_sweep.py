@@ -7,7 +7,6 @@ from typer import Option
 
 from dftgraph.cli.option_groups import StudyOptions, VariantOptions
 from dftgraph.cli.options import OtherModel, StudyName
-from dftgraph.cli.syntax import SWEEP_VARY, listed_values
 from dftgraph.cli.terminal import err, out, print_table, progress_bar, resumable
 from dftgraph.errors import InputError
 
@@ -78,6 +77,7 @@ def sweep(
     options: StudyOptions,
 ) -> None:
     """Run a study at every combination of some values."""
+    from dftgraph.cli.syntax import SWEEP_VARY
     from dftgraph.study import load_study, sweep
 
     grid = SWEEP_VARY.parse(vary)
@@ -88,6 +88,8 @@ def sweep(
 
 
 def _strengths(text: str | None) -> list[float] | None:
+    from dftgraph.cli.syntax import listed_values
+
     if text is None:
         return None
     strengths = listed_values(text, "--strength")

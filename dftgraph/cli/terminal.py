@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from dftgraph.report.text import TextTable
 
@@ -28,6 +27,14 @@ def print_table(table: TextTable) -> None:
 @contextmanager
 def progress_bar(counted: str) -> Iterator[Callable[[int, int], None]]:
     """Give a function of (done, total). From its first call on, a bar shows the time left."""
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
     bar = Progress(
         TextColumn(counted),
         BarColumn(),

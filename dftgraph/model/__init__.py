@@ -1,5 +1,6 @@
 """Models: describing, loading, editing and saving them. Nothing here runs one."""
 
+from dftgraph.model import higher_layers  # noqa: F401
 from dftgraph.model.checks import check
 from dftgraph.model.event_tables import read_events
 from dftgraph.model.events import Event

@@ -6,7 +6,6 @@ from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from dftgraph.nodes.decorators import primitive
 from dftgraph.nodes.dimensions import (
@@ -20,6 +19,7 @@ from dftgraph.nodes.dimensions import (
     sums_between,
     weight_of,
 )
+from dftgraph.nodes.lazy_scipy import ndimage
 from dftgraph.nodes.values import (
     Array,
     Borders,

@@ -1,15 +1,17 @@
 """Projections: how one node's output becomes another's input."""
 
+from __future__ import annotations
+
 from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator
-from scipy import sparse
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, fit, register
 from dftgraph.nodes.decorators import compilable, primitive
 from dftgraph.nodes.dimensions import Dims, describe, integrate, pick, shape_of, weight_of
 from dftgraph.nodes.kernels import KernelPart, Separable, bump, convolve, separate
+from dftgraph.nodes.lazy_scipy import sparse
 from dftgraph.nodes.values import (
     Array,
     Borders,

@@ -1,12 +1,13 @@
 """Coordinate transforms. Between sites they interpolate; past an open border they give zero."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from dftgraph.nodes.base import Context, Inputs, Node, Port, State, register
 from dftgraph.nodes.dimensions import (
@@ -22,6 +23,7 @@ from dftgraph.nodes.dimensions import (
     weight_of,
 )
 from dftgraph.nodes.kernels import gaussian
+from dftgraph.nodes.lazy_scipy import sparse
 from dftgraph.nodes.projections import LinearMap
 from dftgraph.nodes.values import Array, Borders, Invalid, Names, Number, Positions, Renaming
 

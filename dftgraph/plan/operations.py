@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from dftgraph.nodes import Array, Dimension
 from dftgraph.nodes.dimensions import Dims
 from dftgraph.nodes.fields import Function
 from dftgraph.nodes.kernels import Filter
+from dftgraph.nodes.lazy_scipy import sparse
 from dftgraph.plan.task import Task
 
 
@@ -134,7 +134,7 @@ class Pointwise(Operation):
 class Transform(Operation):
     """A matrix times the source, with both sides flattened in the order of the dimensions given."""
 
-    matrix: sparse.csr_array
+    matrix: "sparse.csr_array"
     rows: Dims
     columns: Dims
 

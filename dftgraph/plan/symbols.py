@@ -9,13 +9,13 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from dftgraph import nodes
 from dftgraph.nodes import Context, Dimension
 from dftgraph.nodes.dimensions import Dims, align, shape_of
 from dftgraph.nodes.fields import Function
 from dftgraph.nodes.kernels import Separable
+from dftgraph.nodes.lazy_scipy import sparse
 from dftgraph.nodes.symbolic_array import SymbolicArray, Untraceable
 from dftgraph.plan import operations as ops
 from dftgraph.plan.operations import Operation, Term, ordered, plain
@@ -194,7 +194,7 @@ def _fire(u: Symbol, function: Function, beta: float) -> Symbol:
     return u.of(ops.Fire(u.dims, plain(u.array()), function, float(beta)))
 
 
-def _transform(symbol: Symbol, matrix: sparse.csr_array, dims: Dims) -> Symbol:
+def _transform(symbol: Symbol, matrix: "sparse.csr_array", dims: Dims) -> Symbol:
     if symbol.axes == dims and matrix.nnz == matrix.shape[0] and (matrix.diagonal() == 1).all():
         return symbol
     columns = tuple(filter(None, symbol.axes))
