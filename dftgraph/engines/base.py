@@ -64,6 +64,9 @@ class TrialEngine(Engine, Protocol):
     def change(self, states: Mapping[str, State], now: Moment) -> None:
         """Restore these states and keep the others. `now` may be elsewhere in the noise."""
 
+    def another(self) -> Self:
+        """One with the same plan and noise, for a run of its own. A restore follows."""
+
     def reseed(self, seed: int, participant: int) -> None:
         """Take another participant's noise. A restore follows."""
 

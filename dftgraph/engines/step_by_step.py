@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -87,6 +89,11 @@ class StepByStep(TrialEngine):
     def change(self, states: Mapping[str, State], now: Moment) -> None:
         present = {name: self.state(name) for name, task in self.tasks.items() if not task.derived}
         self.restore(present | dict(states), now)
+
+    def another(self) -> Self:
+        other = copy(self)
+        other.reseed(self.seed, self.participant)
+        return other
 
     def reseed(self, seed: int, participant: int) -> None:
         self.engine = self.make(seed, participant)

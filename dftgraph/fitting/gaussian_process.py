@@ -91,7 +91,7 @@ def most_probable(start: Kernel, noise: Array | None, x: Array, y: Array) -> Gau
             return math.inf, np.zeros(len(logarithms))
         deviations = (logarithms[lengths] - usual) / LENGTH_DOUBT
         slopes[lengths] += deviations / LENGTH_DOUBT
-        return value + deviations @ deviations / 2, slopes[: len(logarithms)]
+        return float(value + deviations @ deviations / 2), slopes[: len(logarithms)]
 
     options = {"ftol": 1e-3, "maxiter": 40}
     best = minimize(with_prior, np.log(values), jac=True, bounds=np.log(bounds), options=options)

@@ -73,7 +73,7 @@ class Likelihood:
     def __call__(self, points: Array, widened: float = 1) -> Array:
         """The log-likelihood, as if all uncertainties were `widened` times as large."""
         means, model_se = self._predictions(points)
-        total = sum(pool(means, model_se, widened) for pool in self.pools)
+        total = sum((pool(means, model_se, widened) for pool in self.pools), np.zeros(len(points)))
         conditions = dict.fromkeys(condition for condition, _ in self.responding)
         return total - WALL * sum(self.lack_of_response(points, each) for each in conditions)
 

@@ -165,12 +165,14 @@ def _slowest_in_steps(model: Model, names: Sequence[str]) -> float:
 
 def _perturb(simulation: Simulation, names: Sequence[str], random: np.random.Generator) -> None:
     """Without noise, a balance between equal peaks would last even where it is unstable."""
+    nudged = {}
     for name in names:
         if isinstance(node := simulation.model.nodes[name], Field):
             u = simulation[name]
             shift = PERTURBATION * min(1, 4 / node.beta) * random.uniform(-1, 1, u.shape)
             # No site crosses the threshold, which would switch a step output early.
-            simulation[name] = np.where((u + shift > 0) == (u > 0), u + shift, u - shift)
+            nudged[name] = np.where((u + shift > 0) == (u > 0), u + shift, u - shift)
+    simulation.runner.set_values(nudged)
 
 
 def _observe(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,6 +39,12 @@ class Build:
         self.scripts: dict[Hashable, Any] = {}  # of the trials that have been played on it
         self._shapes: dict[str, dict[str, tuple[int, ...]]] = {}
 
+    def another(self) -> "Build":
+        """One for a further run, which is quicker than building the model again."""
+        other = copy(self)
+        other.engine, other.presenter = self.engine.another(), Presenter(self.model)
+        return other
+
     def reseed(self, seed: int, participant: int) -> None:
         if (seed, participant) == self.noise_of:
             return
@@ -51,11 +58,15 @@ class Build:
         """Whether a node can go on from this state."""
         if name not in self.with_state:
             return False
+        shapes = self.shapes_of(name).items()
+        return all(part in state and state[part].shape == shape for part, shape in shapes)
+
+    def shapes_of(self, name: str) -> dict[str, tuple[int, ...]]:
+        """Of the arrays in a node's state."""
         if name not in self._shapes:
             start = self.with_state[name].start()
             self._shapes[name] = {part: np.shape(array) for part, array in start.items()}
-        shapes = self._shapes[name].items()
-        return all(part in state and state[part].shape == shape for part, shape in shapes)
+        return self._shapes[name]
 
 
 class Builds:

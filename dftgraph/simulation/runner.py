@@ -50,7 +50,7 @@ class RunSettings(NamedTuple):
 
 
 class Runner:
-    """Its arguments have been checked. It needs a call of `use` before any other."""
+    """Its arguments have been checked. It needs `use` or `take_over` before any other call."""
 
     build: Build
 
@@ -65,7 +65,6 @@ class Runner:
         self.in_update = False  # still so after Ctrl-C, or an error in a node's step
 
     def use(self, model: Model, watch: Iterable[str], states: Mapping[str, State]) -> None:
-        """Go on with this model. Take over the states that fit, and start other nodes afresh."""
         watch = frozenset(watch)
         make = partial(self._new_build, model, watch)
         # A potential's rest is measured with the participant's own noise.
@@ -76,7 +75,11 @@ class Runner:
             build.reseed(self.settings.seed, self.settings.participant)
         else:
             build = make()
-        self.build, self.timeline = build, self.timeline.going_on(self.step, model)
+        self.take_over(build, states)
+
+    def take_over(self, build: Build, states: Mapping[str, State]) -> None:
+        """Go on from the states that fit this build, and start its other nodes afresh."""
+        self.build, self.timeline = build, self.timeline.going_on(self.step, build.model)
         self.now = self.timeline.moment(self.step, self.now.clock)._replace(step=self.now.step)
         fitting = {name: state for name, state in states.items() if build.fits(name, state)}
         if self.builds and not self.now.clock:
@@ -126,6 +129,16 @@ class Runner:
         if name not in self.build.readable:
             self.watch([name])
         return self.build.engine.value(name)
+
+    def set_values(self, values: Mapping[str, Array]) -> None:
+        """Set the recorded array of each of these nodes."""
+        states = {}
+        for name, array in values.items():
+            task, present = self.build.with_state[name], self.build.engine.state(name)
+            # An engine's further arrays describe the old values, so they stay behind.
+            state = {part: present[part] for part in self.build.shapes_of(name)}
+            states[name] = task.node.with_output(state | {task.node.recorded: array})
+        self.build.engine.change(states, self.now)
 
     def reset(self, learned: bool, noise_step: int) -> None:
         build = self.build

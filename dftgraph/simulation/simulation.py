@@ -17,7 +17,7 @@ from dftgraph.model.event_tables import events_from
 from dftgraph.nodes import Array, Stage, State
 from dftgraph.plan import Plan
 from dftgraph.simulation import arguments, edits
-from dftgraph.simulation.builds import Builds
+from dftgraph.simulation.builds import Build, Builds
 from dftgraph.simulation.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from dftgraph.simulation.presenter import Cue
 from dftgraph.simulation.runner import Observer, Runner, RunSettings, broken_off
@@ -86,16 +86,26 @@ class Simulation:
         super().__setattr__(name, value)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """What `copy` and `pickle` take. The copy builds an engine of its own."""
+        """What `pickle` takes, which is all but the engine."""
         stimulation = self.runner.stimulation
         events = stimulation.cues, deepcopy(stimulation.trial)
-        return self._checkpoint(), self.plan.watched, events, self.runner.in_update, self._steered
+        own = {name: value for name, value in vars(self).items() if name != "runner"}
+        return own, self._checkpoint(), self.plan.watched, events, self.runner.in_update
 
-    def __setstate__(self, taken: tuple[Any, ...]) -> None:
-        checkpoint, watched, events, in_update, steered = taken
-        self._go_on_from(checkpoint, watched)
+    def __setstate__(self, taken: tuple[Any, ...], build: Build | None = None) -> None:
+        own, checkpoint, watched, events, in_update = taken
+        self._go_on_from(checkpoint, watched, build)
         self.runner.stimulation.set_events(*events)
-        self.runner.in_update, self._steered = in_update, steered
+        self.runner.in_update = in_update
+        vars(self).update(own)
+
+    def __copy__(self) -> "Simulation":
+        other = Simulation.__new__(type(self))
+        other.__setstate__(self.__getstate__(), self.runner.build.another())
+        return other
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Simulation":
+        return self.__copy__()
 
     @property
     def model(self) -> Model:
@@ -220,11 +230,7 @@ class Simulation:
             raise InputError(f"{name!r} is a stimulus: set its output with `feed`")
         if node.stateless:
             raise InputError(f"{name!r} has no state to set: it is worked out anew at each step")
-        # An engine's further arrays describe the old values, so they stay behind.
-        present = build.engine.state(name)
-        state = {part: present[part] for part in self.plan.tasks[name].start()}
-        state[node.recorded] = arguments.pattern_for(self.model, name, values)
-        build.engine.change({name: node.with_output(state)}, self.runner.now)
+        self.runner.set_values({name: arguments.pattern_for(self.model, name, values)})
 
     def output(self, name: str) -> Array:
         """Read what a node sends to others.
@@ -593,7 +599,9 @@ class Simulation:
             rest=runner.rest,
         )
 
-    def _go_on_from(self, saved: Checkpoint, watch: Collection[str]) -> None:
+    def _go_on_from(
+        self, saved: Checkpoint, watch: Collection[str], build: Build | None = None
+    ) -> None:
         self._start(
             RunSettings(
                 saved.seed, saved.participant, saved.engine, saved.noise, tuple(saved.without)
@@ -606,7 +614,10 @@ class Simulation:
             saved.cues,
             saved.fed,
         )
-        runner.use(saved.model, watch, saved.states)
+        if build:
+            runner.take_over(build, saved.states)
+        else:
+            runner.use(saved.model, watch, saved.states)
 
     def _require_stimuli(self, names: Iterable[str]) -> None:
         stimuli = self.runner.build.presenter.stimuli

@@ -14,7 +14,9 @@ log = logging.getLogger("dftgraph")
 
 def load_or_compile(function: Callable[..., Any], signature: tuple) -> Any:
     """The machine code for exactly this signature. It does not check the types of arrays."""
-    compiled: Any = njit(function, nogil=True, error_model="numpy", _nrt=False)
+    # Without numba's runtime it counts no references to its arrays, which makes a call quicker.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    compiled: Any = njit(function, **options)
     with event.install_listener("numba:compile", _CompileListener()), ExitStack() as lock:
         # Of workers that start together, one compiles and the others load its result. Without a
         # folder to write to, or on a file system without locks, each compiles for itself.

@@ -1,6 +1,8 @@
 """The `compiled` engine: a plan as instructions over one block of float32 memory."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from dftgraph.engines.compiled.states import NodeArrays
 from dftgraph.engines.compiled.trial_words import (
     NO_LAYOUT,
     NO_TABLE,
+    NO_TAPE,
     PackedTable,
     TrialWords,
     addresses,
@@ -33,23 +36,9 @@ class CompiledEngine(TrialEngine):
     passes: tuple[str, ...] = (*APPROXIMATIONS, "convolve_traces_where_built")
 
     def __init__(self, plan: Plan, seed: int, participant: int) -> None:
-        self.tasks, self.now, self.stimuli_changed = plan.tasks, Moment(0, 0), True
+        self.tasks = plan.tasks
         self.program = program = Program(prepare(plan))
-        self.memory, self.code = program.arena.allocate()
-        self.nodes = {
-            name: NodeArrays(self.tasks[name], program, self.memory, self.code)
-            for name in program.results
-        }
-        self.called_states: dict[str, State] = {}
-        self.contexts = {call.node: call.task.own_context() for call in program.calls}
-        self.stream_keys = {at: program.streams[self.code[at]] for at in program.arena.stream_keys}
-        self.at_rest: tuple[Array, Array] | None = None  # copies of `memory` and `code`
-        self.reseed(seed, participant)
-        self.may_run_away = {
-            name: self.nodes[name].parts or [self.nodes[name].stored[task.node.recorded]]
-            for name, task in self.tasks.items()
-            if task.may_run_away
-        }
+        self._allocate(seed, participant)
 
         # After a state has been set, all that is kept between steps is worked out from it again.
         kept = [*program.read_late, *program.flow.results.values()]
@@ -66,11 +55,35 @@ class CompiledEngine(TrialEngine):
         self.zero_in_update_1 = np.array(program.arena.zero_in_update_1, int)
         self.gains = self.code[self.zero_in_update_1]
         self.run = machine()
-        self.probes = self.words.no_tape.probes  # the latest, with their words
+        self.probes = NO_TAPE.probes  # the latest, with their words
         self.sampling = self.words.sampling(self.probes)
+
+    def _allocate(self, seed: int, participant: int) -> None:
+        """Make all that a run changes."""
+        program, self.now, self.stimuli_changed = self.program, Moment(0, 0), True
+        self.memory, self.code = program.arena.allocate()
+        self.nodes = {
+            name: NodeArrays(self.tasks[name], program, self.memory, self.code)
+            for name in program.results
+        }
+        self.may_run_away = {
+            name: self.nodes[name].parts or [self.nodes[name].stored[task.node.recorded]]
+            for name, task in self.tasks.items()
+            if task.may_run_away
+        }
+        self.called_states: dict[str, State] = {}
+        self.contexts = {call.node: call.task.own_context() for call in program.calls}
+        self.stream_keys = {at: program.streams[self.code[at]] for at in program.arena.stream_keys}
+        self.at_rest: tuple[Array, Array] | None = None  # copies of `memory` and `code`
         # The timetable whose stimuli are in memory, and how far it has got
         self.timetable: Timetable | None = None
         self.table, self.progress, self.done = NO_TABLE, NO_TABLE.progress((), (), 0), 0
+        self.reseed(seed, participant)
+
+    def another(self) -> Self:
+        other = copy(self)
+        other._allocate(self.seed, self.participant)
+        return other
 
     def reseed(self, seed: int, participant: int) -> None:
         self.seed, self.participant = seed, participant
@@ -186,7 +199,7 @@ class CompiledEngine(TrialEngine):
 
     def execute(self, program: Array, now: Moment) -> None:
         """Run the instructions at these addresses once, as a part of the update after `now`."""
-        self._run(program, NO_LAYOUT, NO_TABLE, self.words.idle, now, 1, self.words.no_tape)
+        self._run(program, NO_LAYOUT, NO_TABLE, NO_TABLE.blank.copy(), now, 1, NO_TAPE)
 
     def _run(
         self,

@@ -105,6 +105,7 @@ def machine() -> Any:
         table, progress = pointer_to(table_words), pointer_to(progress_words)
         sampling, (taped_before, every, samples) = pointer_to(sampling_words), taped
         code[2], code[3] = np.float64(now[2]).view(np.int64), np.float64(now[3]).view(np.int64)
+        row = max(taped_before + done, 0) // every  # of the next sample
         while done < steps:
             code[0], code[1] = now[0] + done + 1, now[1] + done + 1  # as `Now` has them
             if not resume:
@@ -123,10 +124,10 @@ def machine() -> Any:
                 set_gains(code, layout, False)
             done, resume, progress[DONE] = done + 1, 0, progress[DONE] + 1
 
-            if len(tape) and (taped_before + done) % every == 0:
+            if len(tape) and taped_before + done == (row + 1) * every and row < samples:
                 _run_all(memory, code, sampling, fetch(Sampling, sampling, 0).on_read)
-                row = (taped_before + done) // every - 1
                 take_sample(memory, sampling, pointer_to(tape), samples, row)
+                row += 1
             if fetch(Table, table, 0).conditions.length:
                 _run_all(memory, code, table, fetch(Table, table, 0).on_read)
                 if count_triggers(memory, table, progress):

@@ -95,6 +95,7 @@ def addresses(lines: Iterable[ProgramLine]) -> Array:
 NO_LAYOUT = Words(Layout).finished(Layout(*[Items(0, 0)] * 4))
 NO_TABLE = packed_table(Timetable(NEVER, {}, (), np.zeros(0)), (), addresses(()))
 NO_TABLE.blank[trials.NEXT_CHANGE] = NEVER  # so that it leaves the stimuli as they are
+NO_TAPE = Tape(Probes({}), 0, 1, np.dtype(np.float32))
 
 
 class TrialWords:
@@ -108,13 +109,13 @@ class TrialWords:
         code: Array,
         on_show: Array,
     ) -> None:
-        self.tasks, self.program, self.nodes = tasks, program, nodes
+        self.tasks, self.program = tasks, program
         self.read_lines = [line for line in program.lines if line.when is When.READ]
-        self.on_read = {name: self._on_read([name]) for name in self._read_nodes()}
+        self.on_read = {
+            ln.operation.node: self._on_read([ln.operation.node]) for ln in self.read_lines
+        }
         self.tables: WeakKeyDictionary[Timetable, PackedTable] = WeakKeyDictionary()
         self.samplings: WeakKeyDictionary[Probes, Array] = WeakKeyDictionary()
-        self.idle = NO_TABLE.progress((), (), 0)
-        self.no_tape = Tape(Probes({}), 0, 1, np.dtype(np.float32))
 
         words, gains = Words(Layout), program.arena.zero_in_update_1
         stimuli = sorted(name for name, task in tasks.items() if isinstance(task.node, Stimulus))
@@ -142,15 +143,14 @@ class TrialWords:
             sampling = self.samplings[probes] = words.finished(header)
         return sampling
 
-    def _read_nodes(self) -> set[str]:
-        return {line.operation.node for line in self.read_lines}
-
     def _on_read(self, names: Iterable[str]) -> Array:
         wanted = set(names)
         return addresses(line for line in self.read_lines if line.operation.node in wanted)
 
     def _readable(self, name: str) -> Buffer:
-        return self.program.once(parts.readable, self.nodes[name].recorded)
+        return self.program.once(
+            parts.readable, self.program.results[name][self.tasks[name].node.recorded]
+        )
 
     def _sites(self, name: str) -> Array:
         return self._readable(name).site_addresses(self.tasks[name].context.dims)
