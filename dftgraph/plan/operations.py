@@ -158,7 +158,7 @@ class Transform(Operation):
 class ShiftedBy(Operation):
     """See `dftgraph.nodes.shifted_by`. The matrix is that of a `Transform` of the convolution."""
 
-    matrix: sparse.csr_array
+    matrix: "sparse.csr_array"
     rows: Dims
     columns: Dims
     pairs: tuple[tuple[Dimension, Dimension], ...]  # a dimension that moves, and that of `by`

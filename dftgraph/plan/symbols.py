@@ -212,7 +212,12 @@ def _transform(symbol: Symbol, matrix: "sparse.csr_array", dims: Dims) -> Symbol
 
 
 def _shifted_by(
-    symbol: Symbol, by: Symbol, axes: Sequence[int], sign: int, matrix: sparse.csr_array, dims: Dims
+    symbol: Symbol,
+    by: Symbol,
+    axes: Sequence[int],
+    sign: int,
+    matrix: "sparse.csr_array",
+    dims: Dims,
 ) -> Symbol:
     columns, steps = (tuple(filter(None, each.axes)) for each in (symbol, by))
     _require_axes(symbol, columns)
