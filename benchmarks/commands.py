@@ -124,9 +124,7 @@ def command_seconds(words):
     """Processor time, from the start of Python."""
     words = words.split() if isinstance(words, str) else words
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(
-        [sys.executable, "-m", "dftgraph", *words], check=True, stdout=subprocess.DEVNULL
-    )
+    subprocess.run([sys.executable, "-m", "dftgraph", *words], check=True, capture_output=True)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 

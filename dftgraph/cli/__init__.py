@@ -1,5 +1,7 @@
 """The `dftgraph` command. Each command imports its large libraries only when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -95,6 +97,9 @@ def _exit_on_signals() -> Iterator[None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports make many objects and no garbage. Searching them, also at exit, takes a third as long.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("dftgraph")
     log.setLevel(logging.INFO)
     log.handlers = [_TerminalHandler()]

@@ -1,10 +1,7 @@
 """The command `check`, for a model or a study."""
 
-import gc
 import math
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -37,18 +34,6 @@ def check(
         _check_model(model, changes, nodes)
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Imports leave no garbage, and looking for some, now or at exit, takes a third of the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@_without_garbage_collection()
 def _is_study(name: str) -> bool:
     from dftgraph.files.yaml import read_yaml
     from dftgraph.model import catalog
@@ -61,7 +46,6 @@ def _is_study(name: str) -> bool:
     return isinstance(data, dict) and "nodes" not in data and ("model" in data or "design" in data)
 
 
-@_without_garbage_collection()
 def _check_model(name: str, changes: VariantOptions, list_nodes: bool) -> None:
     from dftgraph.model import checks, load
     from dftgraph.nodes.dimensions import describe, shape_of

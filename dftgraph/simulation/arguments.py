@@ -52,11 +52,13 @@ def a_model(value: Any) -> Model:
 
 def pattern_for(model: Model, name: str, given: Any) -> Array:
     """A copy with a value for each site of a node, from one number or from an array."""
-    # A closed loop gives this at every step. If the sum of squares is finite, so is each number.
-    is_plain = type(given) is np.ndarray and given.shape == model.context(name).shape
-    if is_plain and given.dtype.kind == "f" and math.isfinite(np.vdot(given, given)):
-        return np.array(given, float)
     return _for_sites(model, name, given, ())
+
+
+def is_pattern(given: Any, shape: tuple[int, ...]) -> bool:
+    """A quick test for the usual case. If the sum of squares is finite, so is each number."""
+    is_array = type(given) is np.ndarray and given.shape == shape and given.dtype.kind == "f"
+    return is_array and math.isfinite(np.vdot(given, given))
 
 
 def course_for(model: Model, name: str, given: Any, steps: int) -> Array:
@@ -78,11 +80,13 @@ def _for_sites(model: Model, name: str, given: Any, leading: tuple[int, ...]) ->
     if hasattr(given, "dims"):
         given = _in_order(model, name, given)
     try:
-        if not (np.ma.is_masked(given) or np.iscomplexobj(given)):
+        if type(given) in (float, int) or not (np.ma.is_masked(given) or np.iscomplexobj(given)):
             array = np.asarray(given, float) if leading else np.array(given, float)
             if np.isfinite(array).all():
                 if array.shape == leading + shape:
                     return array
+                if array.shape == leading == ():
+                    return np.full(shape, array)
                 if array.shape == leading:
                     return np.broadcast_to(
                         array.reshape(leading + (1,) * len(shape)), leading + shape

@@ -425,7 +425,10 @@ class Simulation:
                 raise _spoilt(name, f"removed or reshaped {min(lost)!r}")
             self._require_stimuli([name])
             runner.watch(tape.probes.shapes)
-        runner.stimulation.feed(name, arguments.pattern_for(runner.build.model, name, pattern))
+        if arguments.is_pattern(pattern, runner.build.presenter.shapes[name]):
+            runner.stimulation.feed(name, pattern.astype(float))
+        else:
+            runner.stimulation.feed(name, arguments.pattern_for(self.model, name, pattern))
 
     def watch(self, *names: str) -> None:
         """Make the engine keep the values of these nodes, so that they can be read.
