@@ -67,10 +67,9 @@ class Runner:
     def use(self, model: Model, watch: Iterable[str], states: Mapping[str, State]) -> None:
         watch = frozenset(watch)
         make = partial(self._new_build, model, watch)
-        # A potential's rest is measured with the participant's own noise.
-        if self.builds and not self.builds.of(
-            model, "lfp", lambda: lfp_rest.potentials(model.wiring)
-        ):
+        potentials = partial(lfp_rest.potentials, model.wiring)
+        # A potential's rest is measured with the participant's own noise, and is built in.
+        if self.builds and not self.builds.of(model, "potentials", potentials):
             build = self.builds.of(model, (watch, *self.settings[2:]), make)
             build.reseed(self.settings.seed, self.settings.participant)
         else:
@@ -142,9 +141,8 @@ class Runner:
 
     def reset(self, learned: bool, noise_step: int) -> None:
         build = self.build
-        kept = (
-            {} if learned else {name: build.engine.state(name) for name in build.outlasting_reset}
-        )
+        names = () if learned else build.outlasting_reset
+        kept = {name: build.engine.state(name) for name in names}
         self.now, self.in_update = Moment(noise_step, 0), False
         build.engine.start(kept, self.now)
         self.stimulation.go_on(build.presenter, self.timeline, self.step)
@@ -153,13 +151,16 @@ class Runner:
         self.now = self.now._replace(step=noise_step)
         self.build.engine.change({}, self.now)
 
-    def tape(self, names: tuple[str, ...], steps: int, every: int = 1) -> Tape:
+    def probes(self, names: tuple[str, ...]) -> Probes:
         if (probes := self.build.probes.get(names)) is None:
             self.watch(names)
             probes = Probes({name: self.build.plan.tasks[name].context.shape for name in names})
             if len(self.build.probes) < MOST_PROBES:
                 self.build.probes[names] = probes
-        dtype = self.build.engine.dtype
+        return probes
+
+    def tape(self, names: tuple[str, ...], steps: int, every: int = 1) -> Tape:
+        probes, dtype = self.probes(names), self.build.engine.dtype
         if (size := steps // every * probes.sites * dtype.itemsize) > MAX_RECORDING_BYTES:
             raise InputError(
                 f"this recording would take {size / 1e9:,.1f} GB of memory, and the limit is "
@@ -206,9 +207,8 @@ class Runner:
                 self.build.model.where(names[0]),
             )
         if stretch.tape is not tape:
-            self._pass_on(
-                {name: own[:steps] for name, own in stretch.tape.samples().items()}, steps, tape
-            )
+            courses = {name: own[:steps] for name, own in stretch.tape.samples().items()}
+            self._pass_on(courses, steps, tape)
 
     def _pass_on(self, courses: Mapping[str, Array], steps: int, tape: Tape) -> None:
         """Give every step to the observers, and those that are due to the tape."""

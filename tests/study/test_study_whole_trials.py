@@ -1,6 +1,8 @@
 """An engine runs whole trials, for one participant after another, and nothing tells that apart
 from a new engine that is stepped from Python."""
 
+import copy
+import pickle
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
 
-from dftgraph import Event, Simulation, ablate, evaluate, loads
+from dftgraph import Event, Model, Simulation, ablate, evaluate, loads, register
 from dftgraph.engines import ENGINES, StepByStep
 from dftgraph.engines.compiled.engine import CompiledEngine
+from dftgraph.nodes import NODE_TYPES, Node, compilable
 from dftgraph.study import Reaction, Trial, Trigger
 from dftgraph.study.learners.player import Player
 
@@ -248,3 +251,46 @@ design:
     assert intact.rt_ms.nunique() > 5 and (intact.duration_ms.values < 600).all()
     assert_array_equal(intact.rt_ms, lesioned.rt_ms)
     assert lesioned.timed_out.all()
+
+
+def test_what_a_users_node_draws_once_is_drawn_for_each_participant(study, engine, request):
+    request.addfinalizer(lambda: NODE_TYPES.pop("trait"))
+
+    @register("trait")
+    class Trait(Node):
+        def step(self, inputs, state, context):
+            return context.once(lambda own: own.random().normal())
+
+    Path("model.yaml").write_text(MODEL.replace("projection, from: both, over: []", "trait"))
+    Path(study).write_text(STUDY.replace(", set: {u.h: -3}", ""))
+    assert evaluate(study, n=4, jobs=1, engine=engine)["participants"].height.nunique() == 4
+
+
+def test_a_users_start_is_called_at_each_reset(engine, request):
+    request.addfinalizer(lambda: NODE_TYPES.pop("restless"))
+    random = np.random.default_rng(0)
+
+    @register("restless")
+    class Restless(Node):
+        def start(self, context):
+            return {"output": random.random(())}
+
+        @compilable
+        def step(self, inputs, state, context):
+            return state["output"] + 0.001
+
+    simulation, starts = Simulation(Model(nodes={"r": {"type": "restless"}}), engine=engine), set()
+    for _ in range(4):
+        simulation.reset()
+        starts.add(float(simulation["r"]))
+    assert len(starts) == 4
+
+
+def test_a_copy_goes_on_alike_and_apart(engine):
+    simulation = Simulation(loads(MODEL), engine=engine, seed=3)
+    simulation.present(Event("cue", 0, 30, {"x": 4}))
+    simulation.advance(10)
+    first, second = copy.copy(simulation), pickle.loads(pickle.dumps(simulation))
+    copy.copy(simulation).reset(learned=True)
+    expected = simulation.advance(30, list(FOLLOW))
+    assert_equal([each.advance(30, list(FOLLOW)) for each in (first, second)], [expected] * 2)

@@ -39,6 +39,11 @@ class CompiledEngine(TrialEngine):
         self.tasks = plan.tasks
         self.program = program = Program(prepare(plan))
         self._allocate(seed, participant)
+        self.with_own_start = [
+            name
+            for name, task in self.tasks.items()
+            if not task.derived and not task.node.start.__module__.startswith("dftgraph.")
+        ]
 
         # After a state has been set, all that is kept between steps is worked out from it again.
         kept = [*program.read_late, *program.flow.results.values()]
@@ -72,7 +77,6 @@ class CompiledEngine(TrialEngine):
             if task.may_run_away
         }
         self.called_states: dict[str, State] = {}
-        self.contexts = {call.node: call.task.own_context() for call in program.calls}
         self.stream_keys = {at: program.streams[self.code[at]] for at in program.arena.stream_keys}
         self.at_rest: tuple[Array, Array] | None = None  # copies of `memory` and `code`
         # The timetable whose stimuli are in memory, and how far it has got
@@ -87,6 +91,8 @@ class CompiledEngine(TrialEngine):
 
     def reseed(self, seed: int, participant: int) -> None:
         self.seed, self.participant = seed, participant
+        # What a context keeps with `once` may have come from the participant's noise.
+        self.contexts = {call.node: call.task.own_context() for call in self.program.calls}
         self.streams = {name: self.tasks[name].stream(seed, participant) for name in self.contexts}
         for address, name in self.stream_keys.items():
             key = self.tasks[name].stream(seed, participant).to_bytes(16)
@@ -120,6 +126,8 @@ class CompiledEngine(TrialEngine):
         else:
             self.memory[:], self.code[:] = self.at_rest
             self.now, self.stimuli_changed, self.timetable = now, True, None
+            # A user's `start` need not give the same state each time.
+            kept = {name: self.tasks[name].start() for name in self.with_own_start} | dict(kept)
         if kept or self.contexts:
             self.restore(kept, now)
 

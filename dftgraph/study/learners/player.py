@@ -20,7 +20,7 @@ from dftgraph.study.design.trials import Recorded, Trial
 from dftgraph.study.learners.scripts import script_for, triggers_of
 
 NOISE_PER_RESET = 2**32  # steps of the random streams
-MOST_STEPS_AT_ONCE = 100_000  # so that a generous timeout takes no room for its samples
+MOST_SAMPLED_AT_ONCE = 1_000_000  # numbers, so that a generous timeout takes little room
 NO_TRIAL = Trial((), 0)
 
 
@@ -118,7 +118,9 @@ class Player:
     def tape(self, steps: int) -> Tape:
         runner = self.simulation.runner
         names = tuple([name for name in self.parts if name in runner.build.model.nodes])
-        return runner.tape(names, min(steps, MOST_STEPS_AT_ONCE))
+        probes = runner.probes(names)
+        steps = min(steps, MOST_SAMPLED_AT_ONCE // (probes.sites + 1) + 1)
+        return Tape(probes, steps, 1, runner.build.engine.dtype)
 
     def keep(self, tape: Tape) -> None:
         model = self.simulation.runner.build.model
