@@ -12,7 +12,8 @@ class _Package:
         self._name = name
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(import_module(self._name), name)
+        setattr(self, name, member := getattr(import_module(self._name), name))
+        return member
 
 
 if TYPE_CHECKING:

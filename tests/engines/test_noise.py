@@ -110,3 +110,15 @@ def test_a_field_gets_the_noise_that_a_probe_shows(engine):
     assert seen["n"].std() > 0.1
     assert_allclose(seen["u"], seen["n"], atol=1e-6)
     assert_allclose(seen["v"], seen["n"], atol=1e-6)
+
+
+@pytest.mark.parametrize("sites", [33, 36, 41, 48, 56])
+def test_white_noise_does_not_depend_on_how_its_rows_are_padded(sites):
+    def drawn(length):
+        dimensions = {"a": {"sites": 8}, "b": {"sites": 16}, "c": {"sites": length}}
+        nodes = {"n": {"type": "noise", "to": "u"}, "u": {"type": "field", "over": [*dimensions]}}
+        return Simulation(Model(dimensions, nodes), engine="exact").advance(3, ["n", "u"])
+
+    own, widest = drawn(sites), drawn(64)
+    for name in own:
+        np.testing.assert_array_equal(own[name], widest[name][..., :sites])

@@ -9,7 +9,8 @@ from dftgraph.engines.compiled.assembly.program import Program, When, assemble
 from dftgraph.engines.compiled.coarse_grid import taps_along
 from dftgraph.engines.compiled.kernels import noise
 from dftgraph.engines.compiled.kernels.functions import Stream
-from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS
+from dftgraph.engines.compiled.kernels.rows import Operand, Rows
+from dftgraph.engines.compiled.kernels.vectors import LANES, TILE_ROWS, WIDE
 from dftgraph.plan import operations as ops
 
 REMAINING_SHARE = 3e-4  # the share of a plane's noise that may outlast a span
@@ -24,7 +25,19 @@ def _noise(op: ops.Noise, program: Program) -> None:
     elif len(op.dims) == 2:
         program.emit(noise.DrawPlane(program.buffer(op).address, _drawing(op, program)))
     else:
-        program.emit(noise.DrawWhite(program.buffer(op).as_rows(), _stream(op, program)))
+        _draw_white(op, program)
+
+
+def _draw_white(op: ops.Noise, program: Program) -> None:
+    """It is drawn in whole blocks, so rows of another width are copied from wider ones."""
+    out, arena = program.buffer(op), program.arena
+    if out.width % noise.BLOCK == 0:
+        program.emit(noise.DrawWhite(out.as_rows(), _stream(op, program)))
+        return
+    width = rounded_up(out.sites, noise.BLOCK)
+    address = arena.room("white rows", rounded_up(out.rows * width, 2 * WIDE))
+    program.emit(noise.DrawWhite(Rows(address, out.rows, out.sites, width), _stream(op, program)))
+    program.add_rows(out, [Operand(1.0, arena.words(address + width * np.arange(out.rows)), True)])
 
 
 def _advance_bridge(op: ops.Noise, update: ops.Update, program: Program) -> None:
