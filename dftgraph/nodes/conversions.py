@@ -20,7 +20,7 @@ def bump_at(position: Array, dim: Dimension, sigma: float, ring: bool, normalize
     """Lay a Gaussian over a dimension, at a position that changes from step to step.
 
     Args:
-        position: A single value, in the dimension's units.
+        position: A single value, in the dimension's units. NaN, as from a `peak`, gives zeros.
         dim: The dimension.
         sigma: The width. 0 is the nearest site.
         ring: Whether distances go the shorter way round.
@@ -29,6 +29,8 @@ def bump_at(position: Array, dim: Dimension, sigma: float, ring: bool, normalize
     Returns:
         A value for each site.
     """
+    if np.isnan(position):
+        return np.zeros(dim.sites)
     profile = bump((dim,), float(position), sigma, ring)
     total = dim.weight * profile.sum() if normalize else 1.0
     return profile / (total or 1.0)
@@ -38,7 +40,9 @@ def bump_at(position: Array, dim: Dimension, sigma: float, ring: bool, normalize
 class Bump(Node):
     """A Gaussian at the position that another node gives.
 
-    output(x) = amplitude * exp(-(x - source)^2 / (2 sigma^2))
+        output(x) = amplitude * exp(-(x - source)^2 / (2 sigma^2))
+
+    While its source has no position, as a `peak` without a peak, it gives zero.
     """
 
     kind = "transform"

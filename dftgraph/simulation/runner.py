@@ -67,14 +67,15 @@ class Runner:
     def use(self, model: Model, watch: Iterable[str], states: Mapping[str, State]) -> None:
         watch = frozenset(watch)
         make = partial(self._new_build, model, watch)
-        potentials = partial(lfp_rest.potentials, model.wiring)
-        # A potential's rest is measured with the participant's own noise, and is built in.
-        if self.builds and not self.builds.of(model, "potentials", potentials):
-            build = self.builds.of(model, (watch, *self.settings[2:]), make)
-            build.reseed(self.settings.seed, self.settings.participant)
-        else:
-            build = make()
-        self.take_over(build, states)
+        build = None
+        if self.builds:
+            # A potential's rest is built in, and is measured with the participant's own noise.
+            keys = self.builds.of(model, "potentials", partial(lfp_rest.potentials, model.wiring))
+            levels = tuple(self.rest.get(key) for key in keys.values())
+            if None not in levels:
+                build = self.builds.of(model, (watch, levels, *self.settings[2:]), make)
+                build.reseed(self.settings.seed, self.settings.participant)
+        self.take_over(build or make(), states)
 
     def take_over(self, build: Build, states: Mapping[str, State]) -> None:
         """Go on from the states that fit this build, and start its other nodes afresh."""

@@ -175,3 +175,16 @@ def test_a_delay_goes_on_from_a_checkpoint_and_is_emptied_by_a_reset(over, engin
     assert_array_equal(resumed, simulation.advance(6, "late")["late"])
     simulation.reset()
     assert_array_equal(simulation.advance(6, "late")["late"], first)
+
+
+def test_a_bump_is_silent_until_its_peak_has_formed(engine):
+    nodes = {
+        "cue": {"type": "stimulus", "to": "u", "amplitude": 20, "sigma": 2, "position": 7},
+        "u": {"type": "field", "over": ["x"], "tau": 10},
+        "at": {"type": "peak", "from": "u"},
+        "copy": {"type": "bump", "from": "at", "over": ["x"], "sigma": 2, "to": "w"},
+        "w": {"type": "field", "over": ["x"]},
+    }
+    run = Simulation(Model({"x": {"sites": 20}}, nodes), engine=engine).advance(9, list(nodes))
+    assert np.isnan(run["at"][:2]).all() and not run["copy"][:2].any()
+    assert run["copy"][-1, 6] == 1 and run["w"][-1].argmax() == 6

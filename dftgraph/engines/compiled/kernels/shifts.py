@@ -38,7 +38,7 @@ def place_bump(memory: Memory, code: Code, op: PlaceBump) -> None:
             total += op.weight * _height(op, site, position, nearest)
     for site in range(op.sites):
         value = _height(op, site, position, nearest) / (total if total > 0 else 1.0)
-        memory[op.out + site] = 0.0 if value < NEGLIGIBLE else value
+        memory[op.out + site] = value if value >= NEGLIGIBLE else 0.0  # also without a position
 
 
 @inline
