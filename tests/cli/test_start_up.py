@@ -27,4 +27,8 @@ def test_help_imports_no_large_library():
 
 
 def test_checking_a_model_imports_only_what_models_need():
-    assert imported_by("check", "detection") & (FOR_MODELS | FOR_RUNNING) == FOR_MODELS
+    # Older versions of SciPy load more of themselves with the logistic function.
+    code = "import sys, scipy.special; print(*sys.modules)"
+    unavoidable = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    avoidable = FOR_RUNNING.difference(unavoidable)
+    assert imported_by("check", "detection") & (FOR_MODELS | avoidable) == FOR_MODELS
