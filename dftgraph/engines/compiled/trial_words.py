@@ -1,6 +1,5 @@
 """A timetable and a tape's nodes as the arrays of words that kernels/trials.py reads."""
 
-import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -8,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dftgraph.engines.compiled.assembly import Program, ProgramLine, When, parts
-from dftgraph.engines.compiled.assembly.layout import Buffer
+from dftgraph.engines.compiled.assembly.layout import Buffer, WordArray
 from dftgraph.engines.compiled.kernels import trials
 from dftgraph.engines.compiled.kernels.trials import Items, Layout, Sampling, Table
 from dftgraph.engines.compiled.states import NodeArrays
@@ -18,34 +17,22 @@ from dftgraph.nodes import Array, Stimulus
 from dftgraph.plan import Task
 
 
-class Words:
-    """An array of words in the making, which will begin with a header of this type."""
+class Words(WordArray):
+    """One that will begin with a header of this type."""
 
     def __init__(self, header: type[Any]) -> None:
-        self.parts: list[bytes] = []
-        self.size = sum(2 if kind is Items else 1 for kind in header.__annotations__.values())
+        super().__init__(sum(2 if kind is Items else 1 for kind in header.__annotations__.values()))
 
     def numbers(self, values: Array | Sequence[int]) -> Items:
-        return self._add(np.asarray(values, np.int64).tobytes(), np.size(values))
+        return Items(self.words(values), np.size(values))
 
     def records(self, records: Sequence[tuple[Any, ...]]) -> Items:
-        return self._add(b"".join(map(_packed, records)), len(records))
+        return Items(self.table(records), len(records))
 
     def finished(self, header: tuple[Any, ...]) -> Array:
-        return np.frombuffer(bytearray(b"".join([_packed(header), *self.parts])), np.int64)
-
-    def _add(self, content: bytes, length: int) -> Items:
-        self.parts.append(content)
-        self.size += len(content) // 8
-        return Items(self.size - len(content) // 8, length)
-
-
-def _packed(record: tuple[Any, ...]) -> bytes:
-    fields = zip(record, type(record).__annotations__.values(), strict=True)
-    return b"".join(
-        _packed(value) if kind is Items else struct.pack("d" if kind is float else "q", value)
-        for value, kind in fields
-    )
+        code, first = self.code(), np.hstack(header)
+        code[: len(first)] = first
+        return code
 
 
 class PackedTable(NamedTuple):

@@ -83,36 +83,15 @@ class Buffer(NamedTuple):
         return sites.transpose([self.dims.index(dim) for dim in order])
 
 
-class Arena:
-    """Hands out addresses. In both arrays, the address 0 stands for "none"."""
+class WordArray:
+    """An array of 64-bit words in the making, which begins with so many zeros."""
 
-    def __init__(self) -> None:
-        self.size, self.code_size = WIDE, 0
+    def __init__(self, reserved: int) -> None:
+        self.code_size = 0
         self.zero_in_update_1: list[int] = []
         self.stream_keys: list[int] = []  # the address of each `Stream`
-        self._floats: dict[bytes, int] = {}
         self._words: list[bytes] = []
-        self._free: dict[int, list[int]] = {}
-        self._shared: dict[Hashable, int] = {}
-        self.words([0] * 4)  # for `Now`
-
-    def reserve(self, size: int) -> int:
-        address = self.size
-        self.size += rounded_up(size, LANES)
-        return address
-
-    def room(self, purpose: str, size: int) -> int:
-        """Space that all instructions share for one purpose."""
-        if (purpose, size) not in self._shared:
-            self._shared[purpose, size] = self.reserve(size)
-        return self._shared[purpose, size]
-
-    def floats(self, values: Array | Sequence[float]) -> int:
-        """The address of constants in memory. Equal ones are stored once."""
-        content = np.asarray(values, np.float32).tobytes()
-        if content not in self._floats:
-            self._floats[content] = self.reserve(len(content) // 4)
-        return self._floats[content]
+        self.words([0] * reserved)
 
     def words(self, values: Array | Sequence[int]) -> int:
         self._words.append(np.asarray(values, np.int64).tobytes())
@@ -134,6 +113,38 @@ class Arena:
                 self._words.append(struct.pack("d" if kind is float else "q", kind(value)))
                 self.code_size += 1
         return address
+
+    def code(self) -> Array:
+        return np.frombuffer(bytearray(b"".join(self._words)), np.int64)
+
+
+class Arena(WordArray):
+    """Hands out addresses. In both arrays, the address 0 stands for "none"."""
+
+    def __init__(self) -> None:
+        super().__init__(4)  # for `Now`
+        self.size = WIDE
+        self._floats: dict[bytes, int] = {}
+        self._free: dict[int, list[int]] = {}
+        self._shared: dict[Hashable, int] = {}
+
+    def reserve(self, size: int) -> int:
+        address = self.size
+        self.size += rounded_up(size, LANES)
+        return address
+
+    def room(self, purpose: str, size: int) -> int:
+        """Space that all instructions share for one purpose."""
+        if (purpose, size) not in self._shared:
+            self._shared[purpose, size] = self.reserve(size)
+        return self._shared[purpose, size]
+
+    def floats(self, values: Array | Sequence[float]) -> int:
+        """The address of constants in memory. Equal ones are stored once."""
+        content = np.asarray(values, np.float32).tobytes()
+        if content not in self._floats:
+            self._floats[content] = self.reserve(len(content) // 4)
+        return self._floats[content]
 
     def buffer(self, dims: Dims, contents: Array | None = None) -> Buffer:
         layout = Buffer(0, dims)
@@ -160,4 +171,4 @@ class Arena:
         memory = block[-block.ctypes.data // 4 % 16 :]  # aligned to a line of the cache
         for content, address in self._floats.items():
             memory[address : address + len(content) // 4] = np.frombuffer(content, np.float32)
-        return memory, np.frombuffer(bytearray(b"".join(self._words)), np.int64)
+        return memory, self.code()
