@@ -35,7 +35,7 @@ class StepByStep(TrialEngine):
         make: Callable[[int, int], Engine],
     ) -> None:
         self.engine, self.tasks, self.make = engine, plan.tasks, make
-        self.seed, self.participant = seed, participant
+        self.with_state, self.seed, self.participant = plan.with_state, seed, participant
         self.dtype, self.passes = engine.dtype, engine.passes
 
     def play(self, stretch: Stretch) -> Played:
@@ -83,11 +83,11 @@ class StepByStep(TrialEngine):
         return self.state(name)[self.tasks[name].node.recorded]
 
     def start(self, kept: Mapping[str, State], now: Moment) -> None:
-        at_rest = {name: task.start() for name, task in self.tasks.items() if not task.derived}
+        at_rest = {name: task.start() for name, task in self.with_state.items()}
         self.restore(at_rest | dict(kept), now)
 
     def change(self, states: Mapping[str, State], now: Moment) -> None:
-        present = {name: self.state(name) for name, task in self.tasks.items() if not task.derived}
+        present = {name: self.state(name) for name in self.with_state}
         self.restore(present | dict(states), now)
 
     def another(self) -> Self:

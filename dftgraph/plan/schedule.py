@@ -24,6 +24,11 @@ class Plan:
     read_outs: frozenset[str]  # the nodes on which no field or trace depends
     without: frozenset[str]  # the passes that are switched off, an engine's among them
 
+    @property
+    def with_state(self) -> dict[str, Task]:
+        """The tasks whose output does not follow from the other nodes' present state."""
+        return {name: task for name, task in self.tasks.items() if not task.derived}
+
     def dataflow(self) -> Dataflow:
         """The step as exact array operations, made anew for the caller to keep and change."""
         flow = trace(self.tasks, self.watched)

@@ -28,7 +28,7 @@ class Build:
         self.engine = make_engine(engine, plan, seed, participant)
         self.sites = sum(math.prod(task.context.shape) + 100 for task in plan.tasks.values())
         self.steps_per_call = max(1, SITE_UPDATES_PER_CALL // max(self.sites, 1))
-        self.with_state = {name: task for name, task in plan.tasks.items() if not task.derived}
+        self.with_state = plan.with_state
         self.readable = plan.watched | self.with_state.keys()
         self.outlasting_reset = [
             name

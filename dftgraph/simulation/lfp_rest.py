@@ -43,7 +43,7 @@ def measure_rest(
     """
     steps = {name: _steps_to_settle(model, name) for name in names}
     engine, now = make_engine(replace(plan, watched=frozenset(names))), Moment(0, 0)
-    engine.restore({n: task.start() for n, task in plan.tasks.items() if not task.derived}, now)
+    engine.restore({n: task.start() for n, task in plan.with_state.items()}, now)
     for name, task in plan.tasks.items():
         if isinstance(node := task.node, Stimulus):
             lasting = node.spans(model.dt) == [(0, math.inf)] and not node.velocity

@@ -36,13 +36,13 @@ class CompiledEngine(TrialEngine):
     passes: tuple[str, ...] = (*APPROXIMATIONS, "convolve_traces_where_built")
 
     def __init__(self, plan: Plan, seed: int, participant: int) -> None:
-        self.tasks = plan.tasks
+        self.tasks, self.with_state = plan.tasks, plan.with_state
         self.program = program = Program(prepare(plan))
         self._allocate(seed, participant)
         self.with_own_start = [
             name
-            for name, task in self.tasks.items()
-            if not task.derived and not task.node.start.__module__.startswith("dftgraph.")
+            for name, task in self.with_state.items()
+            if not task.node.start.__module__.startswith("dftgraph.")
         ]
 
         # After a state has been set, all that is kept between steps is worked out from it again.
@@ -70,11 +70,6 @@ class CompiledEngine(TrialEngine):
         self.nodes = {
             name: NodeArrays(self.tasks[name], program, self.memory, self.code)
             for name in program.results
-        }
-        self.may_run_away = {
-            name: self.nodes[name].parts or [self.nodes[name].stored[task.node.recorded]]
-            for name, task in self.tasks.items()
-            if task.may_run_away
         }
         self.called_states: dict[str, State] = {}
         self.stream_keys = {at: program.streams[self.code[at]] for at in program.arena.stream_keys}
@@ -119,9 +114,7 @@ class CompiledEngine(TrialEngine):
 
     def start(self, kept: Mapping[str, State], now: Moment) -> None:
         if self.at_rest is None:
-            self.restore(
-                {n: task.start() for n, task in self.tasks.items() if not task.derived}, now
-            )
+            self.restore({name: task.start() for name, task in self.with_state.items()}, now)
             self.at_rest = self.memory.copy(), self.code.copy()
         else:
             self.memory[:], self.code[:] = self.at_rest
@@ -134,8 +127,7 @@ class CompiledEngine(TrialEngine):
     def change(self, states: Mapping[str, State], now: Moment) -> None:
         # Planes and Python's nodes keep more than their arrays, and so have to be restored whole.
         if self.program.marked or self.contexts:
-            lasting = [name for name, task in self.tasks.items() if not task.derived]
-            states = {name: self.state(name) for name in lasting} | dict(states)
+            states = {name: self.state(name) for name in self.with_state} | dict(states)
         self.restore(states, now)
 
     def restore(self, states: Mapping[str, State], now: Moment) -> None:
@@ -203,7 +195,14 @@ class CompiledEngine(TrialEngine):
         return tape.samples()
 
     def diverged(self) -> list[str]:
-        return [name for name, arrays in self.may_run_away.items() if any(map(ran_away, arrays))]
+        return [
+            name
+            for name, task in self.tasks.items()
+            if task.may_run_away
+            and any(
+                ran_away(each.view(self.memory, each.dims)) for each in self.nodes[name].holding
+            )
+        ]
 
     def execute(self, program: Array, now: Moment) -> None:
         """Run the instructions at these addresses once, as a part of the update after `now`."""
