@@ -14,20 +14,16 @@ from dftgraph.files.disk import replacing
 from dftgraph.model import Event, Model, loads
 from dftgraph.nodes import Array, State
 from dftgraph.simulation.presenter import Cue
+from dftgraph.simulation.runner import RunSettings
 from dftgraph.simulation.timeline import StepLengths, Timeline
 from dftgraph.version import VERSION
 
 FORMAT = 3
-SETTINGS = ("seed", "participant", "engine", "noise", "without")
 
 
 class Checkpoint(NamedTuple):
     model: Model
-    seed: int
-    participant: int
-    engine: str
-    noise: bool
-    without: tuple[str, ...]
+    settings: RunSettings
     step: int  # the updates so far
     now: Moment  # with seed and participant, this is the whole random state
     timeline: Timeline
@@ -49,7 +45,7 @@ def write_checkpoint(path: str | Path, checkpoint: Checkpoint) -> None:
         "format": FORMAT,
         "version": VERSION,
         "model": checkpoint.model.to_yaml(),
-        **{setting: getattr(checkpoint, setting) for setting in SETTINGS},
+        **checkpoint.settings._asdict(),
         "step": checkpoint.step,
         "now": checkpoint.now,
         "timeline": [lengths.changes for lengths in checkpoint.timeline],
@@ -77,9 +73,10 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
             model = loads(index["model"], str(path))
             if index["format"] == 1:
                 index |= _missing_in_format_1(index, model)
+            index["without"] = tuple(index["without"])
             return Checkpoint(
                 model=model,
-                **{setting: index[setting] for setting in SETTINGS},
+                settings=RunSettings(*(index[name] for name in RunSettings._fields)),
                 step=index["step"] if index["format"] > 2 else index["now"][0],
                 now=Moment(*index["now"]),
                 timeline=Timeline(*(StepLengths(tuple(map(tuple, s))) for s in index["timeline"])),

@@ -592,7 +592,7 @@ class Simulation:
         runner, stimulation = self.runner, self.runner.stimulation
         return Checkpoint(
             self.model,
-            *runner.settings,
+            runner.settings,
             step=self.step,
             now=runner.now,
             timeline=runner.timeline,
@@ -605,18 +605,10 @@ class Simulation:
     def _go_on_from(
         self, saved: Checkpoint, watch: Collection[str], build: Build | None = None
     ) -> None:
-        self._start(
-            RunSettings(
-                saved.seed, saved.participant, saved.engine, saved.noise, tuple(saved.without)
-            )
-        )
-        runner = self.runner
+        self._start(saved.settings)
+        runner, stimulation = self.runner, self.runner.stimulation
         runner.step, runner.now, runner.timeline = saved.step, saved.now, saved.timeline
-        runner.rest, runner.stimulation.cues, runner.stimulation.fed = (
-            saved.rest,
-            saved.cues,
-            saved.fed,
-        )
+        runner.rest, stimulation.cues, stimulation.fed = saved.rest, saved.cues, saved.fed
         if build:
             runner.take_over(build, saved.states)
         else:
