@@ -72,11 +72,30 @@ def _named_from(folder: Path, name: str, near: Path = Path()) -> str:
     return path.as_posix()
 
 
+def _curves(
+    problem: FitProblem, point: Array, studies: Sequence[Study]
+) -> dict[str, dict[str, Any]]:
+    """The estimates at each level of a covariate that the studies state, under keys like `age=6`.
+
+    There are none if the base has values for single studies or levels, which would interfere.
+    """
+    curves: dict[str, dict[str, Any]] = {}
+    if any(any(study.variant.studies.values()) for study in studies):
+        return curves
+    for (parameter, where), share in zip(problem.space.estimates, point, strict=True):
+        acting = {condition.study for condition in parameter.places}
+        is_stated = parameter.along and where.partition("=")[0] not in problem.file.covariates
+        if is_stated and acting >= {study.name for study in studies}:
+            curves.setdefault(where, {})[parameter.path] = parameter.rounded(share)
+    return curves
+
+
 def _estimates(problem: FitProblem, point: Array, studies: Sequence[Study]) -> Variant:
     """A study's options go under its name, since other studies would not know them."""
     first, separate = studies[0], {p.path for p in problem.space.parameters if p.labels != [""]}
     shared = dict(first.variant.values) if first.is_from_python else {}
-    own: dict[str, dict[str, Any]] = {}
+    own = _curves(problem, point, studies)
+    in_curves = {path for values in own.values() for path in values}
     stated = {
         condition: {**study.given.values, **problem.space.values(point, condition)}
         for study in studies
@@ -89,6 +108,8 @@ def _estimates(problem: FitProblem, point: Array, studies: Sequence[Study]) -> V
             path for each in (study.name, key) for path in study.variant.studies.get(each, ())
         ]
         for path, value in values.items():
+            if path in in_curves:
+                continue
             differing = {other.study for other, its in stated.items() if its.get(path) != value}
             is_shared = not (differing or path in separate or path in study.file.options)
             if is_shared:

@@ -221,7 +221,7 @@ def _covariate(
     conditions: Sequence[Condition],
     at: Location,
 ) -> dict[Condition, float]:
-    """Its value in each condition: as the fit states it, or else the level of such a factor."""
+    """Its value in each condition: as the fit states it, or else as the study does."""
     stated, levels = file.covariates.get(name, {}), {}
     known = [*studies, *(f"{n}/{c}" for n, study in studies.items() for c in study.conditions)]
     if wrong := stated.keys() - set(known):
@@ -229,14 +229,13 @@ def _covariate(
         problem = unknown("study or condition", key, known)
         raise InputError(problem, locate(data, "covariates", name, key))
     for condition in conditions:
-        factor = studies[condition.study].cells[condition.name].levels.get(name, "")
-        try:
-            level = stated.get("/".join(condition), stated.get(condition.study, factor))
-            levels[condition] = float(level)
-        except ValueError:
+        own = studies[condition.study].covariate(name, condition.name)
+        level = stated.get("/".join(condition), stated.get(condition.study, own))
+        if level is None:
             example = f"covariates: {{{name}: {{{condition}: 12}}}}"
             problem = f"{condition} has no {name}. State it in a fit file, as in `{example}`."
-            raise InputError(problem, at) from None
+            raise InputError(problem, at)
+        levels[condition] = float(level)
     if len(set(levels.values())) < 2:
         raise InputError(f"all conditions have the same {name}, so nothing can follow it", at)
     return levels

@@ -12,7 +12,7 @@ from dftgraph.engines.stretch import Probes
 from dftgraph.model import Model
 from dftgraph.nodes import Stage, State
 from dftgraph.plan import Plan
-from dftgraph.simulation.presenter import Presenter
+from dftgraph.simulation.presenter import MOST_KEPT, Presenter
 
 T = TypeVar("T")
 MOST_ENTRIES, MOST_SITES = 64, 20_000_000  # of all that `Builds` keeps
@@ -76,12 +76,15 @@ class Builds:
 
     def of(self, model: Model, purpose: Hashable, make: Callable[[], T]) -> T:
         """What `make` gave when this very model was last asked for with this purpose."""
+        builds = [each for _, each in self.kept.values() if isinstance(each, Build)]
+        if sum(each.presenter.kept for each in builds) > 2 * MOST_KEPT:
+            for each in builds:
+                each.presenter.forget()
         if entry := self.kept.get((id(model), purpose)):
             made: T = entry[1]
             return made
         made = make()
-        sites = sum(each.sites for _, each in self.kept.values() if isinstance(each, Build))
-        if len(self.kept) >= MOST_ENTRIES or sites > MOST_SITES:
+        if len(self.kept) >= MOST_ENTRIES or sum(each.sites for each in builds) > MOST_SITES:
             self.kept.clear()
         self.kept[id(model), purpose] = model, made
         return made

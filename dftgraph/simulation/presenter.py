@@ -116,7 +116,10 @@ class Presenter:
         self._make_room(timetable.patterns.size)
         self.timetables[key] = timetable
 
+    def forget(self) -> None:
+        self.patterns, self.timetables, self.kept = {}, {}, 0
+
     def _make_room(self, numbers: int) -> None:
         if self.kept > MOST_KEPT:
-            self.patterns, self.timetables, self.kept = {}, {}, 0
+            self.forget()
         self.kept += numbers + KEPT_WITH_EACH

@@ -1,7 +1,7 @@
 """The `design` of a looking study, and its list of trials: a table, or a registered function."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -234,10 +234,19 @@ class Listed:
     # By object, and then by dimension
     features: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)  # by object, such as "novel"
+    unheard: Sequence[str] = ()  # in a lapse of attention its words stand here, and not in `words`
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():  # since a design may draw them with NumPy
             object.__setattr__(self, name, without_numpy(value))
+
+    def lapsed(self) -> "Listed":
+        """The trial for a participant who hears none of its words."""
+        return replace(self, words=(), unheard=self.words)
+
+    def as_spoken(self) -> "Listed":
+        """The trial as the experimenter scores it, who cannot tell a lapse."""
+        return replace(self, words=self.words or self.unheard, unheard=())
 
     def size(self, foils: int = 0) -> int:
         """How many objects, with any foils still to come, or words it has: whichever is more."""

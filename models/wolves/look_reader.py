@@ -26,6 +26,7 @@ class LookReader:
 
     def read(self, recorded: Recorded) -> Looked:
         detail, steps_in = recorded.trial.detail, self.model.steps_in
+        detail = detail._replace(listed=detail.listed.as_spoken())
         phase, lasted = detail.phase, recorded.steps(self.model)
         shown, placed = replace(detail.listed, objects=detail.objects), placed_objects(detail)
         namings = self._namings(detail, lasted)

@@ -11,6 +11,7 @@ class LookingNarrator(Narrator):
         listed, recall = trial.detail.listed, trial.detail.phase.recall
         shown = {
             "word": listed.words,
+            "unheard word": listed.unheard,
             "object": () if recall else listed.objects,
             "target": listed.targets,
         }

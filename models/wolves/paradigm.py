@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from dftgraph_wolves.arrangement import arrange
@@ -37,6 +37,7 @@ from dftgraph.extending import (
 
 @PARADIGMS.register("looking")
 class Looking(Paradigm):
+    options: ClassVar = {"age": None, "lapses": 0}  # in years, and as a share of the trials
     narrator = LookingNarrator()
 
     @classmethod
@@ -54,6 +55,9 @@ class Looking(Paradigm):
         self.design = validate(LookingDesign, design, "design", context.at)
         self.model, self.phases = context.model, self.design.phases
         self.at = locate(design, "trials")
+        self.lapses = context.options.get("lapses", 0)
+        if type(self.lapses) not in (int, float) or not 0 <= self.lapses <= 1:
+            raise InputError("lapses is a share of the trials, from 0 to 1", context.at)
         self.notices = misspelt_names(self.design, context)
         # As written, so that a bad value is reported at its line.
         self.changes = {name: design["phases"][name].get("set", {}) for name in self.phases}
@@ -65,20 +69,24 @@ class Looking(Paradigm):
         self.list_trials = lister(self.design, design, context)
 
     def trials(self, random: np.random.Generator) -> Trials:
-        for_list, for_items, *for_phases = random.spawn(2 + len(self.phases))
+        for_list, for_items, *for_phases, for_lapses = random.spawn(3 + len(self.phases))
         listed = self.list_trials(for_list)
         for each in listed:
             if each.phase not in self.phases:
                 raise InputError(unknown("phase", each.phase, self.phases), self.at)
         items = draw_items(listed, self.design, self.model, for_items, self.at)
-        trials = self._sequence(listed, items, for_phases)
+        trials = self._sequence(listed, items, for_phases, for_lapses)
         return trials if any(phase.until for phase in self.phases.values()) else list(trials)
 
     def score(self, recorded: list[Recorded]) -> Scores:
         return self.scorer.score(recorded)
 
     def _sequence(
-        self, listed: list[Listed], items: Items, streams: list[np.random.Generator]
+        self,
+        listed: list[Listed],
+        items: Items,
+        streams: list[np.random.Generator],
+        for_lapses: np.random.Generator,
     ) -> Generator[Trial, Recorded, None]:
         known = self._known(items)
         states = starting_traces(items, known, self.model)
@@ -101,7 +109,8 @@ class Looking(Paradigm):
                 arranged = arrange(ordered, listed, phase, stream)
                 for number, each in enumerate(arranged, 1):
                     layout = phase.sized(each.size()).timed_for(each)
-                    shown = Shown(each, items, layout, repeat, known, name not in tests, taught)
+                    heard = each.lapsed() if for_lapses.random() < self.lapses else each
+                    shown = Shown(heard, items, layout, repeat, known, name not in tests, taught)
                     trial = self._trial(shown, states)
                     if number == len(arranged) and (phase.until or repeat == phase.repeat):
                         kept = tuple(restored & {name})
@@ -141,6 +150,7 @@ class Looking(Paradigm):
         ]
         for word, span in shown.said:
             events.append(event("word", span, {"word": items.words[word]}))
+        lapse = {"lapse": int(bool(listed.unheard))} if self.lapses else {}
         away = None
         if phase.look_away_ms:
             looks = tuple(f"look.{position}" for position in placed or phase.positions)
@@ -151,7 +161,7 @@ class Looking(Paradigm):
             reset="fields" if phase.reset else "none",
             snapshots=tuple(recall_nodes(self.model)) if phase.recall else (),
             changes=self.changes[listed.phase],
-            labels=_labels(shown),
+            labels=_labels(shown) | lapse,
             detail=shown,
             until=away,
             phases=(listed.phase,),
@@ -167,7 +177,7 @@ def _labels(shown: Shown) -> dict[str, Any]:
         "phase": listed.phase,
         "block": listed.block,
         "label": listed.label,
-        "words": " | ".join(listed.words),
+        "words": " | ".join(listed.as_spoken().words),
         "target": " | ".join(listed.targets),
     }
     for position, name in placed_objects(shown).items():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -114,6 +114,7 @@ class Context(NamedTuple):
         at: Where the `design` was written, for error messages.
         folders: For each text that an option was set to, the folder of the file that set it. `file`
             uses this.
+        options: The values of the study's options, with those that the paradigm adds.
     """
 
     model: Model
@@ -122,6 +123,7 @@ class Context(NamedTuple):
     folder: Path
     at: Location | None
     folders: Mapping[str, Path] = {}
+    options: Mapping[str, Any] = {}
 
     def file(self, name: str) -> Path:
         """Find a file that the design names.
@@ -150,6 +152,9 @@ class Paradigm:
         context: The model, the condition and the study's folder.
 
     Attributes:
+        options: Options that every study of this kind has, with their defaults. One that is None
+            only describes the participants, for a variant or a fit to follow. If the model has a
+            parameter of the same name, the study lacks that option.
         follow: The nodes to record at every step, which must have no dimensions. Each maps to
             `"value"`, or to `"active"` to keep only whether its output is 0.5 or more.
         rings: The `Ring` of each measure that is a position on one.
@@ -157,6 +162,7 @@ class Paradigm:
         notices: Warnings about the design, for the terminal and the report.
     """
 
+    options: ClassVar[Mapping[str, Any]] = {}
     follow: Mapping[str, Following]
     rings: Mapping[str, Ring] = {}
     narrator: Narrator = Narrator()

@@ -66,7 +66,7 @@ def own_values(study: Study, conditions: Iterable[str], free: Iterable[str]) -> 
     """The options and changes of the study file that still hold."""
     where: dict[Entry, list[str]] = {}
     for condition in (conditions := list(conditions)):
-        replaced = {*study.variant.then(study.given).values_in(study.name, condition), *free}
+        replaced = {*study.replacements(condition), *free}
         for by, change in _stated_by_the_study(study, condition):
             if change.path not in replaced:
                 where.setdefault(_entry(by, change, ""), []).append(condition)

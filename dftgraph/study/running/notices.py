@@ -6,6 +6,7 @@ from itertools import product
 
 from dftgraph.errors import Notice
 from dftgraph.model import catalog
+from dftgraph.model.parameters import references
 from dftgraph.study.design.trials import Trial
 from dftgraph.study.setup.study import Setup, Study
 
@@ -80,12 +81,20 @@ def _overridden_values(
 def _about_the_given_model(study: Study, setup: Setup) -> Iterator[str]:
     name, by_study = study.model_source or study.file.model, study.variant.studies
     named = dict.fromkeys(key.partition("/")[0] for key in by_study)
-    if named and study.name not in named:
+    if named and study.name not in named and not study.variant.covariates:
         paths = dict.fromkeys(path for values in by_study.values() for path in values)
         yield (
             f"{name} gives {study.name} no value of {' or '.join(paths)}, so only its shared "
             f"values count here. It has such values only for {', '.join(named)}."
         )
+    covariates = {option for option, usual in setup.paradigm.options.items() if usual is None}
+    followed = {
+        *study.variant.covariates,
+        *study.base.parameters,
+        *references(study.data["design"]),
+    }
+    for option in sorted(covariates.intersection(study.given.values) - followed):
+        yield f"{name} does not follow {option}, so your value of it changes nothing."
     lacking = study.own.nodes.keys() - study.base.nodes.keys()
     if added := sorted(lacking.intersection(setup.model.nodes)):
         yield (

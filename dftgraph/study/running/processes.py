@@ -25,6 +25,8 @@ ONE_THREAD = {
     f"{library}_THREADS": "1"
     for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
 }
+# loky would take the models that a worker keeps built for a leak, and start it again and again.
+NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 log = logging.getLogger("dftgraph")
 
@@ -136,7 +138,7 @@ def _new_pool(environment: dict[str, str]) -> Any:
 
     settings = os.getpid(), log.getEffectiveLevel()
     return ProcessPoolExecutor(
-        1, initializer=_serve, initargs=settings, env=ONE_THREAD | environment
+        1, initializer=_serve, initargs=settings, env=ONE_THREAD | NO_RESTARTS | environment
     )
 
 

@@ -13,7 +13,7 @@ from dftgraph.model.parameters import references
 from dftgraph.nodes.values import Spec
 from dftgraph.results.folder import GIVEN_MODEL
 from dftgraph.study.design.factors import Combination, cross, names_in
-from dftgraph.study.design.paradigm import PARADIGMS
+from dftgraph.study.design.paradigm import PARADIGMS, Paradigm
 from dftgraph.study.learners.field_model import FieldModel
 from dftgraph.study.learners.learner import LEARNERS, Learner
 from dftgraph.study.setup.factor_tables import fill_in_factor_tables
@@ -87,9 +87,11 @@ def load_study(
     firsts = cross(data.get("counterbalance"))[0].values | cross(data.get("between"))[0].values
     implied = {key: value for key, value in firsts.items() if key in used}
     file = file.model_copy(update={"options": implied | file.options})
-    _check_names(data, file, base, used)
+    paradigm = PARADIGMS.find(file.paradigm, locate(data, "paradigm"))
+    _check_names(data, file, paradigm, base, used | paradigm.options.keys())
+    usual = {key: value for key, value in paradigm.options.items() if key not in base.parameters}
     moments = dict.fromkeys(moments_of(file.individuals))  # None leaves each as it is written
-    file = file.model_copy(update={"options": moments | file.options})
+    file = file.model_copy(update={"options": moments | usual | file.options})
     given = learner, source, isinstance(model, Model | Learner), variant
     study = Study(str(name), path, text, data, file, cells, own, base, *given)
     for key in variant.studies:
@@ -164,9 +166,10 @@ def _conditions(data: Block, file: StudyFile) -> dict[str, Combination]:
     return cells
 
 
-def _check_names(data: Block, file: StudyFile, model: Model, used: set[str]) -> None:
+def _check_names(
+    data: Block, file: StudyFile, kind: type[Paradigm], model: Model, used: set[str]
+) -> None:
     """Refuse a value that nothing uses, or that another would always override."""
-    kind = PARADIGMS.find(file.paradigm, locate(data, "paradigm"))
     for option in file.options:
         at = locate(data, "options", option)
         if option not in used:

@@ -1,6 +1,8 @@
 """A study: a model, a design and what to compare the results with. Editing returns a new one."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -135,8 +137,8 @@ class Study:
         return locating_errors([override.change for override in overrides], self._cells_of_design)
 
     def _cells_of_design(self, changes: Sequence[Change]) -> dict[str, Combination]:
-        _, design = self._design(changes)
-        found = self._kind.conditions(design, self._context(self.base, "", (), changes))
+        options, design = self._design(changes)
+        found = self._kind.conditions(design, self._context(self.base, "", (), changes, options))
         at = locate(self.data, "design") or Location(str(self.path))
         return {
             name: Combination({}, as_block([Change(*change, at) for change in values.items()]))
@@ -277,9 +279,53 @@ class Study:
             The winning change for each path, in the order in which they act. Each has `by`, such as
             `"study"` or `"command line"`, and a `change` with the `path` and the `value`.
         """
+        levels = {}
+        for name in self.variant.covariates:
+            if (level := self.covariate(name, condition, own)) is None:
+                raise InputError(
+                    f"{self.model_source or self.file.model} follows {name}, and {self.name} does "
+                    f"not give that as a number. State it, as in `set: {{{name}: 6}}`.",
+                    locate(self.data),
+                )
+            levels[name] = level
         stated = self.data.get("set"), self.cells[condition].values
-        varied = self.variant.values_in(self.name, condition)
-        return in_order(*stated, own, varied, self.given.values_in(self.name, condition))
+        varied = self.variant.values_in(self.name, condition, levels)
+        return in_order(*stated, own, varied, self.given.values)
+
+    def replacements(self, condition: str, own: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Collect the values with which a variant and the command line override the study file.
+
+        Args:
+            condition: The name of the condition.
+            own: A participant's own values by path, of which a variant may follow one.
+
+        Returns:
+            The values by path.
+        """
+        later, overrides = ("variant", "command line"), self.overrides(condition, own)
+        return {change.path: change.value for by, change in overrides if by in later}
+
+    def covariate(
+        self, name: str, condition: str, own: Mapping[str, Any] | None = None
+    ) -> float | None:
+        """Find the level of a covariate, such as `age`, which a variant or a fit may follow.
+
+        Args:
+            name: An option, a parameter that the study sets, or a `between` factor.
+            condition: The name of the condition.
+            own: A participant's own values by path, to include them.
+
+        Returns:
+            The number, or None if the study gives none.
+        """
+        cell = self.cells[condition]
+        level = cell.levels.get(name, self.file.options.get(name))
+        for _, change in in_order(self.data.get("set"), cell.values, own, {}, self.given.values):
+            if change.path == name:
+                level = change.value
+        with suppress(TypeError, ValueError):
+            return float(level) if math.isfinite(float(level)) else None
+        return None
 
     @cached_property
     def setups(self) -> dict[str, Setup]:
@@ -308,14 +354,15 @@ class Study:
         refusals = []
         seeded_as = self.setups[condition].seeded_as
         for drawn in self.individuals[condition].draws(participant, seed, seeded_as):
+            values = as_block(changes_in(assigned) + changes_in(drawn))
             try:
-                setup = self._setup(condition, as_block(changes_in(assigned) + changes_in(drawn)))
+                setup = self._setup(condition, values)
                 if self.given.removals:
                     require_stable(setup.intact)
             except DftError as error:
                 refusals.append(error)
             else:
-                stated = self.variant.then(self.given).values_in(self.name, condition).items()
+                stated = self.replacements(condition, values).items()
                 later = {path: value for glob, value in stated for path in self.base.reached(glob)}
                 own = {path: later.get(path, value) for path, value in (levels | drawn).items()}
                 return setup._replace(own=own)
@@ -343,7 +390,7 @@ class Study:
         intact = kind.equip(design, edited)
         key = repr([edits, intact is edited or design])
         model = self._kept(key, partial(self._lesioned, intact))
-        paradigm = kind(design, self._context(intact, condition, self.conditions, changes))
+        paradigm = kind(design, self._context(intact, condition, self.conditions, changes, options))
         lesions = tuple(each for each in self.given.lesions if not each.is_plain_removal)
         stream = self.file.seeded_as.get(condition, condition)
         return Setup(condition, stream, model, intact, options, design, paradigm, learner, lesions)
@@ -362,7 +409,12 @@ class Study:
         return options, substitute(written, later | options, at)
 
     def _context(
-        self, model: Model, condition: str, conditions: tuple[str, ...], changes: Sequence[Change]
+        self,
+        model: Model,
+        condition: str,
+        conditions: tuple[str, ...],
+        changes: Sequence[Change],
+        options: Mapping[str, Any],
     ) -> Context:
         folders = {
             value: Path(at.file).parent if at.line else Path()
@@ -370,7 +422,7 @@ class Study:
             if path in self.file.options and isinstance(value, str)
         }
         at = locate(self.data, "design")
-        return Context(model, condition, conditions, self.path.parent, at, folders)
+        return Context(model, condition, conditions, self.path.parent, at, folders, options)
 
     def _learner_with(self, edits: Block) -> tuple[Learner, Block]:
         """The learner with the edits that are its own, and those that are left for the model."""

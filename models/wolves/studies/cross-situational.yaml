@@ -9,7 +9,7 @@ description: >
   the object whose features are then most active in its word-binding fields. For more than 18 words
   or objects, the model's dimensions are lengthened.
 model: wolves
-set: {tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
+set: {age: 20, tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
 
 options:
   trials: cross-situational-example.csv

@@ -11,9 +11,9 @@ model: wolves
 
 between:   # with the authors' time constants
   age:
-    4-years:  {tau_build: 1200, tau_decay: 3000}
-    10-years: {tau_build: 1200, tau_decay: 5500}
-    adults:   {tau_build: 1000, tau_decay: 15000}
+    4-years:  {age: 4,  tau_build: 1200, tau_decay: 3000}
+    10-years: {age: 10, tau_build: 1200, tau_decay: 5500}
+    adults:   {age: 20, tau_build: 1000, tau_decay: 15000}
   accuracy:
     low:  {changed: 6}
     high: {changed: 4}

@@ -10,7 +10,7 @@ description: >
   its left third. Departures from the script: a trial with no look, which so short a display makes
   likely, is counted and left out; and the fit is a true RMSE, not a mean of absolute errors.
 model: wolves
-set: {tau_build: 1000, tau_decay: 15000, space.sites: 300}   # the authors' values
+set: {age: 20, tau_build: 1000, tau_decay: 15000, space.sites: 300}   # the authors' values
 
 options:
   early: [3, 6, 9]      # how often each pair is shown in that stage: one number, or several to draw from

@@ -15,10 +15,10 @@ set:   # the authors' values, as are those of tau_decay
 
 between:
   infants:   # Experiment 1, and then Experiment 2
-    9-14-months:  {tau_decay: 800,  experiment: 1, display_ms: 6000, words_ms: [[600, 1100], [3200, 3700]]}
-    15-19-months: {tau_decay: 4500, experiment: 1, display_ms: 6000, words_ms: [[600, 1100], [3200, 3700]]}
-    16-months:    {tau_decay: 4500, experiment: 2, display_ms: 5000, words_ms: [[1500, 2200], [3000, 3700]]}
-    21-months:    {tau_decay: 8000, experiment: 2, display_ms: 5000, words_ms: [[1500, 2200], [3000, 3700]]}
+    9-14-months:  {age: 0.96, tau_decay: 800,  experiment: 1, display_ms: 6000, words_ms: [[600, 1100], [3200, 3700]]}
+    15-19-months: {age: 1.42, tau_decay: 4500, experiment: 1, display_ms: 6000, words_ms: [[600, 1100], [3200, 3700]]}
+    16-months:    {age: 1.33, tau_decay: 4500, experiment: 2, display_ms: 5000, words_ms: [[1500, 2200], [3000, 3700]]}
+    21-months:    {age: 1.75, tau_decay: 8000, experiment: 2, display_ms: 5000, words_ms: [[1500, 2200], [3000, 3700]]}
   sound:
     silent:    {labelled: false}
     labelling: {labelled: true}

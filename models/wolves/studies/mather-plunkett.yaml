@@ -10,6 +10,7 @@ description: >
   eight.
 model: wolves
 set:   # the authors' values
+  age: 1.83
   tau_build: 1200
   tau_decay: 8000
   inhibition_of_return.noise.strength: 1.3

@@ -8,7 +8,7 @@ description: >
   side and the order of the others, where the script keeps it on the left. The time constants come
   from an exploratory run of the authors', since their final ones are not known.
 model: wolves
-set: {tau_build: 1200, tau_decay: 5000}
+set: {age: 1.1, tau_build: 1200, tau_decay: 5000}
 
 options:
   repeated_left: false   # true gives the sides and the order of the authors' script

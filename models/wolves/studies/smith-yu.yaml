@@ -4,10 +4,12 @@ description: >
   hear each word twice more beside its object and a distractor. Smith & Yu (2008), Cognition
   106(3); Yu & Smith (2011), Developmental Science 14(2). Human values are those of Table 1 in
   Bhat, Spencer & Samuelson (2018), or else of their analysis script. Pooled values weigh strong
-  and weak learners 0.67 to 0.33. Times are in seconds. Departure from that script: the order of
-  the two words is random, where the script always names the left object first.
+  and weak learners 0.67 to 0.33. Times are in seconds. The infants' fixation durations are
+  compared with the model's longest look of each trial, as in that script. The table calls 1.7 s
+  a mean, but 3.1 such fixations would not fit into a trial of 4 s. Departure from the script: the
+  order of the two words is random, where the script always names the left object first.
 model: wolves
-set: {tau_build: 1200, tau_decay: 3000}
+set: {age: 1.1, tau_build: 1200, tau_decay: 3000}
 fitted: tau_decay was fitted to the human data of this study; tau_build is the WOLVES authors'.
 
 options:
@@ -51,14 +53,11 @@ human:
   - {measure: training_looking_time,     value: 3.14,   paper: Smith & Yu 2008}
   - {measure: training_looking_time,     value: 2.9963, paper: Yu & Smith 2011}   # pooled
   - {measure: fixations_per_trial,       value: 3.1031, paper: Yu & Smith 2011}   # pooled
-  - {measure: mean_fixation_duration,    value: 1.6999, paper: Yu & Smith 2011}   # pooled
   - {measure: longest_fixation_duration, value: 1.5316, paper: Yu & Smith 2011}   # pooled
   - {condition: strong, measure: training_looking_time,     value: 2.96, paper: Yu & Smith 2011}
   - {condition: weak,   measure: training_looking_time,     value: 3.07, paper: Yu & Smith 2011}
   - {condition: strong, measure: fixations_per_trial,       value: 2.75, paper: Yu & Smith 2011}
   - {condition: weak,   measure: fixations_per_trial,       value: 3.82, paper: Yu & Smith 2011}
-  - {condition: strong, measure: mean_fixation_duration,    value: 1.69, paper: Yu & Smith 2011}
-  - {condition: weak,   measure: mean_fixation_duration,    value: 1.72, paper: Yu & Smith 2011}
   - {condition: strong, measure: longest_fixation_duration, value: 1.69, paper: Yu & Smith 2011}
   - {condition: weak,   measure: longest_fixation_duration, value: 1.21, paper: Yu & Smith 2011}
 
@@ -77,4 +76,4 @@ published:
     - {measure: distractor_looking_time, value: 2.3}
     - {measure: training_looking_time,   value: 2.6}
     - {measure: fixations_per_trial,     value: 2.6}
-    - {measure: mean_fixation_duration,  value: 1.6}
+    - {measure: longest_fixation_duration, value: 1.6}   # its 2.6 s in 2.6 looks allow no such mean

@@ -8,7 +8,7 @@ description: >
   than half correct), so that measure is left out of the fit. Departure from the authors' script:
   no trial comes twice running.
 model: wolves
-set: {tau_build: 1200, tau_decay: 1600}
+set: {age: 6, tau_build: 1200, tau_decay: 1600}
 fitted: tau_decay was fitted to the human data of this study; tau_build is the WOLVES authors'.
 
 options:

@@ -8,7 +8,7 @@ description: >
   where the script goes on unchecked; and a look between two positions counts only for the one
   whose look node is the more active. A baseline learns from each trial before it answers.
 model: wolves
-set: {tau_build: 1000, tau_decay: 15000}   # the authors' values for this study
+set: {age: 20, tau_build: 1000, tau_decay: 15000}   # the authors' values for this study
 
 options:   # the authors' prediction has 6000, and [[8, 1500], [2500, 3250], [4250, 5000]]
   display_ms: 2400

@@ -9,7 +9,7 @@ description: >
   objects for six words and unseen ones for the rest; and practice and the other memory tests are
   left out. Departure from the script: the fit is to the children's mean, and not to that line.
 model: wolves
-set: {tau_build: 1200, tau_decay: 3000}   # the authors' values for four-year-olds
+set: {age: 3.5, tau_build: 1200, tau_decay: 3000}   # the authors' values for four-year-olds
 
 options: {task: cross-situational, test_in_order: false, window_ms: 1000}
 

@@ -8,7 +8,7 @@ description: >
   foil is always the item three places on. Departure from the script: a trial with no look is left
   out, and not counted as wrong.
 model: wolves
-set: {tau_build: 1200, tau_decay: 3000}   # the authors' values for four-year-olds
+set: {age: 4.4, tau_build: 1200, tau_decay: 3000}   # the authors' values for four-year-olds
 
 paradigm: looking
 design:

@@ -14,8 +14,8 @@ options:   # the authors' script has 1000, and [8, 1000]
   test_words_ms: [[500, 1500], [2500, 3500], [4500, 5500], [6500, 7500]]
 
 conditions:
-  16-months: {tau_decay: 4500}
-  20-months: {tau_decay: 8000}
+  16-months: {age: 1.33, tau_decay: 4500}
+  20-months: {age: 1.67, tau_decay: 8000}
 
 paradigm: looking
 design:

@@ -7,7 +7,7 @@ description: >
   looking stands for a click. Departure from their script: it resets the fields before each trial
   in 4x4 only, which confounds the conditions. Here all are treated alike.
 model: wolves
-set: {tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
+set: {age: 20, tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
 
 options:
   size: 2

@@ -8,7 +8,7 @@ description: >
   Departure from their script: a look is filed under the word that was spoken, and not under the
   item at that place in the trial's list.
 model: wolves
-set: {tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
+set: {age: 20, tau_build: 1000, tau_decay: 15000}   # the authors' values for adults
 
 options:
   pretraining_ms: 8000
