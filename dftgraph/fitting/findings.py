@@ -1,6 +1,7 @@
 """What a reader must know before trusting the estimates, and what to do about it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
@@ -315,14 +316,18 @@ class Findings:
     def _trade_offs(self) -> Iterator[str]:
         ranks = stats.rankdata(self.points, axis=0).T
         varying = [(e, r) for e, r in zip(self.space.estimates, ranks, strict=True) if r.std()]
+        by_paths = defaultdict(list)  # since a path may have an estimate at each of many ages
         for (first, its_ranks), (second, other_ranks) in combinations(varying, 2):
             correlation = np.corrcoef(its_ranks, other_ranks)[0, 1]
             if abs(correlation) > TRADE_OFF and first.parameter is not second.parameter:
-                yield (
-                    f"{first} and {second} trade off (rank correlation {correlation:.2f}): a "
-                    "change in one can make up for a change in the other. Report their joint "
-                    "region, or fix one with --set."
-                )
+                by_paths[first.parameter, second.parameter].append((first, second, correlation))
+        for pairs in by_paths.values():
+            first, second, correlation = max(pairs, key=lambda pair: abs(pair[2]))
+            yield (
+                f"{first} and {second} trade off (rank correlation {correlation:.2f}): a "
+                "change in one can make up for a change in the other. Report their joint "
+                "region, or fix one with --set."
+            )
 
     def _value(self, solution: Solution, column: int) -> str:
         share = self.space.wrapped(solution.best)[column]

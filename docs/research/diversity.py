@@ -28,14 +28,14 @@ class WithoutRivals(Looking):
     def trials(self, random):
         trials = super().trials(random)
         *training, last = (each for each in trials if each.labels["phase"] == "training")
-        for trial in training:  # noqa: UP028, since a list cannot be sent what was recorded
+        for trial in training:
             yield trial
         learned = (yield replace(last, remember=("training",))).snapshots
         first, *others = (each for each in trials if each.labels["phase"] == "test")
         for ranks in TESTS.values():
             states = self.without(ranks, learned, last.detail.items) if learned else {}
             yield replace(first, reset="fields", restore="training", states=states)
-            for trial in others:  # noqa: UP028
+            for trial in others:
                 yield trial
 
     def without(self, ranks, traces, items):

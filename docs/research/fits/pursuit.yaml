@@ -16,5 +16,5 @@ free:
   threshold: [0.05, 0.95]
   lambda: {range: [0.001, 0.3], scale: log}
 
-budget: 500
+budget: 300
 participants: 100
