@@ -83,8 +83,8 @@ def _values_by_study(model: Model) -> Iterator[Block]:
         yield Paragraph(
             [
                 f"Where a table above says {BY_STUDY!r}, the value follows from this one. A row "
-                "for a study and condition wins over one for the whole study. Between the levels of a "
-                "covariate, such as age, values are interpolated linearly."
+                "for a study and condition wins over one for the whole study. Between the levels "
+                "of a covariate, such as age, values are interpolated linearly."
             ]
         )
         paths = dict.fromkeys(path for row in rows for path in row)

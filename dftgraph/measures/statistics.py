@@ -37,7 +37,7 @@ def estimate(values: ArrayLike, ring: Ring | None = None) -> Estimate:
     n, centre = len(defined), mean(defined, ring)
     if n < 2 or math.isnan(centre):
         return Estimate(centre, math.nan, n)
-    if defined.min() == defined.max():  # whose mean may be off in the last digit
+    if math.isclose(defined.min(), defined.max(), rel_tol=1e-14):  # equal but for rounding
         return Estimate(centre, 0.0, n)
     deviations = defined - centre
     if ring:

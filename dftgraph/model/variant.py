@@ -20,6 +20,8 @@ from dftgraph.model.lesions import Lesion, lesioned
 from dftgraph.model.model import Model
 from dftgraph.model.specs import insert, plain
 
+EVERY_STUDY = "*"  # a key of `studies` for their options, which are no values of the model
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -88,7 +90,7 @@ class Variant:
         """
         curves = [_interpolated(self.covariates[name], x) for name, x in (levels or {}).items()]
         own = self.studies.get(study), self.studies.get(f"{study}/{condition}")
-        return _joined(self.values, *curves, *own)
+        return _joined(self.values, self.studies.get(EVERY_STUDY), *curves, *own)
 
     def apply(self, model: Model) -> Model:
         """Make the changes that hold in every study and every phase.

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from dftgraph import DftError
+from dftgraph import DftError, load_study
 from dftgraph.errors import Location
 from dftgraph.fitting.parameters import Parameter, Space
 from dftgraph.fitting.posterior import Draws, sample
@@ -119,6 +119,8 @@ def test_a_curve_rises_with_age_and_predicts_an_age_that_is_held_out(line, fit):
     assert list(fitted["estimates"]["estimate"]) == approx([1, 2, 3, 5], abs=0.2)
     assert (fitted.table["high"] - fitted.table["low"]).max() < 1
     assert fitted["fit"].set_index("role").loc["held out", "model"] == approx(740, rel=0.01)
+    other = line([0] * 3, more="between: {age: {4: {}}}", name="other")
+    assert load_study(other, fitted.best["study"]).setup().learner.a == approx(4, abs=0.2)
 
 
 def test_conditions_that_a_fit_keeps_apart_are_not_called_the_same(line, fit):

@@ -121,6 +121,12 @@ def test_fixing_one_of_two_that_trade_off_pins_the_other(line, fit):
     assert width(fit("study.yaml", {"a": [-2, 2]}, set={"c": 0.5}, budget=20)) < width(first) / 4
 
 
+def test_a_trade_off_along_a_curve_is_named_once(line, fit):
+    study = line(dict.fromkeys("123", [1] * 3), more="between: {age: {1: {}, 2: {}, 3: {}}}")
+    fitted = fit(study, {"a": {"range": [-2, 2], "rises_with": "age"}, "c": [-2, 2]})
+    assert [finding.kind for finding in fitted.findings].count("trade-off") == 1
+
+
 def test_the_interval_of_a_free_position_on_a_ring_crosses_the_seam(line, fit):
     Path("ring.yaml").write_text(
         "dimensions: {hue: {sites: 36, start: 0, spacing: 10, ring: true}}\nnodes:\n"

@@ -18,8 +18,10 @@ from dftgraph.engines import ENGINES, StepByStep
 from dftgraph.engines.compiled.engine import CompiledEngine
 from dftgraph.engines.devices import Processor
 from dftgraph.nodes import NODE_TYPES, Node, compilable
+from dftgraph.simulation import builds
 from dftgraph.study import Reaction, Trial, Trigger
 from dftgraph.study.learners.player import Player
+from dftgraph.study.running.jobs import Job, Worker
 
 MODEL = """
 dimensions: {x: {sites: 20, ring: true}, y: {sites: 18}}
@@ -194,6 +196,18 @@ def test_an_engine_is_built_once_for_each_model(study, monkeypatch):
     for_two = len(built)
     evaluate(study, n=20, jobs=1, engine="counted")
     assert len(built) == 2 * for_two
+
+
+def test_the_models_that_a_worker_keeps_share_one_limit_for_their_patterns(study, monkeypatch):
+    def numbers_kept():
+        worker = Worker()
+        list(worker.run([Job(study.set(dt=dt).setup(), 1, 0, "numpy") for dt in (1, 2, 4, 5)]))
+        kept = [each for _, each in worker.builds.kept.values() if isinstance(each, builds.Build)]
+        return sum(each.presenter.kept for each in kept)
+
+    without_limit = numbers_kept()
+    monkeypatch.setattr(builds, "MOST_KEPT", 1)
+    assert 0 < numbers_kept() < without_limit / 3
 
 
 def test_an_engine_that_derives_its_own_seed_keeps_it_for_further_participants(study, monkeypatch):

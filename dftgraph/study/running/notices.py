@@ -7,6 +7,7 @@ from itertools import product
 from dftgraph.errors import Notice
 from dftgraph.model import catalog
 from dftgraph.model.parameters import references
+from dftgraph.model.variant import EVERY_STUDY
 from dftgraph.study.design.trials import Trial
 from dftgraph.study.setup.study import Setup, Study
 
@@ -81,7 +82,11 @@ def _overridden_values(
 def _about_the_given_model(study: Study, setup: Setup) -> Iterator[str]:
     name, by_study = study.model_source or study.file.model, study.variant.studies
     named = dict.fromkeys(key.partition("/")[0] for key in by_study)
-    if named and study.name not in named and not study.variant.covariates:
+    if (
+        named
+        and named.keys().isdisjoint({study.name, EVERY_STUDY})
+        and not study.variant.covariates
+    ):
         paths = dict.fromkeys(path for values in by_study.values() for path in values)
         yield (
             f"{name} gives {study.name} no value of {' or '.join(paths)}, so only its shared "

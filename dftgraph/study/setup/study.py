@@ -279,12 +279,14 @@ class Study:
             The winning change for each path, in the order in which they act. Each has `by`, such as
             `"study"` or `"command line"`, and a `change` with the `path` and the `value`.
         """
-        levels = {}
+        levels, differing = {}, {*self.file.individuals, *self.counterbalanced[0].values}
         for name in self.variant.covariates:
+            if name in differing and not own:  # so only a participant has a level
+                continue
             if (level := self.covariate(name, condition, own)) is None:
                 raise InputError(
-                    f"{self.model_source or self.file.model} follows {name}, and {self.name} does "
-                    f"not give that as a number. State it, as in `set: {{{name}: 6}}`.",
+                    f"{self.model_source or self.file.model} follows {name}, and this study "
+                    f"does not give that as a number. State it, as in `set: {{{name}: 6}}`.",
                     locate(self.data),
                 )
             levels[name] = level

@@ -4,8 +4,8 @@ description: >
   four words. Six words have one referent, six have two, and six have none. People then ranked
   four objects for each word; the model is scored by its looks. Human values are those of the
   WOLVES authors' analysis script. Departures from that script: training and test are shuffled,
-  where the script has one order for everyone; and a choice goes by the time of real looks, where
-  the script sums the look nodes' output. So `both` needs a look at each referent.
+  where the script has one order for everyone; and an object that got no look is never chosen, so
+  `both` needs a look at each referent.
 model: wolves
 set: {age: 20, tau_build: 1000, tau_decay: 15000}
 fitted: >
@@ -34,6 +34,7 @@ design:
       keep_order: $fixed_order
       reset: true
       window_ms: $window_ms
+      graded: true   # summed look output, as in the authors' script, but only of real looks
       score: yurovsky
 
 human:
