@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
 
-from dftgraph import Event, Model, Simulation, ablate, evaluate, loads, register
+from dftgraph import Event, Model, Simulation, ablate, evaluate, load_study, loads, register
 from dftgraph.engines import ENGINES, StepByStep
 from dftgraph.engines.compiled.engine import CompiledEngine
 from dftgraph.engines.devices import Processor
@@ -200,8 +200,8 @@ def test_an_engine_is_built_once_for_each_model(study, monkeypatch):
 
 def test_the_models_that_a_worker_keeps_share_one_limit_for_their_patterns(study, monkeypatch):
     def numbers_kept():
-        worker = Worker()
-        list(worker.run([Job(study.set(dt=dt).setup(), 1, 0, "numpy") for dt in (1, 2, 4, 5)]))
+        worker, setups = Worker(), [load_study(study).set(dt=1 / k).setup() for k in (1, 2, 3, 4)]
+        list(worker.run([Job(setup, 1, 0, "numpy") for setup in setups]))
         kept = [each for _, each in worker.builds.kept.values() if isinstance(each, builds.Build)]
         return sum(each.presenter.kept for each in kept)
 

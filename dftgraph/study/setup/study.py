@@ -321,7 +321,7 @@ class Study:
             The number, or None if the study gives none.
         """
         cell = self.cells[condition]
-        level = cell.levels.get(name, self.file.options.get(name))
+        level: Any = cell.levels.get(name, self.file.options.get(name))
         for _, change in in_order(self.data.get("set"), cell.values, own, {}, self.given.values):
             if change.path == name:
                 level = change.value
