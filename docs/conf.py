@@ -20,7 +20,7 @@ html_show_copyright = html_copy_source = False
 html_extra_path = ["index.html"]  # leads from the root of the site to its first page
 myst_heading_anchors = 4
 # Equations as GitHub reads them: between dollar signs within a line, or in a `math` block
-myst_enable_extensions, myst_fence_as_directive = ["dollarmath"], ["math"]
+myst_enable_extensions, myst_fence_as_directive = ["dollarmath", "html_image"], ["math"]
 myst_dmath_allow_space = myst_dmath_allow_digits = False
 
 default_role = "code"  # for the backticks in docstrings

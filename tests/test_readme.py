@@ -1,15 +1,14 @@
 import re
 
-from manual import ROOT, blocks
+import xarray as xr
+from manual import ROOT
 
-import dftgraph
 
-
-def test_the_model_remembers_the_light_after_it_goes_out(engine):
-    (text,) = blocks("README.md", "yaml")
-    end = dftgraph.run(dftgraph.loads(text), 500, engine=engine).isel(time=-1)
-    assert end["seen"].max() < 0 < end["memory"].sel(space=30)
-    assert end["memory"].sel(space=70) < 0
+def test_the_model_reaches_for_the_toy_after_it_has_gone(follow):
+    follow("README.md", {"--each -n 10": "--each -n 10 -j 1 --no-report"})
+    end = xr.load_dataset("reach.nc").isel(time=-1)
+    assert end["seen.field"].max() < 0 < end["kept.field"].sel(space=70)
+    assert abs(end["hand.position"].item() - 70) < 1
 
 
 def test_every_link_leads_somewhere():
