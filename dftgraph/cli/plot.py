@@ -55,7 +55,7 @@ def plot(
     elif at:
         raise InputError("--at is for a figure. Choose a part of a movie with --start and --end.")
     elif width is not None:
-        raise InputError("--width is for a figure: end the output's name in .png, .svg or .pdf")
+        raise InputError("--width is for a figure: end its name in .png, .svg, .pdf or .tiff")
     else:
         with progress_bar("Frames") as progress:
             movies.movie(

@@ -20,7 +20,7 @@ def timeline(
             "--output",
             "-o",
             metavar="FILE",
-            help=".csv for the peaks; .png, .svg or .pdf for the chart. Repeat it for both.",
+            help=".csv for the peaks; .png, .svg, .pdf or .tiff for the chart. Repeat it for both.",
         ),
     ] = None,
     node: Annotated[
@@ -40,7 +40,7 @@ def timeline(
     outputs = {path: file_format(path, results.OUTPUT_FORMATS) for path in output or ()}
     has_chart = any(format != "csv" for format in outputs.values())
     if width is not None and not has_chart:
-        raise InputError("--width is for the chart: add -o FILE.png, or .svg or .pdf")
+        raise InputError("--width is for the chart: add -o FILE.png, or .svg, .pdf or .tiff")
     check_width(width := WIDTH_MM if width is None else width)
     header = ",".join(results.COLUMNS).encode()
     for path, format in outputs.items():

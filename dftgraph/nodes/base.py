@@ -207,7 +207,7 @@ class Node(Spec):
     grid_independent: ClassVar[bool] = False
 
     to: Names = ()
-    """Fields or sums that add this node's output to their input."""
+    """Fields, integrators or sums that add this node's output to their input."""
     same_step: Names = ()
     """Inputs to read after their update in this step, against the usual order."""
     previous_step: Names = ()

@@ -62,7 +62,7 @@ class Timeline(Results):
         """Write the table of peaks, or the chart.
 
         Args:
-            path: The file: `.csv` for the table, or `.png`, `.svg` or `.pdf` for the chart.
+            path: `.csv` for the table, or `.png`, `.svg`, `.pdf` or `.tiff` for the chart.
             width_mm: The printed width of the chart, in mm.
         """
         if file_format(path, OUTPUT_FORMATS) != "csv":
