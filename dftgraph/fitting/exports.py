@@ -12,6 +12,7 @@ from dftgraph.fitting.sections import FORMAT
 from dftgraph.fitting.targets import Condition
 from dftgraph.model import Variant
 from dftgraph.model.specs import plain
+from dftgraph.model.study_values import EVERY_STUDY, is_general
 from dftgraph.nodes import Array
 from dftgraph.results.folder import GIVEN_MODEL
 from dftgraph.study import Study
@@ -75,13 +76,8 @@ def _named_from(folder: Path, name: str, near: Path = Path()) -> str:
 def _curves(
     problem: FitProblem, point: Array, studies: Sequence[Study]
 ) -> dict[str, dict[str, Any]]:
-    """The estimates at each level of a covariate that the studies state, under keys like `age=6`.
-
-    There are none if the base has values for single studies or levels, which would interfere.
-    """
+    """The estimates at each level of a covariate that the studies give, keyed as in `age=6`."""
     curves: dict[str, dict[str, Any]] = {}
-    if any(any(study.variant.studies.values()) for study in studies):
-        return curves
     for (parameter, where), share in zip(problem.space.estimates, point, strict=True):
         acting = {condition.study for condition in parameter.places}
         is_stated = parameter.along and where.partition("=")[0] not in problem.file.covariates
@@ -91,7 +87,7 @@ def _curves(
 
 
 def _estimates(problem: FitProblem, point: Array, studies: Sequence[Study]) -> Variant:
-    """A study's options go under its name, since other studies would not know them."""
+    """A study's own options go under its name, since other studies would not know them."""
     first, separate = studies[0], {p.path for p in problem.space.parameters if p.labels != [""]}
     shared = dict(first.variant.values) if first.is_from_python else {}
     own = _curves(problem, point, studies)
@@ -105,18 +101,22 @@ def _estimates(problem: FitProblem, point: Array, studies: Sequence[Study]) -> V
         study, key = problem.studies[condition.study], "/".join(condition)
         # These paths act after `set`. A value that one would overwrite must come after it again.
         particular = [
-            path for each in (study.name, key) for path in study.variant.studies.get(each, ())
+            path
+            for each, its in study.variant.studies.items()
+            if each in (study.name, key) or is_general(each)
+            for path in its
         ]
+        options, usual = study.file.options, study.setup(condition.name).paradigm.options
         for path, value in values.items():
-            if path in in_curves:
-                continue
             differing = {other.study for other, its in stated.items() if its.get(path) != value}
-            is_shared = not (differing or path in separate or path in study.file.options)
+            is_own_option = path in options and path not in usual
+            is_shared = not (differing or path in separate or is_own_option)
             if is_shared:
-                shared[path] = value
+                (own.setdefault(EVERY_STUDY, {}) if path in options else shared)[path] = value
+            if holds_everywhere := is_shared or path in in_curves:
                 particular = [other for other in particular if other != path]
             is_hidden = any(study.base.overlap(path, other) for other in particular)
-            if is_hidden or not is_shared:
+            if is_hidden or not holds_everywhere:
                 place = key if is_hidden or study.name in differing else study.name
                 own.setdefault(place, {})[path] = value
                 particular.append(path)

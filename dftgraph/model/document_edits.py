@@ -11,6 +11,7 @@ from dftgraph.model.changes import Change
 from dftgraph.model.circuits import RULES
 from dftgraph.model.specs import matching, node_type, plain
 from dftgraph.model.structure import port_graph, reached
+from dftgraph.model.study_values import remaining
 from dftgraph.model.uses import set_argument
 from dftgraph.nodes import Stimulus
 from dftgraph.nodes.dimensions import Axis, names_of
@@ -38,12 +39,8 @@ def drop_from_studies(
 
     What is `restated` for a study goes too, so that its new value acts after those that stay.
     """
-    changed = {change.path for change in changes}
     studies = document.get("studies", {})
-    for study, values in studies.items():
-        studies[study] = kept = Block(values)  # since a draft shares them
-        for path in changed.union((restated or {}).get(study, ())).intersection(values):
-            del kept[path]
+    studies.update(remaining(studies, [change.path for change in changes], restated or {}))
 
 
 def assign(document: Block, path: str, value: Any, at: Location | None) -> list[str]:

@@ -4,23 +4,18 @@ A file given as `--model`, the command line's `--set` and `--remove`, a lesion o
 point of a sweep, a fit's estimates and the changes made in the viewer are all variants.
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from dftgraph.errors import InputError, Location
-from dftgraph.files.yaml import Block, dump_yaml, locate
+from dftgraph.errors import InputError
+from dftgraph.files.yaml import Block, dump_yaml
 from dftgraph.model import document_edits
 from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
 from dftgraph.model.lesions import Lesion, lesioned
 from dftgraph.model.model import Model
 from dftgraph.model.specs import insert, plain
-
-EVERY_STUDY = "*"  # a key of `studies` for their options, which are no values of the model
+from dftgraph.model.study_values import EVERY_STUDY, ByLevel, curves, interpolated, remaining
 
 
 @dataclass(frozen=True)
@@ -31,8 +26,8 @@ class Variant:
         values: New values by path, in the order in which they act.
         lesions: Nodes that are removed or weakened.
         nodes: Nodes that are added, each as a model file states it.
-        studies: Values that hold only in a STUDY, in a STUDY/CONDITION, or at a level of a
-            covariate, such as `age=6`.
+        studies: Values that hold in a STUDY, in a STUDY/CONDITION, in every study (`"*"`), or at a
+            level of a covariate, such as `age=6`.
     """
 
     values: Mapping[str, Any] = field(default_factory=Block)
@@ -46,15 +41,9 @@ class Variant:
         return tuple(p for each in self.lesions if each.is_plain_removal for p in each.patterns)
 
     @property
-    def covariates(self) -> dict[str, dict[float, Mapping[str, Any]]]:
+    def covariates(self) -> dict[str, ByLevel]:
         """The entries of `studies` such as `age=6`, by covariate and then by its level."""
-        found: dict[str, dict[float, Mapping[str, Any]]] = {}
-        for key, values in self.studies.items():
-            name, equals, level = key.partition("=")
-            if equals and "/" not in name and values:
-                at = locate(values)
-                found.setdefault(name.strip(), {})[_number(level, key, at)] = values
-        return found
+        return curves(self.studies)
 
     def then(self, later: "Variant") -> "Variant":
         """Combine two variants.
@@ -65,10 +54,7 @@ class Variant:
         Returns:
             A variant with the changes of both.
         """
-        studies = {
-            key: as_block([each for each in changes_in(values) if each.path not in later.values])
-            for key, values in self.studies.items()
-        }
+        studies = remaining(self.studies, later.values, later.studies)
         for key, values in later.studies.items():
             studies[key] = _joined(studies.get(key), values)
         values = _joined(self.values, later.values)
@@ -88,9 +74,9 @@ class Variant:
             Values by path. One for this condition wins over one for the whole study. That wins
             over one that follows a covariate, and that over one for all studies.
         """
-        curves = [_interpolated(self.covariates[name], x) for name, x in (levels or {}).items()]
+        following = [interpolated(self.covariates[name], x) for name, x in (levels or {}).items()]
         own = self.studies.get(study), self.studies.get(f"{study}/{condition}")
-        return _joined(self.values, self.studies.get(EVERY_STUDY), *curves, *own)
+        return _joined(self.values, self.studies.get(EVERY_STUDY), *following, *own)
 
     def apply(self, model: Model) -> Model:
         """Make the changes that hold in every study and every phase.
@@ -136,29 +122,6 @@ class Variant:
         }
         stated = {name: section for name, section in own.items() if section}
         return dump_yaml(plain(sections | {"base": base} | stated))
-
-
-def _interpolated(by_level: Mapping[float, Mapping[str, Any]], level: float) -> Block:
-    """Each value on a straight line between its two nearest levels, and constant beyond them."""
-    stated: dict[str, dict[float, Change]] = {}
-    for each in sorted(by_level):
-        for change in changes_in(by_level[each]):
-            stated.setdefault(change.path, {})[each] = change
-    changes = []
-    for path, curve in stated.items():
-        values = [_number(change.value, path, change.at) for change in curve.values()]
-        value = float(np.interp(level, list(curve), values))
-        nearest = curve[min(curve, key=lambda each: abs(each - level))]
-        changes.append(nearest if value == nearest.value else nearest._replace(value=value))
-    return as_block(changes)
-
-
-def _number(written: Any, name: str, at: Location | None) -> float:
-    with suppress(TypeError, ValueError):
-        if math.isfinite(number := float(written)):
-            return number
-    problem = f"{name!r} needs a number, since values are interpolated along a covariate"
-    raise InputError(problem, at)
 
 
 def _joined(*parts: Mapping[str, Any] | None) -> Block:

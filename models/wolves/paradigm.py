@@ -37,7 +37,7 @@ from dftgraph.extending import (
 
 @PARADIGMS.register("looking")
 class Looking(Paradigm):
-    options: ClassVar = {"age": None, "lapses": 0}  # in years, and as a share of the trials
+    options: ClassVar = {"lapses": 0}  # as a share of the trials
     narrator = LookingNarrator()
 
     @classmethod

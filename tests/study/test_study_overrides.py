@@ -47,6 +47,14 @@ def values(study, condition):
     return model.nodes["u"].h, model.nodes["v"].beta, model.dt, model.dimensions["x"].sites
 
 
+@pytest.mark.parametrize(("name", "section"), [("age", "set"), ("dose", "options")])
+def test_a_variant_follows_a_covariate_of_any_study(name, section):
+    Path("study.yaml").write_text(STUDY.replace(f"\n{section}: {{", f"\n{section}: {{{name}: 3, "))
+    levels = f"{name}=2: {{slow: 11}}, {name}=6: {{slow: 51}}"
+    Path("variant.yaml").write_text(f"base: model.yaml\nstudies: {{{levels}}}")
+    assert load_study("study.yaml", "variant.yaml").model.nodes["u"].tau == 21
+
+
 def test_each_layer_wins_over_those_before_it():
     Path("variant.yaml").write_text("base: model.yaml\nset: {rest: -2}")
     study = load_study("study.yaml")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from dftgraph import DftError, check, evaluate, load_study
+from dftgraph import DftError, check, evaluate, fit, load_study, sweep
 
 STUDY = """\
 model: wolves
@@ -122,6 +122,55 @@ def test_an_age_that_nothing_follows_is_said_to_change_nothing(cli):
     assert "changes nothing" in cli(*run, "pursuit")
     Path("own-age.yaml").write_text("base: pursuit\nstudies: {age=3: {gamma: 0.5}}")
     assert "changes nothing" not in cli(*run, "own-age.yaml")
+
+
+@pytest.mark.parametrize("key", ['"*"', "age=6"])
+@pytest.mark.parametrize("base", ["wolves", "pursuit"])
+def test_a_variant_replaces_the_whole_curve_of_its_base(base, key):
+    Path("a.yaml").write_text(
+        f"base: {base}\nstudies: {{age=2: {{lapses: 1}}, own: {{lapses: 1}}}}"
+    )
+    Path("b.yaml").write_text(f"base: a.yaml\nstudies: {{{key}: {{lapses: 0.2}}}}")
+    assert load_study("own.yaml", "b.yaml").set(age=2).setup().paradigm.lapses == 0.2
+
+
+def test_a_variant_follows_the_age_that_it_sets_itself():
+    Path("older.yaml").write_text("base: growing.yaml\nstudies: {own: {age: 10}}")
+    assert values(load_study("own.yaml", "older.yaml")) == (9000, 0)
+
+
+@pytest.mark.parametrize("key", ["Age=2", "age = 2.0"])
+def test_a_level_as_people_type_it(key):
+    Path("v.yaml").write_text(f"base: wolves\nstudies: {{{key}: {{tau_decay: 700}}}}")
+    assert values(load_study("own.yaml", "v.yaml").set(age=2)) == (700, 0)
+
+
+@pytest.mark.parametrize("key", ["*/two", "age: 2", "age", "age<=3", "age=2 years", "age=10.0"])
+def test_a_key_that_would_do_nothing_is_refused(key):
+    Path("growing.yaml").write_text(f"{GROWING}  '{key}': {{lapses: 1}}")
+    with pytest.raises(DftError, match=r"growing.yaml.*under `studies`"):
+        load_study("own.yaml", "growing.yaml")
+
+
+def test_a_sweep_may_give_the_age(cli):
+    Path("v.yaml").write_text("base: pursuit\nstudies: {age=2: {lapses: 1}, age=6: {lapses: 0}}")
+    study = load_study("own.yaml", "v.yaml").set(gamma=1)
+    found = sweep(study, {"age": [2, 72]}, n=1, jobs=1, report=False)
+    assert list(found["participants"].proportion_correct) == [0.5, 1]
+    assert any("72 gets those of 6" in notice for notice in found.notices)
+
+
+@pytest.mark.parametrize("covariate", [{}, {"falls_with": "age"}])
+def test_fitted_lapses_hold_in_another_study_whatever_the_base_had(covariate):
+    human = [f"{{condition: {k}, measure: proportion_correct, value: 0.6, se: 0.02}}" for k in "26"]
+    Path("two.yaml").write_text(f"{STUDY}between: {{age: [2, 6]}}\nhuman: [{', '.join(human)}]")
+    Path("v.yaml").write_text("base: pursuit\nstudies: {'*': {lapses: 0.1}}")
+    free, quick = {"lapses": {"range": [0.4, 0.7], **covariate}}, {"jobs": 1, "report": False}
+    fitted = fit("two.yaml", free, model="v.yaml", budget=12, **quick)
+    other = load_study("own.yaml", fitted.best["two"]).set(age=4)
+    assert other.setup().paradigm.lapses == approx(
+        fitted.table.estimate[: 1 + len(covariate)].mean(), abs=1e-4
+    )
 
 
 def test_a_models_own_parameter_keeps_the_name_age():

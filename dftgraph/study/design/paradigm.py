@@ -152,8 +152,7 @@ class Paradigm:
         context: The model, the condition and the study's folder.
 
     Attributes:
-        options: Options that every study of this kind has, with their defaults. One that is None
-            only describes the participants, for a variant or a fit to follow. If the model has a
+        options: Options that every study of this kind has, with their defaults. If the model has a
             parameter of the same name, the study lacks that option.
         follow: The nodes to record at every step, which must have no dimensions. Each maps to
             `"value"`, or to `"active"` to keep only whether its output is 0.5 or more.

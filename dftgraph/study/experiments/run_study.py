@@ -52,7 +52,7 @@ class Settings(Running, Output):
             study and its settings.
         report: Whether to write `report.html` and its figures.
         plugins: Files for the report's command to name as `--plugin`. This does not run them.
-        format: The format of the files in `figures`: `"png"`, `"pdf"` or `"svg"`.
+        format: The format of the files in `figures`: `"png"`, `"pdf"`, `"svg"` or `"tiff"`.
         width_mm: The width at which those figures are to be printed, in mm.
     """
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +70,11 @@ def sweep(
     require_few(math.prod(map(len, grid.values())))
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     versions = [varied(study, point) for point in points]
+    # The folder describes the study itself too, which cannot be set up without these.
+    levels = {name: grid[name][0] for name in study.variant.covariates if name in grid}
+    if lacking := {k: v for k, v in levels.items() if study.file.options.get(k, v) is None}:
+        file = study.file.model_copy(update={"options": study.file.options | lacking})
+        study = replace(study, file=file)
     texts = [f"{path}={','.join(map(as_typed, values))}" for path, values in grid.items()]
     call = Arguments(repeated("--vary", texts), {"vary": grid}, varied=tuple(grid))
     return run_and_store(SweepResults, study, versions, Settings.of(settings), call)

@@ -7,9 +7,9 @@ from itertools import product
 from dftgraph.errors import Notice
 from dftgraph.model import catalog
 from dftgraph.model.parameters import references
-from dftgraph.model.variant import EVERY_STUDY
+from dftgraph.model.study_values import is_general
 from dftgraph.study.design.trials import Trial
-from dftgraph.study.setup.study import Setup, Study
+from dftgraph.study.setup.study import AGE, Setup, Study
 
 SHORTENED_TRIALS, EQUAL_CONDITIONS = "shortened trials", "equal conditions"
 
@@ -80,26 +80,26 @@ def _overridden_values(
 
 
 def _about_the_given_model(study: Study, setup: Setup) -> Iterator[str]:
-    name, by_study = study.model_source or study.file.model, study.variant.studies
+    name = study.model_source or study.file.model
+    by_study = {key: values for key, values in study.variant.studies.items() if values}
     named = dict.fromkeys(key.partition("/")[0] for key in by_study)
-    if (
-        named
-        and named.keys().isdisjoint({study.name, EVERY_STUDY})
-        and not study.variant.covariates
-    ):
+    if named and study.name not in named and not any(map(is_general, by_study)):
         paths = dict.fromkeys(path for values in by_study.values() for path in values)
         yield (
             f"{name} gives {study.name} no value of {' or '.join(paths)}, so only its shared "
             f"values count here. It has such values only for {', '.join(named)}."
         )
-    covariates = {option for option, usual in setup.paradigm.options.items() if usual is None}
-    followed = {
-        *study.variant.covariates,
-        *study.base.parameters,
-        *references(study.data["design"]),
-    }
-    for option in sorted(covariates.intersection(study.given.values) - followed):
-        yield f"{name} does not follow {option}, so your value of it changes nothing."
+    followed = {*study.variant.covariates, *references(study.data["design"])}
+    if AGE in study.file.options and AGE in study.given.values and AGE not in followed:
+        yield f"{name} does not follow {AGE}, so your value of it changes nothing."
+    for covariate, by_level in study.variant.covariates.items():
+        level = study.covariate(covariate, setup.condition)
+        low, high = min(by_level), max(by_level)
+        if level is not None and low < high and not low <= level <= high:
+            yield (
+                f"{name} has values for {covariate} from {low:g} to {high:g}, so {level:g} gets "
+                f"those of {min(max(level, low), high):g}."
+            )
     lacking = study.own.nodes.keys() - study.base.nodes.keys()
     if added := sorted(lacking.intersection(setup.model.nodes)):
         yield (

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dftgraph.errors import InputError, unknown
+from dftgraph.errors import InputError, Location, unknown
 from dftgraph.files.disk import read_text
 from dftgraph.files.yaml import Block, locate, read_yaml, validate
 from dftgraph.model import Model, Variant, catalog, document_edits, load
@@ -21,7 +21,7 @@ from dftgraph.study.setup.human import with_human
 from dftgraph.study.setup.individuals import moments_of
 from dftgraph.study.setup.overrides import stated_by
 from dftgraph.study.setup.sections import Fit, StudyFile, parse_study
-from dftgraph.study.setup.study import Study
+from dftgraph.study.setup.study import AGE, Study
 
 
 class LearnerVariant(Spec):
@@ -88,8 +88,10 @@ def load_study(
     implied = {key: value for key, value in firsts.items() if key in used}
     file = file.model_copy(update={"options": implied | file.options})
     paradigm = PARADIGMS.find(file.paradigm, locate(data, "paradigm"))
-    _check_names(data, file, paradigm, base, used | paradigm.options.keys())
-    usual = {key: value for key, value in paradigm.options.items() if key not in base.parameters}
+    usual = {AGE: None, **paradigm.options}
+    _check_names(data, file, paradigm, base, used | usual.keys() | _followed(variant, source))
+    taken = {*base.parameters, *base.nodes, *paradigm.own_names(data["design"]), *dict(learner)}
+    usual = {key: value for key, value in usual.items() if key not in taken}
     moments = dict.fromkeys(moments_of(file.individuals))  # None leaves each as it is written
     file = file.model_copy(update={"options": moments | usual | file.options})
     given = learner, source, isinstance(model, Model | Learner), variant
@@ -106,6 +108,17 @@ def load_study(
     if human:
         return _with_rule_for_its_values(replace(with_human(study, human), human_source=str(human)))
     return with_human(study, path.parent / table) if table else study
+
+
+def _followed(variant: Variant, source: str | None) -> set[str]:
+    """The covariates that a variant follows. A model does not know the lines of its `studies`."""
+    try:
+        if variant.studies.get(AGE):
+            raise InputError(f"under `studies`, {AGE} needs a level, as in {AGE}=6")
+        return set(variant.covariates)
+    except InputError as error:
+        error.at = error.at or (Location(source) if source else None)
+        raise
 
 
 def _with_rule_for_its_values(study: Study) -> Study:

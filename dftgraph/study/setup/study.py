@@ -1,8 +1,6 @@
 """A study: a model, a design and what to compare the results with. Editing returns a new one."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,12 +10,14 @@ import numpy as np
 
 from dftgraph.arguments import takes_numpy
 from dftgraph.errors import DftError, InputError, Location, ModelError, Notice, unknown
+from dftgraph.files.tables import spelling
 from dftgraph.files.yaml import Block, locate, validate
 from dftgraph.model import Model, Variant, document_edits
 from dftgraph.model.changes import Change, as_block, changes_in, locating_errors
 from dftgraph.model.checks import require_stable
 from dftgraph.model.lesions import Lesion
 from dftgraph.model.parameters import references, substitute
+from dftgraph.model.study_values import as_number
 from dftgraph.nodes import Node
 from dftgraph.plan import stream_key
 from dftgraph.study.design.factors import Combination, cross
@@ -29,6 +29,7 @@ from dftgraph.study.setup.overrides import Override, in_order
 from dftgraph.study.setup.sections import StudyFile
 
 MODELS_KEPT = 64
+AGE = "age"  # an option of every study, for a variant or a fit to follow
 
 
 def noise_seed(seed: int, condition: str) -> int:
@@ -284,9 +285,12 @@ class Study:
             if name in differing and not own:  # so only a participant has a level
                 continue
             if (level := self.covariate(name, condition, own)) is None:
+                section = (
+                    "set" if name in (*self.file.options, *self.base.parameters) else "options"
+                )
                 raise InputError(
                     f"{self.model_source or self.file.model} follows {name}, and this study "
-                    f"does not give that as a number. State it, as in `set: {{{name}: 6}}`.",
+                    f"does not give that as a number. State it, as in `{section}: {{{name}: 6}}`.",
                     locate(self.data),
                 )
             levels[name] = level
@@ -320,14 +324,11 @@ class Study:
         Returns:
             The number, or None if the study gives none.
         """
-        cell = self.cells[condition]
-        level: Any = cell.levels.get(name, self.file.options.get(name))
-        for _, change in in_order(self.data.get("set"), cell.values, own, {}, self.given.values):
-            if change.path == name:
-                level = change.value
-        with suppress(TypeError, ValueError):
-            return float(level) if math.isfinite(float(level)) else None
-        return None
+        name, cell = spelling(name, self.file.options) or name, self.cells[condition]
+        varied = self.variant.values_in(self.name, condition)
+        stated = in_order(self.data.get("set"), cell.values, own, varied, self.given.values)
+        values = {change.path: change.value for _, change in stated}
+        return as_number((self.file.options | cell.levels | values).get(name))
 
     @cached_property
     def setups(self) -> dict[str, Setup]:
