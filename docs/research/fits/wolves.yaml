@@ -15,8 +15,8 @@ free:
   lapses: {range: [0, 0.8], falls_with: age}
   tau_build: {range: [600, 1500], scale: log}
 
-budget: 54
+budget: 48
 participants:
   {smith-yu: 16, smith-yu-2013: 8, vlach-johnson: 8, vlach-debrock-2017: 32, fitneva: 24, suanda: 48,
-   yu-smith-2007: 12, yu-zhong-fricker: 20, yurovsky: 36, trueswell: 24, kachergis: 8,
+   yu-smith-2007: 12, yu-zhong-fricker: 20, yurovsky: 28, trueswell: 24, kachergis: 6,
    vlach-debrock-2019: 40, mather-2011: 3, mather-plunkett: 20}
