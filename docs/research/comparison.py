@@ -20,7 +20,7 @@ from dftgraph import fit, load_study
 
 FITS = Path(__file__).parent / "fits"
 ORDERS = "14 published orders"
-ON_ORDERS = {"released": 4, "wolves": 4, "associative": 2, "pursuit": 40}  # participants in each
+ON_ORDERS = {"released": 3, "wolves": 3, "associative": 40, "pursuit": 40}  # participants in each
 LEARNERS = {  # with a heading, and a colour and marker that stay apart for the colour-blind
     "released": ("Released WOLVES", "#56B4E9", "o"),
     "wolves": ("Fitted WOLVES", "#0072B2", "s"),
@@ -39,14 +39,12 @@ def simulate(folder, orders, jobs):
     for name in ("associative", "pursuit", "wolves"):
         fitted = fit(FITS / f"{name}.yaml", output=folder / name, jobs=jobs, report=False)
         values = fitted["values"].rename(columns={"human": "people"})
-        values = values[values.role != "not fitted"].replace({"measure": {"both_looked": "both"}})
+        values = values[values.role != "not fitted"]
         rows.append(values.assign(learner=name))
         if name == "wolves":
             rows.append(values.assign(learner="released", model=values.start, se=values.start_se))
         estimates[name] = fitted["estimates"]
-        adults = estimates[name].query("where == 'age=20'")
-        study = load_study("cross-situational", fitted.best["yu-smith-2007"])
-        on_orders[name] = study.set(dict(zip(adults.path, adults.estimate, strict=True)))
+        on_orders[name] = load_study("cross-situational", fitted.best["yu-smith-2007"])
     rows = [each.assign(chance=each.apply(chance_of, axis=1)) for each in rows]
     for name, study in on_orders.items():
         run = {"n": ON_ORDERS[name], "output": folder / f"orders-{name}", "jobs": jobs}
@@ -58,12 +56,10 @@ def simulate(folder, orders, jobs):
 
 
 def chance_of(row):
-    """What guessing scores, or NaN for a measure that is no share of choices or of looking."""
-    if row.study == "smith-yu" and row.measure != "target_proportion":
-        return np.nan
-    return (
-        CHANCE_IN_YUROVSKY[row.measure] if row.study == "yurovsky" else CHANCE.get(row.study, 0.5)
-    )
+    """What guessing scores."""
+    if row.study == "yurovsky":
+        return CHANCE_IN_YUROVSKY[row.measure]
+    return CHANCE.get(row.study, 0.5)
 
 
 def rmse(values):
@@ -76,12 +72,9 @@ def rmse(values):
 
 def table(summary):
     """The RMSE of each learner in each study, and in all that are fitted or held out together."""
-    shares = summary.dropna(subset="chance")
-    by_all = shares[shares.study.isin(shares[shares.learner == "pursuit"].study)]
-    studies = shares[shares.learner == "wolves"].study.unique()
-    parts = [
-        (name if name == ORDERS else f"`{name}`", shares[shares.study == name]) for name in studies
-    ]
+    by_all = summary[summary.study.isin(summary[summary.learner == "pursuit"].study)]
+    studies = summary[summary.learner == "wolves"].study.unique()
+    parts = [(n if n == ORDERS else f"`{n}`", summary[summary.study == n]) for n in studies]
     parts += [(f"**All {role}**", by_all[by_all.role == role]) for role in ("fitted", "held out")]
     headings = ["Study", "Role", "Values", "People's mean", "Chance"]
     headings += [heading for heading, *_ in LEARNERS.values()]
@@ -115,8 +108,7 @@ def label_of(value):
 
 def figure(summary):
     """Every value of people, with each learner's mean and standard error on the same line."""
-    shares = summary.dropna(subset="chance")
-    people = shares[shares.learner == "wolves"]
+    people = summary[summary.learner == "wolves"]
     columns = [
         ["smith-yu", "smith-yu-2013", "vlach-johnson", "mather-plunkett", "vlach-debrock-2017",
          "fitneva", "suanda", "yu-smith-2007", "yu-zhong-fricker", "yurovsky"],
@@ -128,18 +120,18 @@ def figure(summary):
         heights = [(people.study == study).sum() + 0.3 for study in studies]
         panels = part.subplots(len(studies), sharex=True, height_ratios=heights, squeeze=False)
         for axes, study in zip(panels[:, 0], studies, strict=True):
-            draw_study(axes, people[people.study == study], shares)
+            draw_study(axes, people[people.study == study], summary)
         axes.set_xlabel("Proportion correct, or of looking")
     whole.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6)
     return whole
 
 
-def draw_study(axes, people, shares):
+def draw_study(axes, people, summary):
     lines, role = np.arange(len(people)), people.role.iloc[0]
     axes.vlines(people.people, lines - 0.45, lines + 0.45, "black", linewidth=2.5, label="People")
     axes.vlines(people.chance, lines - 0.5, lines + 0.5, "grey", "dotted", label="Chance")
     for index, (learner, (heading, colour, marker)) in enumerate(LEARNERS.items()):
-        own = people[VALUE].merge(shares[shares.learner == learner], "left", VALUE)
+        own = people[VALUE].merge(summary[summary.learner == learner], "left", VALUE)
         look = {"color": colour, "markersize": 4, "elinewidth": 1, "label": heading.strip("`")}
         axes.errorbar(own.model, lines + 0.2 * index - 0.3, xerr=own.se, fmt=marker, **look)
     axes.set_yticks(lines, [label_of(value) for value in people.itertuples()], fontsize=8)

@@ -1,87 +1,61 @@
-"""Tests why a long memory shows Suanda's effect of contextual diversity.
+"""Suanda's three conditions with a short and a long memory, and with lapses, beside the children.
 
-    python docs/research/diversity.py -n 240
+    python docs/research/diversity.py FOLDER
 
-A word's rivals are the wrong objects that it was bound to. The hypothesis is that the strongest
-one blocks recall even when it is not on display, and that low diversity makes it stronger. So the
-effect should go if that rival's trace is taken out, and stay if those of all the others are. Each
-child is trained once, and then takes the same test three times from the same learning.
+FOLDER gets both runs, `diversity.csv` and `diversity.png`. The same command resumes a stopped run.
 """
 
 import argparse
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-from dftgraph_wolves.items import binding, binding_nodes, is_referent
-from dftgraph_wolves.paradigm import Looking
-from scipy.stats import ttest_ind
+import pandas as pd
+from matplotlib.figure import Figure
 
-from dftgraph import evaluate, load_study
-from dftgraph.extending import PARADIGMS, Scores
+from dftgraph import load_study, run_study, sweep
 
-# The rivals whose traces are taken out, by their ranks from the strongest
-TESTS = {"intact": slice(0), "without_strongest": slice(1), "without_others": slice(1, None)}
+LONG, LAPSES = 15000, 0.4  # The rate is that at which coin-toss bindings give the children's mean.
+STYLES = ["#56B4E9", "o-"], ["#0072B2", "s-"], ["#009E73", "D-"], ["#D55E00", "^--"]
 
 
-@PARADIGMS.register("looking-without-rivals")
-class WithoutRivals(Looking):
-    def trials(self, random):
-        trials = super().trials(random)
-        *training, last = (each for each in trials if each.labels["phase"] == "training")
-        for trial in training:
-            yield trial
-        learned = (yield replace(last, remember=("training",))).snapshots
-        first, *others = (each for each in trials if each.labels["phase"] == "test")
-        for ranks in TESTS.values():
-            states = self.without(ranks, learned, last.detail.items) if learned else {}
-            yield replace(first, reset="fields", restore="training", states=states)
-            for trial in others:
-                yield trial
-
-    def without(self, ranks, traces, items):
-        """The traces with 0 wherever a word meets the features of these of its rivals."""
-        strengths = np.where(is_referent(items), -1, binding(items, traces, self.model).values)
-        edited = {}
-        for name, feature in binding_nodes(self.model, "trace").items():
-            edited[name] = trace = traces[name].copy()
-            ring = len(trace)
-            apart = np.arange(ring)[:, None] - [each[feature] for each in items.objects.values()]
-            nearest_object = np.minimum(apart % ring, -apart % ring).argmin(axis=1)
-            for word, row in zip(items.words.values(), strengths, strict=True):
-                rivals = np.argsort(-row)[:-1]  # The referent comes last.
-                trace[np.isin(nearest_object, rivals[ranks]), word] = 0
-        return edited
-
-    def score(self, recorded):
-        tests = [each for each in recorded if each.trial.labels["phase"] == "test"]
-        correct = np.reshape([self.scorer.reader.read(each).majority() for each in tests], (3, -1))
-        accuracy = np.ma.masked_invalid(correct).mean(axis=1).filled(np.nan)
-        return Scores(dict(zip(TESTS, accuracy, strict=True)), [{} for _ in recorded])
+def simulate(folder, jobs):
+    """A row for each setting and condition."""
+    study, settings = load_study("suanda"), {"jobs": jobs, "report": False}
+    decays = sweep(
+        study, {"tau_decay": [1600, 5000, LONG]}, n=280, output=folder / "decay", **settings
+    )
+    lapsing = study.set(tau_decay=LONG, lapses=LAPSES)
+    lapses = run_study(lapsing, n=200, output=folder / "lapses", **settings)
+    table = pd.concat(
+        [decays.table.assign(lapses=0), lapses.table.assign(tau_decay=LONG, lapses=LAPSES)]
+    )
+    columns = ["tau_decay", "lapses", "condition", "model", "se", "n"]
+    return table[table.measure == "proportion_correct"][columns].round(4)
 
 
-def suanda():
-    study = load_study("suanda").set(tau_decay=15000)
-    own = {"paradigm": "looking-without-rivals", "human": (), "fit": None, "contrasts": ()}
-    return replace(study, file=study.file.model_copy(update=own))
-
-
-def show(children):
-    """Each accuracy, and how much each removal changes it within a child."""
-    scores = children.set_index("condition")[list(TESTS)]
-    changes = scores.sub(scores.intact, axis=0).drop(columns="intact").add_suffix(" - intact")
-    print("test, high, low, high - low (95% interval)")
-    for name, values in [*scores.items(), *changes.items()]:
-        high, low = values["high"].dropna(), values["low"].dropna()
-        interval = ttest_ind(high, low, equal_var=False).confidence_interval()
-        means = [f"{each.mean():.3f} ± {each.sem():.3f}" for each in (high, low)]
-        effect = f"{high.mean() - low.mean():.3f} ({interval.low:.3f} to {interval.high:.3f})"
-        print(name, *means, effect, sep=", ")
+def figure(table):
+    whole = Figure(figsize=(7, 3.6), layout="constrained")
+    axes, places = whole.subplots(), np.arange(3)
+    children = [v for v in load_study("suanda").file.human if v.measure == "proportion_correct"]
+    means, errors = [v.value for v in children], [v.se for v in children]
+    axes.errorbar(places - 0.06, means, errors, color="black", fmt="o-", lw=2.5, label="Children")
+    settings = table.groupby(["lapses", "tau_decay"])
+    for ((lapses, decay), own), (colour, style) in zip(settings, STYLES, strict=True):
+        label = f"tau_decay {decay:,}" + (f", lapses {lapses}" if lapses else "")
+        axes.errorbar(places + lapses / 7, own.model, own.se, color=colour, fmt=style, label=label)
+    axes.axhline(1 / 4, color="grey", linestyle="dotted", label="Chance")
+    axes.set_xticks(places, [v.condition for v in children])
+    axes.set(xlabel="Contextual diversity", ylabel="Proportion correct", ylim=(0.2, 0.8))
+    whole.legend(loc="outside right center", frameon=False)
+    return whole
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("-n", type=int, default=240, help="children per condition")
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
-    tables = evaluate(suanda(), [{}], given.n, conditions=["high", "low"], seed=1, jobs=given.jobs)
-    show(tables["participants"])
+    means = simulate(given.folder, given.jobs)
+    means.to_csv(given.folder / "diversity.csv", index=False)
+    figure(means).savefig(given.folder / "diversity.png", dpi=130)
+    print(means.to_string(index=False))
