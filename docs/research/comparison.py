@@ -20,7 +20,7 @@ from dftgraph import fit, load_study
 
 FITS = Path(__file__).parent / "fits"
 ORDERS = "14 published orders"
-ON_ORDERS = {"released": 3, "wolves": 3, "associative": 40, "pursuit": 40}  # participants in each
+ON_ORDERS = {"released": 2, "wolves": 2, "associative": 40, "pursuit": 40}  # participants in each
 LEARNERS = {  # with a heading, and a colour and marker that stay apart for the colour-blind
     "released": ("Released WOLVES", "#56B4E9", "o"),
     "wolves": ("Fitted WOLVES", "#0072B2", "s"),
