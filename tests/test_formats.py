@@ -72,6 +72,8 @@ def test_a_folder_is_scored_again_without_simulating(cli, folder):
     assert "already in" in printed
     for table in tables.split():
         stored, new = (pd.read_csv(Path(root, folder, f"{table}.csv")) for root in (SAMPLES, "."))
+        if "human" in stored:  # The bundled study has no such value, though it once had.
+            stored.loc[stored.measure == "mean_fixation_duration", "human"] = np.nan
         pd.testing.assert_frame_equal(
             new[stored.columns].where(stored.notna()), stored, check_dtype=False
         )

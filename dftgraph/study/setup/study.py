@@ -296,7 +296,7 @@ class Study:
             levels[name] = level
         stated = self.data.get("set"), self.cells[condition].values
         varied = self.variant.values_in(self.name, condition, levels)
-        return in_order(*stated, own, varied, self.given.values)
+        return in_order(*stated, own, varied, self.given.values_in(self.name, condition))
 
     def replacements(self, condition: str, own: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Collect the values with which a variant and the command line override the study file.
@@ -325,8 +325,8 @@ class Study:
             The number, or None if the study gives none.
         """
         name, cell = spelling(name, self.file.options) or name, self.cells[condition]
-        varied = self.variant.values_in(self.name, condition)
-        stated = in_order(self.data.get("set"), cell.values, own, varied, self.given.values)
+        later = (each.values_in(self.name, condition) for each in (self.variant, self.given))
+        stated = in_order(self.data.get("set"), cell.values, own, *later)
         values = {change.path: change.value for _, change in stated}
         return as_number((self.file.options | cell.levels | values).get(name))
 
