@@ -1,15 +1,17 @@
-"""The fit files, the variant that holds their estimates, and the table of docs/results.md."""
+"""The fit files and scripts of docs/research, and the table of docs/results.md."""
 
 import importlib
 import math
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 
-from dftgraph import load, load_study
+from dftgraph import load_study
 from dftgraph.fitting.sections import read_fit_file
+from dftgraph.study import PARADIGMS
 
 ROOT = Path(__file__).parents[2]
 RESEARCH = ROOT / "docs/research"
@@ -22,30 +24,37 @@ def comparison(monkeypatch):
     return importlib.import_module("comparison")
 
 
-def test_all_three_fits_hold_out_the_same_studies_and_share_their_ages():
-    wolves = read_fit_file(FITS / "wolves.yaml")
-    for name in ("wolves", "associative", "pursuit"):
-        fit = read_fit_file(FITS / f"{name}.yaml")
-        held_out = [each["study"] for each in fit["hold_out"]]
-        assert held_out == ["trueswell", "kachergis", "vlach-debrock-2019"]
-        assert fit["covariates"]["age"].items() <= wolves["covariates"]["age"].items()
+def test_all_three_learners_are_fitted_to_the_same_studies_and_get_the_same_lapses():
+    fits = [read_fit_file(FITS / f"{name}.yaml") for name in ("wolves", "associative", "pursuit")]
+    fitted = [set(each["studies"]) - set(each["hold_out"]) for each in fits]
+    assert fitted[0] == fitted[1] == fitted[2]
+    assert fitted[0].isdisjoint(["trueswell", "kachergis", "vlach-debrock-2019"])
+    assert fits[0]["free"]["lapses"] == fits[1]["free"]["lapses"] == fits[2]["free"]["lapses"]
 
 
-@pytest.mark.slow
-def test_the_fitted_variant_has_the_estimates_and_memory_rises_with_age():
-    estimates = pd.read_csv(RESEARCH / "estimates.csv").query("learner == 'wolves'")
-    by_age = estimates.query("path == 'tau_decay'").set_index("where").estimate
-    assert by_age.is_monotonic_increasing
-    shared = estimates.query("path != 'tau_decay'").set_index("path").estimate.to_dict()
-    assert load("wolves-fitted").nodes == load("wolves").set(shared).nodes
+def test_every_study_gives_the_age_of_each_condition():
+    for name in [*read_fit_file(FITS / "wolves.yaml")["studies"], "cross-situational"]:
+        study = load_study(name)
+        assert all(0.9 < study.covariate("age", each) <= 20 for each in study.conditions), name
 
-    ages = read_fit_file(FITS / "wolves.yaml")["covariates"]["age"] | {"cross-situational": 20}
-    for place, age in ages.items():
-        name, _, condition = place.partition("/")
-        study = load_study(name, "wolves-fitted")
-        model = study.setup(condition or study.conditions[0]).model
-        trace = model.nodes["color.word_binding_trace"]
-        assert (trace.tau_build, trace.tau_decay) == (shared["tau_build"], by_age[f"age={age}"])
+
+def test_only_the_trace_of_each_words_strongest_rival_is_taken_out(monkeypatch, request):
+    monkeypatch.syspath_prepend(RESEARCH)
+    request.addfinalizer(lambda: PARADIGMS.pop("looking-without-rivals"))
+    rivals = importlib.import_module("rivals")
+    study = rivals.suanda()
+    paradigm, items = study.setup().paradigm, study.trials()[0].detail.items
+    traces = {f"{f}.word_binding_trace": np.zeros((306, 20)) for f in ("color", "shape")}
+    for name, trace in traces.items():
+        for bound, strength in {"1": 0.3, "2": 0.1, "3": 0.2}.items():
+            trace[int(items.objects[bound][name[:5]]), items.words["1"]] = strength
+    left = {
+        test: [sorted(t[t > 0]) for t in paradigm.without(ranks, traces, items).values()]
+        for test, ranks in rivals.TESTS.items()
+    }
+    assert left["intact"] == [[0.1, 0.2, 0.3]] * 2
+    assert left["without_strongest"] == [[0.1, 0.3]] * 2
+    assert left["without_others"] == [[0.2, 0.3]] * 2
 
 
 def test_an_rmse_has_the_error_of_its_means(comparison):
