@@ -69,6 +69,7 @@ def show(children):
     """Each accuracy, and how much each removal changes it within a child."""
     scores = children.set_index("condition")[list(TESTS)]
     changes = scores.sub(scores.intact, axis=0).drop(columns="intact").add_suffix(" - intact")
+    changes["without_strongest - without_others"] = scores.without_strongest - scores.without_others
     print("test, high, low, high - low (95% interval)")
     for name, values in [*scores.items(), *changes.items()]:
         high, low = values["high"].dropna(), values["low"].dropna()
