@@ -307,7 +307,7 @@ class Findings:
                 bound = f"its {('lower', 'upper')[side]} bound of {parameter.free.range[side]:g}"
                 text = f"The interval of {estimate} reaches {bound}"
                 if is_piled_up:
-                    text = f"{estimate} is at {bound}"
+                    text = f"The likely values of {estimate} are concentrated toward {bound}"
                 if wider := self._wider(parameter, side):
                     yield f"{text}. A better fit may lie beyond it, so widen the range: `{wider}`."
                 else:
