@@ -2,7 +2,8 @@
 
     python docs/research/diversity.py FOLDER
 
-FOLDER gets both runs, `diversity.csv` and `diversity.png`. The same command resumes a stopped run.
+FOLDER gets the runs, `diversity.csv` and `diversity.png`. The same command resumes a stopped run.
+The effect is small, so the children of rivals.py, with their traces intact, are counted as well.
 """
 
 import argparse
@@ -10,27 +11,41 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import rivals
 from matplotlib.figure import Figure
 
 from dftgraph import load_study, run_study, sweep
 
-LONG, LAPSES = 15000, 0.4  # The rate is that at which coin-toss bindings give the children's mean.
+LAPSES = 0.4  # the rate at which coin-toss bindings give the children's mean
 STYLES = ["#56B4E9", "o-"], ["#0072B2", "s-"], ["#009E73", "D-"], ["#D55E00", "^--"]
 
 
 def simulate(folder, jobs):
-    """A row for each setting and condition."""
-    study, settings = load_study("suanda"), {"jobs": jobs, "report": False}
+    """A row for each setting, seed and condition."""
+    study, long, settings = load_study("suanda"), rivals.LONG, {"jobs": jobs, "report": False}
     decays = sweep(
-        study, {"tau_decay": [1600, 5000, LONG]}, n=280, output=folder / "decay", **settings
+        study, {"tau_decay": [1600, 5000, long]}, n=280, output=folder / "decay", **settings
     )
-    lapsing = study.set(tau_decay=LONG, lapses=LAPSES)
+    lapsing = study.set(tau_decay=long, lapses=LAPSES)
     lapses = run_study(lapsing, n=200, output=folder / "lapses", **settings)
     table = pd.concat(
-        [decays.table.assign(lapses=0), lapses.table.assign(tau_decay=LONG, lapses=LAPSES)]
+        [
+            decays.table.assign(lapses=0, seed=0),
+            rivals.simulate(folder, jobs).table.assign(tau_decay=long, lapses=0, seed=1),
+            lapses.table.assign(tau_decay=long, lapses=LAPSES, seed=0),
+        ]
     )
-    columns = ["tau_decay", "lapses", "condition", "model", "se", "n"]
-    return table[table.measure == "proportion_correct"][columns].round(4)
+    columns = ["tau_decay", "lapses", "seed", "condition", "model", "se", "n"]
+    return table[table.measure.isin(["proportion_correct", "intact"])][columns].round(4)
+
+
+def pooled(table):
+    """A row for each setting and condition. Its seeds count by their numbers of children."""
+    totals = table.assign(total=table.n * table.model, variance=(table.n * table.se) ** 2)
+    groups = totals.groupby(["lapses", "tau_decay", "condition"], sort=False)
+    sums = groups[["total", "variance", "n"]].sum()
+    means = {"model": sums.total / sums.n, "se": np.sqrt(sums.variance) / sums.n, "n": sums.n}
+    return pd.DataFrame(means).reset_index()
 
 
 def figure(table):
@@ -57,5 +72,5 @@ if __name__ == "__main__":
     given = parser.parse_args()
     means = simulate(given.folder, given.jobs)
     means.to_csv(given.folder / "diversity.csv", index=False)
-    figure(means).savefig(given.folder / "diversity.png", dpi=130)
-    print(means.to_string(index=False))
+    figure(pooled(means)).savefig(given.folder / "diversity.png", dpi=130)
+    print(pooled(means).round(3).to_string(index=False))

@@ -1,6 +1,6 @@
 """Tests why contextual diversity matters to WOLVES in Suanda's study, if its memory is long.
 
-    python docs/research/rivals.py -n 600
+    python docs/research/rivals.py FOLDER
 
 A word's rivals are the wrong objects that it was bound to. The hypothesis is that the strongest
 one hinders recall even when it is not on display, and that low diversity makes it stronger. So the
@@ -10,15 +10,17 @@ child is trained once, and then takes the same test three times from the same le
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from dftgraph_wolves.items import binding, binding_nodes, is_referent
 from dftgraph_wolves.paradigm import Looking
 from scipy.stats import ttest_ind
 
-from dftgraph import evaluate, load_study
+from dftgraph import load_study, run_study
 from dftgraph.extending import PARADIGMS, Scores
 
+LONG = 15000  # tau_decay
 # The rivals whose traces are taken out, by their ranks from the strongest
 TESTS = {"intact": slice(0), "without_strongest": slice(1), "without_others": slice(1, None)}
 
@@ -60,9 +62,14 @@ class WithoutRivals(Looking):
 
 
 def suanda():
-    study = load_study("suanda").set(tau_decay=15000)
+    study = load_study("suanda").set(tau_decay=LONG)
     own = {"paradigm": "looking-without-rivals", "human": (), "fit": None, "contrasts": ()}
     return replace(study, file=study.file.model_copy(update=own))
+
+
+def simulate(folder, jobs):
+    """Its seed is not that of diversity.py's sweep, so that these are further children."""
+    return run_study(suanda(), n=600, seed=1, output=folder / "rivals", jobs=jobs, report=False)
 
 
 def show(children):
@@ -81,8 +88,7 @@ def show(children):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("-n", type=int, default=600, help="children per condition")
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
-    tables = evaluate(suanda(), [{}], given.n, conditions=["high", "low"], seed=1, jobs=given.jobs)
-    show(tables["participants"])
+    show(simulate(given.folder, given.jobs)["participants"])
